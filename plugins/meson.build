@@ -1,0 +1,56 @@
+# Each folder's meson.build sets `plugin` to a dictionary:
+#   sources       its files
+#   dependencies  its libraries, looked up with `required: false`
+#   data          a folder to install as NAME/ beside NAME.so
+#   units         {NAME: sources} for tests/unit/test_NAME.c
+#   fuzzers       {NAME: sources} for tests/fuzz/fuzz_NAME.c
+bundled = ['agents', 'ai-jail', 'ask', 'audio', 'audit', 'aws', 'display', 'docker',
+           'docker-config', 'gcloud', 'git', 'github', 'gpu', 'guard', 'host-shm', 'kube', 'kvm',
+           'nested', 'pictures', 'ports', 'ptrace', 'review', 'secret', 'ssh', 'systemd-user',
+           'tailscale', 'toolchains', 'x11']
+
+automatic = get_option('plugins') == ['auto']
+built = []
+left_out = []
+foreach name : automatic ? bundled : get_option('plugins')
+  assert(name in bundled, 'there is no plugin named "@0@"'.format(name))
+  if not fs.is_file(name / 'meson.build')
+    continue
+  endif
+  subdir(name)
+
+  libraries = plugin.get('dependencies', [])
+  complete = true
+  foreach library : libraries
+    complete = complete and library.found()
+  endforeach
+  if not complete
+    assert(automatic, 'the plugin "@0@" needs a library that was not found'.format(name))
+    left_out += name
+    continue
+  endif
+
+  built += name
+  shared_module(name, plugin['sources'],
+                name_prefix: '',
+                dependencies: [sdk, libraries],
+                gnu_symbol_visibility: 'hidden',
+                link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+                install: true,
+                install_dir: plugin_dir)
+  install_data(name / name + '.json', install_dir: plugin_dir)
+  if 'data' in plugin
+    install_subdir(name / plugin['data'], install_dir: plugin_dir / name, strip_directory: true)
+  endif
+
+  uses = {'include_directories': include_directories(name), 'dependencies': libraries}
+  foreach unit, sources : plugin.get('units', {})
+    units += {unit: declare_dependency(sources: sources, kwargs: uses)}
+  endforeach
+  foreach fuzzer, sources : plugin.get('fuzzers', {})
+    fuzzers += {fuzzer: declare_dependency(sources: sources, kwargs: uses)}
+  endforeach
+endforeach
+
+summary({'built': built, 'left out for a missing library': left_out},
+        section: 'Plugins', list_sep: ', ')

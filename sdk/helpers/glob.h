@@ -1,0 +1,10 @@
+/* Path patterns. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether the whole path matches. `*`, `?` and `[]` stay within a name and match leading dots; a
+ * name of just `**` stands for any number of names, none too; a backslash quotes. */
+bool glob_match(const char *pattern, const char *path);
+/* Whether the text has a character that is special in a pattern. */
+bool glob_is_pattern(const char *text);
