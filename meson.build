@@ -3,7 +3,7 @@ project('hutch', 'c',
         license: 'MIT',
         meson_version: '>=1.0.0',
         default_options: ['c_std=c17', 'cpp_std=c++17', 'warning_level=2', 'optimization=2',
-                          'debug=false', 'b_pie=true'])
+                          'debug=false', 'b_pie=true', 'pkgconfig.relocatable=true'])
 
 fs = import('fs')
 cc = meson.get_compiler('c')
@@ -30,6 +30,8 @@ fuzzers = {}
 
 subdir('sdk')
 subdir('plugins')
+subdir('docs')
+subdir('contrib')
 if get_option('tests')
   subdir('tests')
 endif

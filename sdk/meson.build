@@ -1,11 +1,25 @@
 cc.has_header('jsmn.h', required: true)
 
+helper_names = [
+  'arena.c',
+  'buffer.c',
+  'channel.c',
+  'file.c',
+  'glob.c',
+  'json.c',
+  'json_value.c',
+  'path.c',
+  'sdk.c',
+  'text.c',
+]
+helper_sources = []
+foreach name : helper_names
+  helper_sources += files('helpers' / name)
+endforeach
+
 sdk_includes = include_directories('.', '../include')
 helpers_library = static_library(
-  'hutch-helpers',
-  files('helpers/arena.c', 'helpers/buffer.c', 'helpers/channel.c', 'helpers/file.c',
-        'helpers/glob.c', 'helpers/json.c', 'helpers/json_value.c', 'helpers/path.c',
-        'helpers/sdk.c', 'helpers/text.c'),
+  'hutch-helpers', helper_sources,
   include_directories: sdk_includes,
   gnu_symbol_visibility: 'hidden',
   pic: true,
@@ -14,5 +28,12 @@ sdk = declare_dependency(include_directories: sdk_includes, link_with: helpers_l
 
 install_headers('../include/hutch/plugin.h', subdir: 'hutch')
 install_subdir('helpers', install_dir: get_option('includedir') / 'hutch',
-               exclude_files: ['arena.c', 'buffer.c', 'channel.c', 'file.c', 'glob.c', 'json.c',
-                               'json_value.c', 'path.c', 'sdk.c', 'text.c'])
+               exclude_files: helper_names)
+
+# The helpers' headers name each other as "helpers/NAME.h", hence the second include folder.
+import('pkgconfig').generate(
+  helpers_library,
+  name: 'hutch-plugin',
+  description: 'The hutch plugin interface and its helper library',
+  subdirs: ['.', 'hutch'],
+  variables: {'plugindir': '${libdir}/hutch/plugins'})
