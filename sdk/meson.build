@@ -5,6 +5,9 @@ helper_names = [
   'buffer.c',
   'channel.c',
   'file.c',
+  'git_config.c',
+  'git_include.c',
+  'git_repository.c',
   'glob.c',
   'json.c',
   'json_value.c',
@@ -37,3 +40,6 @@ import('pkgconfig').generate(
   description: 'The hutch plugin interface and its helper library',
   subdirs: ['.', 'hutch'],
   variables: {'plugindir': '${libdir}/hutch/plugins'})
+
+units += {'git_config': sdk}
+fuzzers += {'git_config': sdk}
