@@ -16,6 +16,9 @@ packages_for() {
         "$root/contrib/packages" | sort -u
 }
 
+# Whether the tests' user would find a program.
+system_has() { [ -x "/usr/local/bin/$1" ] || [ -x "/usr/bin/$1" ]; }
+
 apt_has() {
     dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
 }
@@ -42,7 +45,8 @@ provide() {
         return
     fi
     for package in $(packages_for "$column" "$@"); do
-        "${manager}_has" "$package" || missing+=("$package")
+        [[ $package == *=* ]] && system_has "${package#*=}" && continue
+        "${manager}_has" "${package%=*}" || missing+=("${package%=*}")
     done
     if [ ${#missing[@]} -gt 0 ]; then
         echo "Installing with $manager: ${missing[*]}" >&2
