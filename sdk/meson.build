@@ -2,6 +2,7 @@ cc.has_header('jsmn.h', required: true)
 
 helper_names = [
   'arena.c',
+  'base64.c',
   'buffer.c',
   'channel.c',
   'file.c',
@@ -9,11 +10,14 @@ helper_names = [
   'git_include.c',
   'git_repository.c',
   'glob.c',
+  'ini.c',
   'json.c',
   'json_value.c',
+  'login.c',
   'path.c',
   'sdk.c',
   'text.c',
+  'url.c',
 ]
 helper_sources = []
 foreach name : helper_names
@@ -43,3 +47,4 @@ import('pkgconfig').generate(
 
 units += {'git_config': sdk}
 fuzzers += {'git_config': sdk}
+units += {'login_helpers': sdk}
