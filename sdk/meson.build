@@ -8,11 +8,13 @@ helper_names = [
   'file.c',
   'git_config.c',
   'git_include.c',
+  'git_index.c',
   'git_repository.c',
   'glob.c',
   'ini.c',
   'json.c',
   'json_value.c',
+  'link_chain.c',
   'login.c',
   'path.c',
   'sdk.c',
@@ -45,6 +47,6 @@ import('pkgconfig').generate(
   subdirs: ['.', 'hutch'],
   variables: {'plugindir': '${libdir}/hutch/plugins'})
 
-units += {'git_config': sdk}
-fuzzers += {'git_config': sdk}
 units += {'login_helpers': sdk}
+units += {'git_config': sdk, 'git_index': sdk}
+fuzzers += {'git_config': sdk, 'git_index': sdk}

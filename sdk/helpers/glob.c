@@ -61,3 +61,12 @@ bool glob_is_pattern(const char *text)
 {
     return strpbrk(text, "*?[\\") != NULL;
 }
+
+char *glob_quote(struct arena *arena, const char *text)
+{
+    char *quoted = arena_alloc(arena, 2 * strlen(text) + 1);
+    for (char *at = quoted; *text; *at++ = *text++)
+        if (strchr("*?[\\", *text))
+            *at++ = '\\';
+    return quoted;
+}
