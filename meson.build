@@ -29,6 +29,7 @@ units = {}
 fuzzers = {}
 
 subdir('sdk')
+subdir('core')
 subdir('plugins')
 subdir('docs')
 subdir('contrib')

@@ -1,0 +1,24 @@
+/* hutch's own words: one line each, on stderr, with control characters escaped. */
+#pragma once
+
+#include <stddef.h>
+
+#include "helpers/arena.h"
+
+#define PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+
+enum { EXIT_HUTCH = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL = 128 };
+
+/* Adds the text of `error`, unless that is 0. */
+PRINTF(2) void report(int error, const char *format, ...);
+
+#define say(...) report(0, __VA_ARGS__)
+/* A failure is printed where its context is known. Callers only pass the -1 on. */
+#define fail(...) (report(0, __VA_ARGS__), -1)
+#define fail_with(error, ...) (report(error, __VA_ARGS__), -1)
+
+/* The name that `word` most likely misspells, or NULL. */
+const char *nearest_name(const char *word, const char *const *names);
+/* `; did you mean "PREFIXNAME"?`, or "". */
+const char *suggestion(struct arena *arena, const char *prefix, const char *word,
+                       const char *const *names);

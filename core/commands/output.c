@@ -1,0 +1,31 @@
+/* What subcommands print. */
+#include <unistd.h>
+
+#include "commands/commands.h"
+#include "helpers/file.h"
+
+int print_buffer(const struct buffer *text)
+{
+    int result = file_write_all(STDOUT_FILENO, text->bytes, text->size);
+    return result < 0 ? fail_with(-result, "write standard output") : 0;
+}
+
+void add_line(struct buffer *out, const char *format, ...)
+{
+    auto_arena struct arena scratch = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_add_printable(out, arena_vprintf(&scratch, format, arguments));
+    va_end(arguments);
+    buffer_add_text(out, "\n");
+}
+
+int expect_operands(const struct launch *launch, size_t count)
+{
+    const struct subcommand_syntax *syntax = subcommand_syntax;
+    while (!text_equal(syntax->name, launch->arguments.subcommand))
+        syntax++;
+    if (launch->arguments.words.count != count)
+        return fail("usage: hutch %s %s", syntax->name, syntax->usage);
+    return 0;
+}

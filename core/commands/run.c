@@ -1,0 +1,23 @@
+/* `hutch [OPTIONS] COMMAND`, and --dry-run. */
+#include "commands/commands.h"
+#include "plan/print.h"
+#include "supervisor/supervisor.h"
+
+int command_run(struct launch *launch)
+{
+    if (launch_settle(launch) < 0 || launch_plan(launch) < 0)
+        return -1;
+    if (!settings_on(&launch->settings, "dry-run")) {
+        if (launch->plan.plugins.count && launch_shows(launch, HUTCH_DETAIL))
+            say("plugins: %s", text_join(&launch->arena, launch->plan.plugins.items, ", "));
+        return supervise(launch);
+    }
+    auto_buffer struct buffer out = {0};
+    if (settings_on(&launch->settings, "json")) {
+        plan_write_json(&out, &launch->plan);
+        buffer_add_text(&out, "\n");
+    } else {
+        plan_write_table(&out, &launch->plan, NULL);
+    }
+    return print_buffer(&out);
+}

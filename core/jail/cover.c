@@ -1,0 +1,209 @@
+#include "jail/cover.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/open.h"
+#include "helpers/cleanup.h"
+#include "helpers/file.h"
+#include "helpers/path.h"
+#include "jail/tree.h"
+
+enum { SHADOW_MAX = 256 << 20 };
+
+/* In INSIDE_TOOLS, by whether it denies and whether it is a folder. */
+static const char *const blanks[2][2] = {{"empty", "empty.d"}, {"denied", "denied.d"}};
+
+struct coverer {
+    const struct plan *plan;
+    struct arena arena;
+    int root, tools;
+    int top; /* of the stack of held folders, or -1 */
+    struct table held;
+    bool starting;
+};
+
+static void coverer_free(struct coverer *coverer)
+{
+    arena_free(&coverer->arena);
+    close_fd(&coverer->tools);
+    close_fd(&coverer->top);
+}
+
+/* A link in the way means that the path is no longer the one that was guarded. */
+static int open_place(int root, const char *inside)
+{
+    return open_resolving(root, inside, O_PATH | O_NOFOLLOW, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
+}
+
+static bool is_out_of_reach(void)
+{
+    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES;
+}
+
+static int push(struct coverer *coverer, int tree)
+{
+    if (coverer->top < 0)
+        coverer->top = openat(coverer->tools, "held", O_PATH | O_CLOEXEC);
+    int result = tree < 0 || coverer->top < 0 ? -1 : tree_attach(tree, coverer->top);
+    close_fd(&coverer->top);
+    coverer->top = tree;
+    return result;
+}
+
+/* A folder that is a mount point anywhere cannot be renamed. So each is cloned onto a hidden stack,
+ * where the next one covers it. Mounting it in place would make rename give EXDEV. */
+static int hold_parents(struct coverer *coverer, const char *inside)
+{
+    const char *folder = path_parent(&coverer->arena, inside);
+    const struct mount *mount = plan_mount_at(coverer->plan, folder);
+    if (!mount_shows_host(mount) || !(mount->flags & HUTCH_WRITE))
+        return 0;
+    for (; !text_equal(folder, mount->target) && !table_get(&coverer->held, folder);
+         folder = path_parent(&coverer->arena, folder)) {
+        table_put(&coverer->arena, &coverer->held, folder, coverer);
+        auto_close int place = open_place(coverer->root, folder);
+        if (place < 0 ? !is_out_of_reach()
+                      : push(coverer, tree_clone(place, "", TREE_READ_ONLY, true)) < 0)
+            return fail_with(errno, "hold %s in place", folder);
+    }
+    return 0;
+}
+
+static int end_holding(struct coverer *coverer)
+{
+    if (coverer->top >= 0 &&
+        push(coverer, tree_clone(coverer->tools, blanks[1][1], TREE_READ_ONLY, false)) < 0)
+        return fail_with(errno, "hide the held folders");
+    return 0;
+}
+
+static int make_folders(int root, char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        int result = mkdirat(root, path + 1, 0700);
+        *slash = '/';
+        if (result < 0 && errno != EEXIST)
+            return -1;
+    }
+    return 0;
+}
+
+/* The link leads to a private folder, so that lock-and-rename works there. */
+static int make_shadow(struct coverer *coverer, const struct guard *guard, const char *inside,
+                       const char *link, mode_t mode)
+{
+    struct contents contents = guard->contents;
+    if (!contents.bytes) {
+        auto_close int file = open_in_root(coverer->root, inside, O_RDONLY | O_NOFOLLOW);
+        if (file < 0 || (errno = -file_read_fd(&coverer->arena, file, SHADOW_MAX,
+                                               (char **)&contents.bytes, &contents.size)))
+            return -1;
+    }
+    char *path = arena_printf(&coverer->arena, INSIDE_SHADOWS "/%s/%s", link, path_name(inside));
+    if (make_folders(coverer->root, path) < 0)
+        return -1;
+    auto_close int copy =
+        openat(coverer->root, path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0777);
+    if (copy < 0 || file_write_all(copy, contents.bytes, contents.size) < 0)
+        return -1;
+    return symlinkat(path, coverer->tools, link);
+}
+
+static int cover_place(struct coverer *coverer, const struct guard *guard, const char *inside)
+{
+    auto_close int place = open_place(coverer->root, inside);
+    struct stat status;
+    if (place < 0 || fstat(place, &status) < 0)
+        return is_out_of_reach() ? 0 : -1;
+    if (!coverer->starting && tree_is_root(place))
+        return 0;
+    if (guard->kind >= HUTCH_MASK)
+        return tree_cover(place, coverer->tools,
+                          blanks[guard->kind == HUTCH_DENY][S_ISDIR(status.st_mode)],
+                          TREE_READ_ONLY);
+
+    const char *link = arena_printf(&coverer->arena, "%zu", guard->number);
+    if (guard->kind == HUTCH_SHADOW && !S_ISDIR(status.st_mode)) {
+        bool made = fstatat(coverer->tools, link, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0;
+        bool making = !made && coverer->starting && S_ISREG(status.st_mode);
+        if (making && make_shadow(coverer, guard, inside, link, status.st_mode) < 0)
+            return -1;
+        if (made || making)
+            return tree_cover(place, coverer->tools, link, TREE_READ_ONLY);
+    }
+    return tree_cover(place, place, "", TREE_READ_ONLY);
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp((*(struct guard *const *)a)->path, (*(struct guard *const *)b)->path);
+}
+
+/* Holding comes first: cloning a folder costs as much as its mount has children. */
+static int cover(struct coverer *coverer, struct guard *const *guards, size_t count)
+{
+    struct arena *arena = &coverer->arena;
+    struct guard **sorted = (struct guard **)arena_copy(arena, guards, count * sizeof(void *));
+    qsort((void *)sorted, count, sizeof(void *), by_path);
+    struct strings *places = arena_alloc(arena, count * sizeof *places);
+    for (size_t i = 0; i < count; i++) {
+        places[i] = plan_guard_places(arena, coverer->plan, sorted[i]);
+        for (size_t j = 0; j < places[i].count; j++) {
+            auto_close int place = open_place(coverer->root, places[i].items[j]);
+            if (place >= 0 && hold_parents(coverer, places[i].items[j]) < 0)
+                return -1;
+        }
+    }
+    if (end_holding(coverer) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < places[i].count; j++)
+            if (cover_place(coverer, sorted[i], places[i].items[j]) < 0 && errno != ENOENT)
+                return fail_with(errno, "guard %s (%s)", sorted[i]->path, sorted[i]->asker.name);
+    return 0;
+}
+
+static int make_tools(struct coverer *coverer)
+{
+    const char *name = &INSIDE_TOOLS[1];
+    if (mkdirat(coverer->root, name, 0755) < 0)
+        return -1;
+    int tools = coverer->tools = openat(coverer->root, name, O_PATH | O_CLOEXEC);
+    return mknodat(tools, blanks[0][0], S_IFREG | 0444, 0) | mkdirat(tools, blanks[0][1], 0555) |
+           mknodat(tools, blanks[1][0], S_IFREG, 0) | mkdirat(tools, blanks[1][1], 0) |
+           mkdirat(tools, "held", 0);
+}
+
+int cover_all(const struct plan *plan, int root)
+{
+    __attribute__((cleanup(coverer_free))) struct coverer coverer = {
+        plan, .root = root, .tools = -1, .top = -1, .starting = true};
+    if (make_tools(&coverer) < 0)
+        return fail_with(errno, "make " INSIDE_TOOLS);
+    for (size_t i = 0; i < plan->mount_count; i++)
+        if (plan->mounts[i]->kind != MOUNT_LINK &&
+            hold_parents(&coverer, plan->mounts[i]->target) < 0)
+            return -1;
+    return cover(&coverer, plan->guards, plan->guard_count);
+}
+
+int cover_again(const struct plan *plan, int root, struct guard *const *guards, size_t count)
+{
+    __attribute__((cleanup(coverer_free))) struct coverer coverer = {
+        plan, .root = root, .tools = open_place(root, INSIDE_TOOLS), .top = -1};
+    return cover(&coverer, guards, count);
+}
+
+bool cover_is_missing(const struct plan *plan, int root, const struct guard *guard)
+{
+    auto_arena struct arena scratch = {0};
+    struct strings places = plan_guard_places(&scratch, plan, guard);
+    for (size_t i = 0; i < places.count; i++) {
+        auto_close int place = open_place(root, places.items[i]);
+        if (place < 0 ? errno != ENOENT : !tree_is_root(place))
+            return true;
+    }
+    return false;
+}

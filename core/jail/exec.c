@@ -1,0 +1,57 @@
+/* From init's child to the command. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "helpers/cleanup.h"
+#include "jail/jail.h"
+
+static int set_limits(const struct plan *plan, struct rlimit files)
+{
+    for (const struct limit *limit = plan->limits; limit < plan->limits + LIMIT_COUNT; limit++) {
+        struct rlimit now = files;
+        if (limit->resource < 0 || (!limit->by && limit->resource != RLIMIT_NOFILE))
+            continue;
+        if (limit->resource != RLIMIT_NOFILE)
+            getrlimit(limit->resource, &now);
+        now.rlim_max = MIN(now.rlim_max, limit->value);
+        /* A default only caps: select() breaks when open files go past the caller's soft limit. */
+        bool chosen = limit->by && !text_equal(limit->by, "core");
+        now.rlim_cur = chosen ? now.rlim_max : MIN(now.rlim_cur, now.rlim_max);
+        if (setrlimit(limit->resource, &now) < 0)
+            return fail_with(errno, "limit %s", limit->name);
+    }
+    return 0;
+}
+
+static int take_streams(const struct inheritance *inheritance, int terminal)
+{
+    for (int i = 0; i < 3; i++) {
+        int stream = inheritance->streams[i];
+        if (dup2(stream == STREAM_TERMINAL ? terminal : stream, i) < 0)
+            return fail_with(errno, "give the command descriptor %d", i);
+    }
+    return close_range(3, ~0U, 0) < 0 ? fail_with(errno, "close other descriptors") : 0;
+}
+
+void exec_command(const struct plan *plan, const struct inheritance *inheritance, int terminal,
+                  bool foreground)
+{
+    setpgid(0, 0);
+    if (terminal >= 0 && foreground)
+        tcsetpgrp(terminal, getpid());
+    environ = plan_environ(plan);
+    if (take_streams(inheritance, terminal) < 0 || set_limits(plan, inheritance->files) < 0)
+        _exit(EXIT_HUTCH);
+    sigprocmask(SIG_SETMASK, &inheritance->signals, NULL);
+
+    const char *name = plan->command[0];
+    execvp(name, (char *const *)plan->command);
+    int error = errno;
+    if (error != ENOENT)
+        report(error, "%s", name);
+    else if (plan->program)
+        say("%s: it or its interpreter is not found inside; show it with --map", name);
+    else
+        say("%s: command not found", name);
+    _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}

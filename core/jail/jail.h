@@ -1,0 +1,46 @@
+/* The sandbox, as the supervisor holds it. */
+#pragma once
+
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <termios.h>
+
+#include "plan/plan.h"
+
+enum { STREAM_TERMINAL = -1 };
+
+/* What the command inherits. */
+struct inheritance {
+    int streams[3]; /* a descriptor, or STREAM_TERMINAL */
+    bool has_terminal;
+    struct termios modes;
+    struct winsize size;
+    sigset_t signals;
+    struct rlimit files; /* as it was before the supervisor raised it */
+};
+
+struct jail {
+    pid_t init;
+    int control, sockets;
+    int user_namespace, mount_namespace, root;
+};
+
+#define NO_JAIL ((struct jail){0, -1, -1, -1, -1, -1})
+
+/* Clones init, which goes on to send the messages of jail/message.h. */
+int jail_start(struct jail *jail, const struct plan *plan, const struct inheritance *inheritance);
+/* A non-blocking stream socket of the sandbox's network, or -1 with errno. */
+int jail_socket(const struct jail *jail, int family);
+/* Mounts guards again, through a short-lived helper. */
+int jail_cover(const struct jail *jail, const struct plan *plan, struct guard *const *guards,
+               size_t count);
+/* Ends everything inside, and waits for that. The root stays readable. */
+void jail_end(struct jail *jail);
+
+/* In init.c: pid 1. It has the caller's ids, which it cannot ask for before they are mapped. */
+_Noreturn void init_main(const struct plan *plan, const struct inheritance *inheritance,
+                         int control, int sockets, uid_t uid, gid_t gid);
+/* In exec.c: what init's child does. `terminal` may be -1. */
+_Noreturn void exec_command(const struct plan *plan, const struct inheritance *inheritance,
+                            int terminal, bool foreground);

@@ -1,0 +1,259 @@
+/* All private files live in one tmpfs, the store. Its folder "root" becomes the new root; the rest
+ * shows only where it is mounted. */
+#include "jail/root.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "base/open.h"
+#include "helpers/cleanup.h"
+#include "helpers/file.h"
+#include "helpers/path.h"
+#include "jail/advice.h"
+#include "jail/cover.h"
+#include "jail/message.h"
+#include "jail/tree.h"
+
+struct builder {
+    const struct plan *plan;
+    struct arena *arena;
+    int control, store, root;
+    int *trees; /* for each mount, or -1 */
+};
+
+static int open_layer(const char *store, const char *name, mode_t mode)
+{
+    auto_close int folder = open_real(store, O_PATH | O_DIRECTORY);
+    if (folder < 0 || (mkdirat(folder, name, mode) < 0 && errno != EEXIST))
+        return -1;
+    return openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Layers are named by descriptor, since overlayfs gives commas and colons a meaning. */
+static int make_overlay(struct arena *arena, const struct mount *mount, int lower)
+{
+    struct stat status;
+    if (fstat(lower, &status) < 0)
+        return -1;
+    auto_close int upper = open_layer(mount->store, "upper", status.st_mode);
+    auto_close int work = upper < 0 ? -1 : open_layer(mount->store, "work", 0700);
+    if (work < 0)
+        return -1;
+    return tree_create("overlay",
+                       LIST("lowerdir", arena_printf(arena, "/proc/self/fd/%d", lower), "upperdir",
+                            arena_printf(arena, "/proc/self/fd/%d", upper), "workdir",
+                            arena_printf(arena, "/proc/self/fd/%d", work), "userxattr", ""),
+                       TREE_WRITABLE);
+}
+
+static int open_host_tree(struct arena *arena, const struct mount *mount)
+{
+    auto_close int source = open_real(mount->source, O_PATH);
+    if (source < 0)
+        return fail_with(errno, "map %s", mount->source);
+    if (mount->kind == MOUNT_OVERLAY) {
+        int tree = make_overlay(arena, mount, source);
+        return tree < 0 ? fail_with(errno,
+                                    "overlay %s (it may hold no mount, and %s needs a file system "
+                                    "with user xattrs)",
+                                    mount->source, mount->store)
+                        : tree;
+    }
+    /* A device can be written through a read-only mount, but its mode cannot. */
+    unsigned attributes = mount->flags & HUTCH_WRITE ? TREE_WRITABLE : TREE_READ_ONLY;
+    attributes &= mount->flags & HUTCH_DEVICE ? ~(unsigned)MOUNT_ATTR_NODEV : ~0U;
+    int tree = tree_clone(source, "", attributes, true);
+    return tree < 0 ? fail_with(errno, "map %s", mount->source) : tree;
+}
+
+/* Everything that the host's tree is needed for comes first, before the store hides part of it. */
+static int open_trees(struct builder *builder)
+{
+    for (size_t i = 0; i < builder->plan->mount_count; i++) {
+        const struct mount *mount = builder->plan->mounts[i];
+        int *tree = &builder->trees[i];
+        *tree = -1;
+        if (mount_shows_host(mount) && (*tree = open_host_tree(builder->arena, mount)) < 0)
+            return -1;
+        if (mount->kind == MOUNT_PROC &&
+            (*tree = tree_create("proc", LIST("hidepid", "ptraceable"),
+                                 TREE_WRITABLE | MOUNT_ATTR_NOEXEC)) < 0)
+            return advise_on_proc(errno);
+        if (mount->kind == MOUNT_DEVPTS &&
+            (*tree = tree_create("devpts", LIST("ptmxmode", "0666", "mode", "0620"),
+                                 MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC)) < 0)
+            return fail_with(errno, "make /dev/pts");
+    }
+    return 0;
+}
+
+static int make_store(struct builder *builder)
+{
+    const struct limit *limit = &builder->plan->limits[LIMIT_TMP];
+    const char *size = limit->by ? arena_printf(builder->arena, "%" PRIu64, limit->value) : "50%";
+    builder->store = tree_create("tmpfs", LIST("size", size), TREE_WRITABLE);
+    auto_close int place = open("/dev", O_PATH | O_CLOEXEC);
+    if (builder->store < 0 || place < 0 || tree_attach(builder->store, place) < 0 ||
+        mkdirat(builder->store, "root", 0755) < 0)
+        return fail_with(errno, "make the sandbox's own file system");
+    auto_close int folder = openat(builder->store, "root", O_PATH | O_CLOEXEC);
+    builder->root = tree_clone(folder, "", TREE_WRITABLE, false);
+    if (builder->root < 0 || tree_attach(builder->root, folder) < 0)
+        return fail_with(errno, "make the new root");
+    return 0;
+}
+
+/* Opens a folder of the new root, making it and its parents if need be. */
+static int open_folder(const struct builder *builder, const char *path)
+{
+    int folder = open_in_root(builder->root, path, O_PATH | O_DIRECTORY);
+    if (folder >= 0 || errno != ENOENT)
+        return folder;
+    auto_close int parent = open_folder(builder, path_parent(builder->arena, path));
+    const struct mount *below = plan_mount_at(builder->plan, path);
+    if (parent < 0 || mkdirat(parent, path_name(path), mount_shows_host(below) ? 0700 : 0755) < 0)
+        return -1;
+    return openat(parent, path_name(path), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static int open_target(const struct builder *builder, const struct mount *mount)
+{
+    if (mount->folder)
+        return open_folder(builder, mount->target);
+    const char *name = path_name(mount->target);
+    auto_close int parent = open_folder(builder, path_parent(builder->arena, mount->target));
+    int target = parent < 0 ? -1 : openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (target >= 0 || parent < 0 || errno != ENOENT)
+        return target;
+    return openat(parent, name, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+static int make_socket(const struct builder *builder, size_t index, int folder, const char *name)
+{
+    struct sockaddr_un address = {AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", name);
+    auto_close int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0 || fchdir(folder) < 0 ||
+        bind(listener, (struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(listener, SOMAXCONN) < 0 || fchmodat(folder, name, 0600, 0) < 0)
+        return -1;
+    return message_send(builder->control, MESSAGE_SOCKET, (int)index, &listener, 1);
+}
+
+/* Makes what a private entry shows, under a name in a folder. */
+static int make_private(const struct builder *builder, size_t index, int folder, const char *name)
+{
+    const struct mount *mount = builder->plan->mounts[index];
+    if (mount->kind == MOUNT_SOCKET)
+        return make_socket(builder, index, folder, name);
+    if (mount->kind == MOUNT_TMPFS) {
+        bool shared = list_has(LIST("/tmp", "/var/tmp", "/dev/shm"), mount->target);
+        return mkdirat(folder, name,
+                       shared                              ? 01777
+                       : text_equal(mount->target, "/run") ? 0755
+                                                           : 0700);
+    }
+    auto_close int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                 mount->flags & HUTCH_EXECUTABLE ? 0700 : 0600);
+    if (file < 0)
+        return -1;
+    return file_write_all(file, mount->contents.bytes, mount->contents.size) < 0 ? -1 : 0;
+}
+
+static int add_entry(const struct builder *builder, size_t index)
+{
+    const struct mount *mount = builder->plan->mounts[index];
+    const char *folder = path_parent(builder->arena, mount->target);
+    const struct mount *below = plan_mount_at(builder->plan, folder);
+    bool writable = mount->flags & HUTCH_WRITE, on_private = !below || below->kind == MOUNT_TMPFS;
+    if (mount->kind == MOUNT_LINK && !on_private)
+        return 0;
+    /* A file that is no mount can be replaced by rename, as programs like to save. */
+    if (mount->kind == MOUNT_LINK || (mount->kind == MOUNT_FILE && on_private &&
+                                      writable == (below && below->flags & HUTCH_WRITE))) {
+        auto_close int parent = open_folder(builder, folder);
+        if (parent < 0)
+            return -1;
+        return mount->kind == MOUNT_LINK
+                   ? symlinkat(mount->source, parent, path_name(mount->target))
+                   : make_private(builder, index, parent, path_name(mount->target));
+    }
+
+    int *tree = &builder->trees[index];
+    if (*tree < 0) {
+        const char *name = arena_printf(builder->arena, "%zu", index);
+        if (make_private(builder, index, builder->store, name) < 0)
+            return -1;
+        *tree = tree_clone(builder->store, name,
+                           writable || mount->folder ? TREE_WRITABLE : TREE_READ_ONLY, false);
+    }
+    auto_close int target = *tree < 0 ? -1 : open_target(builder, mount);
+    return target < 0 ? -1 : tree_attach(*tree, target);
+}
+
+/* Root owns these, and needs no capability to change the host through them. */
+static int protect_proc(int root)
+{
+    for (const char *const *name = LIST("proc/sys", "proc/sysrq-trigger", "proc/irq", "proc/bus",
+                                        "proc/fs", "proc/acpi", "proc/scsi", "proc/asound");
+         *name; name++) {
+        auto_close int target = openat(root, *name, O_PATH | O_CLOEXEC);
+        if (target >= 0 && tree_cover(target, target, "", TREE_READ_ONLY) < 0)
+            return fail_with(errno, "make /%s read-only", *name);
+    }
+    return 0;
+}
+
+static int furnish(const struct builder *builder)
+{
+    const struct plan *plan = builder->plan;
+    for (size_t i = 0; i < plan->mount_count; i++)
+        if (add_entry(builder, i) < 0)
+            return fail_with(errno, "make %s inside (%s)", plan->mounts[i]->target,
+                             plan->mounts[i]->asker.name);
+    const char *runtime = arena_printf(builder->arena, "/run/user/%u", getuid());
+    if (!mount_shows_host(plan_mount_at(plan, runtime))) {
+        auto_close int folder = open_folder(builder, runtime);
+        if (folder < 0 || fchmodat(folder, ".", 0700, 0) < 0)
+            return fail_with(errno, "make %s inside", runtime);
+    }
+    if ((getuid() == 0 && protect_proc(builder->root) < 0) || cover_all(plan, builder->root) < 0)
+        return -1;
+
+    for (size_t i = 0; i < plan->mount_count; i++) {
+        const struct mount *mount = plan->mounts[i];
+        if (mount->kind == MOUNT_TMPFS && !(mount->flags & HUTCH_WRITE) &&
+            tree_make_read_only(builder->trees[i]) < 0)
+            return fail_with(errno, "make %s read-only", mount->target);
+        close_fd(&builder->trees[i]);
+    }
+    return tree_make_read_only(builder->root) < 0 ? fail_with(errno, "make / read-only") : 0;
+}
+
+int root_build(const struct plan *plan, int control)
+{
+    struct builder builder = {plan,    plan->arena,
+                              control, -1,
+                              -1,      arena_alloc(plan->arena, plan->mount_count * sizeof(int))};
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        return advise_on_namespaces(errno);
+    mode_t usual = umask(0);
+    if (open_trees(&builder) < 0 || make_store(&builder) < 0 || furnish(&builder) < 0)
+        return -1;
+    umask(usual);
+
+    /* The old root ends up on top of the new, from where it can be detached. Sharing the result
+     * carries later guards into nested sandboxes. */
+    if (fchdir(builder.root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+        umount2(".", MNT_DETACH) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SHARED, NULL) < 0)
+        return fail_with(errno, "enter the new root");
+    close_fd(&builder.store);
+    close_fd(&builder.root);
+    if (chdir(plan->places->project) < 0)
+        return fail_with(errno, "enter %s", plan->places->project);
+    return 0;
+}

@@ -1,0 +1,56 @@
+#include "jail/tree.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "helpers/cleanup.h"
+
+int tree_create(const char *type, const char *const *options, unsigned attributes)
+{
+    auto_close int context = fsopen(type, FSOPEN_CLOEXEC);
+    if (context < 0)
+        return -1;
+    for (; *options; options += 2)
+        if (fsconfig(context, *options[1] ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, options[0],
+                     *options[1] ? options[1] : NULL, 0) < 0)
+            return -1;
+    if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return -1;
+    return fsmount(context, FSMOUNT_CLOEXEC, attributes);
+}
+
+int tree_clone(int at, const char *name, unsigned attributes, bool deep)
+{
+    auto_close int tree = open_tree(at, name,
+                                    OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH |
+                                        AT_SYMLINK_NOFOLLOW | AT_RECURSIVE);
+    struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
+    if (tree < 0 || mount_setattr(tree, "", AT_EMPTY_PATH | (deep ? AT_RECURSIVE : 0), &change,
+                                  sizeof change) < 0)
+        return -1;
+    return take_fd(&tree);
+}
+
+int tree_attach(int tree, int target)
+{
+    return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+int tree_cover(int target, int at, const char *name, unsigned attributes)
+{
+    auto_close int tree = tree_clone(at, name, attributes, false);
+    return tree < 0 ? -1 : tree_attach(tree, target);
+}
+
+int tree_make_read_only(int tree)
+{
+    struct mount_attr change = {.attr_set = MOUNT_ATTR_RDONLY};
+    return mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof change);
+}
+
+bool tree_is_root(int fd)
+{
+    struct statx status;
+    return statx(fd, "", AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+           status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}

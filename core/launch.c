@@ -1,0 +1,240 @@
+#include "launch.h"
+
+#include <string.h>
+
+#include "helpers/cleanup.h"
+#include "helpers/path.h"
+#include "loader/plugins.h"
+#include "plan/stages.h"
+#include "policy/layer.h"
+#include "policy/trust.h"
+
+static struct document *add_file(struct launch *launch, enum layer layer)
+{
+    struct policy_file *file = ARENA_PUSH(&launch->arena, launch->files, launch->file_count);
+    file->layer = layer;
+    return &file->document;
+}
+
+static int add_plugin_folder(struct launch *launch, const char *folder)
+{
+    const struct places *places = &launch->places;
+    const char *verdict = ceiling_on_user_plugins(&launch->ceiling);
+    if (verdict || (verdict = ceiling_on_option(&launch->ceiling, "plugin-dir")))
+        return fail("--plugin-dir %s is %s", folder, verdict);
+    folder = path_expand(&launch->arena, folder, places->home, places->project);
+    if (!path_is_folder(folder))
+        return fail("--plugin-dir %s: no such folder", folder);
+    return catalog_add_folder(&launch->catalog, path_real(&launch->arena, folder));
+}
+
+static int add_user_file(struct launch *launch, const char *path, unsigned flags)
+{
+    struct document *document = add_file(launch, LAYER_USER);
+    if (document_load(&launch->arena, path, flags, document) < 0)
+        return -1;
+    const struct json *folders = json_get(document->root, "plugin-dir");
+    for (const char *const *folder = json_strings(&launch->arena, folders); *folder; folder++) {
+        /* A relative one would let each project choose code that runs on the host. */
+        if (**folder != '/' && !text_after(*folder, "~/"))
+            return fail_at(document, folders->place, "a plugin folder must start with / or ~/");
+        if (add_plugin_folder(launch, *folder) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_arguments(struct launch *launch, const char *const *words, bool scouting)
+{
+    settings_init(&launch->settings, &launch->arena);
+    if (catalog_declare(&launch->catalog, &launch->settings) < 0)
+        return -1;
+    return arguments_parse(&launch->settings, &launch->catalog.spellings, words, scouting,
+                           &launch->arguments);
+}
+
+/* These two options bring plugins, which the rest of the command line may depend on. */
+static int scout(struct launch *launch, const char *const *words)
+{
+    const char *const *word = words;
+    while (*word && !text_after(*word, "--config") && !text_after(*word, "--plugin-dir"))
+        word++;
+    if (!*word)
+        return 0;
+    if (read_arguments(launch, words, true) < 0)
+        return -1;
+    EACH_VALUE(value, settings_find(&launch->settings, "config"))
+    if (add_user_file(launch, value->text, DOCUMENT_STREAM) < 0)
+        return -1;
+    EACH_VALUE(value, settings_find(&launch->settings, "plugin-dir"))
+    if (add_plugin_folder(launch, value->text) < 0)
+        return -1;
+    return 0;
+}
+
+int launch_open(struct launch *launch, const char *const *words, bool bare)
+{
+    struct arena *arena = &launch->arena;
+    const struct places *places = &launch->places;
+    launch->ceiling.arena = arena;
+    if (places_find(arena, &launch->places) < 0 ||
+        (!bare && ceiling_load(&launch->ceiling, arena) < 0))
+        return -1;
+    plan_init(&launch->plan, arena, places, &launch->ceiling);
+
+    launch->catalog = (struct catalog){.arena = arena, .ceiling = &launch->ceiling};
+    if (catalog_add_folder(&launch->catalog, places->system_plugins) < 0 ||
+        catalog_add_folder(&launch->catalog, places->user_plugins) < 0 ||
+        (!bare && add_user_file(launch, places->config_file, DOCUMENT_OPTIONAL) < 0) ||
+        scout(launch, words) < 0 || read_arguments(launch, words, false) < 0)
+        return -1;
+    for (size_t i = 0; i < launch->catalog.count; i++)
+        launch->catalog.all[i]->launch = launch;
+    return catalog_order(&launch->catalog);
+}
+
+static int add_foreign_file(struct launch *launch, struct plugin *plugin, enum layer layer)
+{
+    const struct json *names = json_get(plugin->manifest.root, "translates");
+    const char *name = json_string(json_get(names, layer == LAYER_USER ? "user" : "project"));
+    if (!name)
+        return 0;
+    if (layer == LAYER_USER)
+        name = path_expand(&launch->arena, name, launch->places.home, launch->places.home);
+    struct document document;
+    unsigned flags = DOCUMENT_OPTIONAL | (layer == LAYER_USER ? 0 : DOCUMENT_NO_LINK);
+    if (document_read(&launch->arena, name, flags, &document) < 0)
+        return -1;
+    if (!document.text)
+        return 0;
+    if (plugin_translate(plugin, &document) < 0)
+        return -1;
+    *add_file(launch, layer) = document;
+    if (layer == LAYER_USER) {
+        /* hutch's own files are the stronger. */
+        struct policy_file added = launch->files[launch->file_count - 1];
+        memmove(launch->files + 1, launch->files, (launch->file_count - 1) * sizeof added);
+        launch->files[0] = added;
+    }
+    return 0;
+}
+
+int launch_find_files(struct launch *launch)
+{
+    bool clean = settings_on(&launch->settings, "clean");
+    launch->phase = PHASE_TRANSLATE;
+    for (size_t i = 0; i < launch->catalog.count; i++)
+        if (add_foreign_file(launch, launch->catalog.all[i], LAYER_USER) < 0 ||
+            (!clean && add_foreign_file(launch, launch->catalog.all[i], LAYER_UNTRUSTED) < 0))
+            return -1;
+    return clean
+               ? 0
+               : document_load(&launch->arena, PROJECT_POLICY, DOCUMENT_OPTIONAL | DOCUMENT_NO_LINK,
+                               add_file(launch, LAYER_UNTRUSTED));
+}
+
+static bool in_trusted_folder(struct launch *launch)
+{
+    struct arena *arena = &launch->arena;
+    const struct places *places = &launch->places;
+    for (const struct policy_file *file = launch->files; file->layer == LAYER_USER; file++) {
+        const struct json *folders = json_get(file->document.root, "trusted-folders");
+        for (const char *const *folder = json_strings(arena, folders); *folder; folder++)
+            if ((**folder == '/' || path_within(*folder, "~")) &&
+                path_within(places->project,
+                            path_real(arena, path_expand(arena, *folder, places->home, "/"))))
+                return !ceiling_on_option(&launch->ceiling, "trusted-folders");
+    }
+    return false;
+}
+
+static void judge_trust(struct launch *launch, struct policy_file *file)
+{
+    if (file->layer != LAYER_UNTRUSTED || !file->document.root)
+        return;
+    enum trust trust = trust_check(&launch->places, &file->document);
+    if (trust == TRUST_GIVEN || in_trusted_folder(launch))
+        file->layer = LAYER_PROJECT;
+    else if (trust == TRUST_OUTDATED)
+        say("%s has changed since you trusted it", file->document.path);
+}
+
+static const char *const *choose_command(struct launch *launch)
+{
+    struct arguments *arguments = &launch->arguments;
+    bool named = !arguments->subcommand || text_equal(arguments->subcommand, "status");
+    if (named && arguments->words.count)
+        return arguments->words.items;
+    for (size_t i = launch->file_count; i-- > 0;) {
+        const struct json *words = json_get(launch->files[i].document.root, "command");
+        if (launch->files[i].layer != LAYER_UNTRUSTED && *json_strings(&launch->arena, words))
+            return json_strings(&launch->arena, words);
+    }
+    struct strings shell = {0};
+    const char *name = getenv("SHELL");
+    strings_add(&launch->arena, &shell, name && *name ? name : "sh");
+    return shell.items;
+}
+
+int launch_settle(struct launch *launch)
+{
+    if (launch_find_files(launch) < 0)
+        return -1;
+    for (size_t i = 0; i < launch->file_count; i++)
+        judge_trust(launch, &launch->files[i]);
+    launch->command = choose_command(launch);
+    const char *name = path_name(launch->command[0]);
+    for (size_t i = 0; i < launch->file_count; i++) {
+        const struct policy_file *file = &launch->files[i];
+        if (layer_apply(&launch->settings, &file->document, file->document.root, file->layer,
+                        name) < 0)
+            return -1;
+    }
+    if (ceiling_apply(&launch->ceiling, &launch->settings, name) < 0)
+        return -1;
+    return plugins_settle(launch);
+}
+
+/* Whatever decides the next launch is out of this one's reach. */
+static int protect_policy(struct launch *launch)
+{
+    struct plan *plan = &launch->plan;
+    for (size_t i = 0; i < launch->file_count; i++) {
+        const struct document *document = &launch->files[i].document;
+        if (document->text && !text_after(document->path, "/dev/"))
+            plan_protect(plan, path_expand(plan->arena, document->path, plan->places->home,
+                                           plan->places->project));
+    }
+    if (settings_on(&launch->settings, "clean"))
+        plan_protect(plan, path_join(plan->arena, plan->places->project, PROJECT_POLICY));
+    for (size_t i = 0; i < launch->catalog.folders.count; i++)
+        plan_protect(plan, launch->catalog.folders.items[i]);
+    /* A plugin's author may have linked its file into their project. */
+    for (size_t i = 0; i < launch->catalog.count; i++)
+        if (!launch->catalog.all[i]->system)
+            plan_protect(plan, plugin_file(plan->arena, launch->catalog.all[i], ".so"));
+    return plan_hide_own_things(plan);
+}
+
+int launch_plan(struct launch *launch)
+{
+    struct plan *plan = &launch->plan;
+    const struct settings *settings = &launch->settings;
+    launch->phase = PHASE_PLAN;
+    plan->command = launch->command;
+    if (plan_system(plan, settings) < 0 || plan_maps(plan, settings) < 0 ||
+        plan_command(plan) < 0 || plan_masks(plan, settings) < 0 || plugins_plan(launch) < 0)
+        return -1;
+    /* Plugins may have implied settings of these. */
+    if (plan_network(plan, settings) < 0 || plan_names(plan) < 0 ||
+        plan_environment(plan, settings) < 0 || plan_limits(plan, settings) < 0)
+        return -1;
+    return protect_policy(launch) < 0 ? -1 : plan_finish(plan);
+}
+
+bool launch_shows(const struct launch *launch, uint32_t level)
+{
+    if (level == HUTCH_DETAIL)
+        return settings_on(&launch->settings, "verbose");
+    return level != HUTCH_NOTE || !settings_on(&launch->settings, "quiet");
+}

@@ -1,0 +1,116 @@
+#include "loader/catalog.h"
+
+#include <string.h>
+
+#include "helpers/cleanup.h"
+#include "helpers/file.h"
+#include "loader/manifest.h"
+
+const char *plugin_text(const struct plugin *plugin, const char *key)
+{
+    return json_string(json_get(plugin->manifest.root, key));
+}
+
+const char *const *plugin_list(struct arena *arena, const struct plugin *plugin, const char *key)
+{
+    return json_strings(arena, json_get(plugin->manifest.root, key));
+}
+
+char *plugin_file(struct arena *arena, const struct plugin *plugin, const char *suffix)
+{
+    return arena_printf(arena, "%s/%s%s", plugin->folder, plugin->name, suffix);
+}
+
+bool plugin_precedes(const struct plugin *plugin, const char *other)
+{
+    return list_has(plugin->followers.items, other);
+}
+
+struct plugin *catalog_find(const struct catalog *catalog, const char *name)
+{
+    for (size_t i = 0; i < catalog->count; i++)
+        if (text_equal(catalog->all[i]->name, name))
+            return catalog->all[i];
+    return NULL;
+}
+
+static int add_plugin(struct catalog *catalog, const char *folder, const char *name)
+{
+    struct plugin found = {.name = name, .folder = folder, .system = catalog->folders.count == 1};
+    struct plugin *earlier = catalog_find(catalog, name);
+    if (earlier && earlier->system && catalog->ceiling->count)
+        return 0;
+    found.denied = found.system ? NULL : ceiling_on_user_plugins(catalog->ceiling);
+    if (!found.denied)
+        found.denied = ceiling_on_plugin(catalog->ceiling, name);
+    if (manifest_load(catalog->arena, &found) < 0)
+        return -1;
+    for (const char *const *key = LIST("needs", "before"); *key; key++)
+        for (const char *const *other = plugin_list(catalog->arena, &found, *key); *other; other++)
+            strings_add(catalog->arena, &found.followers, *other);
+    if (!earlier) {
+        earlier = arena_alloc(catalog->arena, sizeof found);
+        *ARENA_PUSH(catalog->arena, catalog->all, catalog->count) = earlier;
+    }
+    *earlier = found;
+    return 0;
+}
+
+int catalog_add_folder(struct catalog *catalog, const char *folder)
+{
+    if (list_has(catalog->folders.items, folder))
+        return 0;
+    strings_add(catalog->arena, &catalog->folders, folder);
+    struct strings files = {0};
+    int result = folder_list(catalog->arena, folder, &files);
+    if (result < 0 && result != -ENOENT && result != -ENOTDIR)
+        return fail_with(-result, "read the plugin folder %s", folder);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *file = files.items[i];
+        if (file[0] != '.' && text_ends(file, ".json") &&
+            add_plugin(catalog, folder,
+                       arena_copy(catalog->arena, file, strlen(file) - strlen(".json"))) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int catalog_declare(struct catalog *catalog, struct settings *settings)
+{
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct plugin *plugin = catalog->all[i];
+        JSON_EACH (row, json_get(plugin->manifest.root, "options")) {
+            struct option option = manifest_option(plugin, row);
+            if (settings_declare(settings, &option) < 0)
+                return -1;
+        }
+        JSON_EACH (spelling, json_get(plugin->manifest.root, "spellings"))
+            if (!plugin->denied || plugin->system)
+                table_put(catalog->arena, &catalog->spellings, spelling->key, spelling);
+    }
+    return 0;
+}
+
+/* Moves whatever must precede the plugin at `at` ahead of it. Returns whether anything moved. */
+static bool pull_forward(struct catalog *catalog, size_t at)
+{
+    for (size_t i = at + 1; i < catalog->count; i++) {
+        if (!plugin_precedes(catalog->all[i], catalog->all[at]->name))
+            continue;
+        struct plugin *moved = catalog->all[i];
+        catalog->all[i] = catalog->all[at];
+        catalog->all[at] = moved;
+        return true;
+    }
+    return false;
+}
+
+int catalog_order(struct catalog *catalog)
+{
+    for (size_t at = 0; at < catalog->count; at++)
+        for (size_t moves = 0; pull_forward(catalog, at); moves++)
+            if (moves > catalog->count)
+                return fail("the plugin \"%s\" is in a circle of \"needs\" and \"before\"",
+                            catalog->all[at]->name);
+    return 0;
+}

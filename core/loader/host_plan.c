@@ -1,0 +1,190 @@
+/* The calls that add to the plan. */
+#include <errno.h>
+#include <string.h>
+
+#include "helpers/path.h"
+#include "loader/host.h"
+#include "supervisor/supervisor.h"
+
+static struct plan *plan_of(hutch *h)
+{
+    return &launch_of(h)->plan;
+}
+
+static struct asker asker_of(hutch *h)
+{
+    return (struct asker){plugin_of(h)->name, RANK_PLUGIN, plugin_of(h)};
+}
+
+static bool is_absolute(const char *path)
+{
+    return path && path[0] == '/';
+}
+
+/* A flag that this host does not know may be a restriction. */
+static bool only(uint32_t flags, uint32_t known)
+{
+    return !(flags & ~known);
+}
+
+static const char *copy(hutch *h, const char *text)
+{
+    return arena_strdup(plan_of(h)->arena, text);
+}
+
+/* Why a plugin cannot imply an option, or NULL. */
+static const char *obstacle(hutch *h, const struct setting *setting, const char *value)
+{
+    const struct launch *launch = launch_of(h);
+    if (!setting)
+        return "not offered by any installed plugin";
+    const char *owner = setting->option.plugin;
+    if (owner ? !plugin_precedes(plugin_of(h), owner) : !(setting->option.flags & IMPLIABLE))
+        return owner ? "missing from its \"needs\" and \"before\"" : "for users alone";
+    if (text_equal(value, "false"))
+        return NULL;
+    const char *denied = owner ? catalog_find(&launch->catalog, owner)->denied : NULL;
+    return denied ? denied : ceiling_on_option(&launch->ceiling, setting->option.name);
+}
+
+int32_t host_imply(hutch *h, const char *option, const char *value, uint32_t flags)
+{
+    if (!host_admits(h, "imply", PHASE_PLAN, option && value && only(flags, HUTCH_OPTIONAL)))
+        return -EINVAL;
+    struct setting *setting = settings_find(&launch_of(h)->settings, option);
+    const char *why = obstacle(h, setting, value);
+    if (why && flags & HUTCH_OPTIONAL)
+        return setting ? -EACCES : -ENOENT;
+    if (why)
+        return host_binding(
+            h, fail("the plugin \"%s\" needs --%s, which is %s", plugin_of(h)->name, option, why));
+    setting_add(plan_of(h)->arena, setting,
+                (struct value){copy(h, value), LAYER_IMPLIED, plugin_of(h)->name});
+    return 0;
+}
+
+int32_t host_bind(hutch *h, const char *source, const char *target, uint32_t flags)
+{
+    bool valid = is_absolute(source) && (!target || is_absolute(target)) &&
+                 only(flags, HUTCH_WRITE | HUTCH_DEVICE | HUTCH_OPTIONAL | HUTCH_CREATE);
+    if (!host_admits(h, "bind", PHASE_PLAN, valid))
+        return -EINVAL;
+    return host_binding(h, plan_bind(plan_of(h), asker_of(h), source, target, flags));
+}
+
+static int32_t add_mount(hutch *h, const char *call, struct mount mount, bool valid)
+{
+    if (!host_admits(h, call, PHASE_PLAN, valid && is_absolute(mount.target)))
+        return -EINVAL;
+    mount.asker = asker_of(h);
+    return host_binding(h, plan_add(plan_of(h), mount));
+}
+
+int32_t host_file(hutch *h, const char *target, const void *bytes, uint64_t size, uint32_t flags)
+{
+    bool valid =
+        is_absolute(target) && (bytes || !size) && only(flags, HUTCH_WRITE | HUTCH_EXECUTABLE);
+    if (!host_admits(h, "file", PHASE_PLAN | PHASE_PREPARE, valid))
+        return -EINVAL;
+    struct contents contents = {arena_copy(plan_of(h)->arena, bytes, size), size};
+    if (launch_of(h)->phase == PHASE_PREPARE)
+        return host_binding(h, plan_fill(plan_of(h), asker_of(h), target, contents));
+    struct mount mount = {MOUNT_FILE, target, .flags = flags, .contents = contents};
+    return add_mount(h, "file", mount, true);
+}
+
+int32_t host_link(hutch *h, const char *target, const char *points_to)
+{
+    return add_mount(h, "link", (struct mount){MOUNT_LINK, target, copy(h, points_to)}, points_to);
+}
+
+int32_t host_tmpfs(hutch *h, const char *target)
+{
+    return add_mount(h, "tmpfs", (struct mount){MOUNT_TMPFS, target, .flags = HUTCH_WRITE}, true);
+}
+
+int32_t host_listen(hutch *h, const char *target)
+{
+    struct mount mount = {MOUNT_SOCKET, target, .name = copy(h, target)};
+    return add_mount(h, "listen", mount, plugin_of(h)->hooks.connection);
+}
+
+int32_t host_overlay(hutch *h, const char *folder, const char *store)
+{
+    if (!host_admits(h, "overlay", PHASE_PLAN, is_absolute(folder) && is_absolute(store)))
+        return -EINVAL;
+    return host_binding(h, plan_overlay(plan_of(h), asker_of(h), folder, store));
+}
+
+int32_t host_expose(hutch *h, const char *program, uint32_t flags)
+{
+    if (!host_admits(h, "expose", PHASE_PLAN, is_absolute(program) && only(flags, HUTCH_OPTIONAL)))
+        return -EINVAL;
+    return host_binding(h, plan_expose(plan_of(h), asker_of(h), program, flags));
+}
+
+int32_t host_guard(hutch *h, const char *path, uint32_t kind)
+{
+    if (!host_admits(h, "guard", PHASE_PLAN, is_absolute(path) && kind <= HUTCH_DENY))
+        return -EINVAL;
+    plan_guard(plan_of(h), asker_of(h), path, kind);
+    return 0;
+}
+
+int32_t host_setenv(hutch *h, const char *name, const char *value, uint32_t flags)
+{
+    bool valid = name && *name && !strchr(name, '=') && only(flags, HUTCH_FORCE | HUTCH_PREPEND) &&
+                 (value || !(flags & HUTCH_PREPEND));
+    if (!host_admits(h, "setenv", PHASE_PLAN | PHASE_PREPARE, valid))
+        return -EINVAL;
+    struct asker asker = asker_of(h);
+    asker.rank = flags & HUTCH_FORCE ? RANK_FORCED : asker.rank;
+    if (launch_of(h)->phase == PHASE_PREPARE)
+        return host_binding(h, plan_change_variable(plan_of(h), asker, name, copy(h, value)));
+    return host_binding(h, plan_set_variable(plan_of(h), asker, copy(h, name), copy(h, value),
+                                             flags & HUTCH_PREPEND));
+}
+
+int32_t host_syscalls(hutch *h, const char *group)
+{
+    if (!host_admits(h, "syscalls", PHASE_PLAN, list_has(LIST("nested", "ptrace"), group)))
+        return -EINVAL;
+    return host_binding(h, plan_open_syscalls(plan_of(h), asker_of(h), group));
+}
+
+int32_t host_allow_host(hutch *h, const char *rule, uint32_t flags)
+{
+    uint32_t known = HUTCH_PRIVATE | HUTCH_EXACT | HUTCH_DEFAULT | HUTCH_OPTIONAL;
+    if (!host_admits(h, "allow_host", PHASE_PLAN | PHASE_RUN, rule && only(flags, known)))
+        return -EINVAL;
+    if (launch_of(h)->phase == PHASE_RUN)
+        return network_grant(launch_of(h)->supervisor, rule, flags, plugin_of(h)->name) ? -EACCES
+                                                                                        : 0;
+    return host_binding(h, plan_add_rule(plan_of(h), asker_of(h), RULE_ALLOW, rule, flags));
+}
+
+int32_t host_intercept(hutch *h, const char *host)
+{
+    if (!host_admits(h, "intercept", PHASE_PLAN, host && plugin_of(h)->hooks.connection))
+        return -EINVAL;
+    return host_binding(h,
+                        plan_add_rule(plan_of(h), asker_of(h), RULE_INTERCEPT, host, HUTCH_EXACT));
+}
+
+int32_t host_forward(hutch *h, uint16_t host_port, uint16_t inside_port)
+{
+    if (!host_admits(h, "forward", PHASE_PLAN, host_port && inside_port))
+        return -EINVAL;
+    struct port port = {false, inside_port, host_port, 0, plugin_of(h)->name};
+    return host_binding(h, plan_add_port(plan_of(h), port));
+}
+
+int32_t host_publish(hutch *h, uint16_t inside_port, uint16_t host_port, uint32_t seconds)
+{
+    if (!host_admits(h, "publish", PHASE_PLAN | PHASE_RUN, host_port && inside_port))
+        return -EINVAL;
+    struct port port = {true, inside_port, host_port, seconds, plugin_of(h)->name};
+    if (launch_of(h)->phase == PHASE_RUN)
+        return network_open_port(launch_of(h)->supervisor, &port);
+    return host_binding(h, plan_add_port(plan_of(h), port));
+}

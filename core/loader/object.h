@@ -1,0 +1,7 @@
+/* NAME.so. Opening one runs its code. */
+#pragma once
+
+#include <hutch/plugin.h>
+
+/* Fills `hooks` as far as the plugin's table goes, and the rest with NULL. */
+int object_open(const char *path, struct hutch_plugin *hooks);

@@ -1,0 +1,52 @@
+#include <fcntl.h>
+#include <signal.h>
+
+#include "commands/commands.h"
+#include "helpers/cleanup.h"
+#include "loader/service.h"
+
+static const struct {
+    const char *name;
+    int (*run)(struct launch *launch);
+} subcommands[] = {
+    {"status", command_status},   {"doctor", command_doctor},    {"trust", command_trust},
+    {"plugins", command_plugins}, {"runs", command_runs},        {"allow", command_allow},
+    {"audit", command_of_plugin}, {"review", command_of_plugin},
+};
+
+static int dispatch(struct launch *launch, const char *const *words)
+{
+    /* These must work when a policy file is what is wrong. */
+    bool bare = text_after(*words, "--help") || list_has(LIST("-h", "--version", "doctor"), *words);
+    if (launch_open(launch, words, bare) < 0)
+        return -1;
+    const struct settings *settings = &launch->settings;
+    if (settings_on(settings, "help") || settings_on(settings, "version"))
+        return command_help(launch);
+    for (size_t i = 0; i < COUNT(subcommands); i++)
+        if (text_equal(subcommands[i].name, launch->arguments.subcommand))
+            return subcommands[i].run(launch);
+    if (bare)
+        return fail("--help and --version cannot be combined with a launch");
+    return settings_on(settings, "init") ? command_init(launch) : command_run(launch);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1)
+        return EXIT_HUTCH;
+    const char *const *words = (const char *const *)argv + 1;
+    if (text_equal(argv[0], SERVICE_NAME))
+        return service_main(words);
+
+    /* A closed one would be taken by the next file that hutch opens. */
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return EXIT_HUTCH;
+    signal(SIGCHLD, SIG_DFL);
+
+    struct launch launch = {0};
+    int status = dispatch(&launch, words);
+    /* Lookups may still run on their threads, and everything in `launch` lasts until here. */
+    exit(status < 0 ? EXIT_HUTCH : status);
+}

@@ -1,0 +1,171 @@
+/* The table of mounts: one entry a target. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "helpers/cleanup.h"
+#include "helpers/file.h"
+#include "helpers/path.h"
+#include "plan/stages.h"
+
+void plan_init(struct plan *plan, struct arena *arena, const struct places *places,
+               const struct ceiling *ceiling)
+{
+    *plan = (struct plan){.arena = arena, .places = places, .ceiling = ceiling};
+    plan->never_mapped = ceiling_never_mapped(ceiling, places->home);
+}
+
+static bool is_same(const struct mount *a, const struct mount *b)
+{
+    if (a->kind != b->kind || a->kind == MOUNT_SOCKET)
+        return false;
+    if (a->kind == MOUNT_FILE)
+        return a->contents.size == b->contents.size &&
+               memcmp(a->contents.bytes, b->contents.bytes, a->contents.size) == 0;
+    return a->source == b->source || text_equal(a->source, b->source);
+}
+
+static int meet(struct mount *old, const struct mount *new)
+{
+    bool covers = old->kind == MOUNT_BIND && new->kind == MOUNT_OVERLAY;
+    if (new->kind == MOUNT_LINK && (old->kind != MOUNT_LINK || !new->asker.plugin))
+        return 0;
+    if (old->kind == MOUNT_OVERLAY && new->kind == MOUNT_BIND)
+        return 0;
+    if (covers || new->asker.rank > old->asker.rank ||
+        (old->kind == MOUNT_LINK && new->kind != MOUNT_LINK)) {
+        *old = *new;
+        return 0;
+    }
+    if (new->asker.rank < old->asker.rank)
+        return 0;
+
+    if (is_same(old, new)) {
+        /* Plugins get what either needs. Of a user's two maps, the read-only one wins. */
+        old->flags = new->asker.plugin ? old->flags | new->flags : old->flags &new->flags;
+    } else if (new->asker.rank == RANK_DEFAULT) {
+        *old = mount_shows_host(old) && old->flags & HUTCH_WRITE ? *old : *new;
+    } else if (new->asker.plugin &&new->asker.plugin == old->asker.plugin) {
+        *old = *new;
+    } else {
+        return fail("%s and %s disagree on what %s is inside", old->asker.name, new->asker.name,
+                    new->target);
+    }
+    return 0;
+}
+
+static void note_parents(struct plan *plan, struct mount *mount)
+{
+    const char *parent = path_parent(plan->arena, mount->target);
+    for (; !table_get(&plan->mount_parents, parent); parent = path_parent(plan->arena, parent))
+        table_put(plan->arena, &plan->mount_parents, parent, mount);
+}
+
+int plan_add(struct plan *plan, struct mount mount)
+{
+    mount.folder |= mount.kind == MOUNT_TMPFS || mount.kind >= MOUNT_PROC;
+    mount.target = plan_resolve(plan->arena, plan, mount.target, mount.folder);
+    if (text_equal(mount.target, "/") || path_within(mount.target, INSIDE_TOOLS))
+        return fail("%s: nothing can be mounted on %s", mount.asker.name, mount.target);
+    struct mount *old = table_get(&plan->mount_by_target, mount.target);
+    if (old)
+        return meet(old, &mount);
+
+    struct mount *added = arena_alloc(plan->arena, sizeof mount);
+    *added = mount;
+    *ARENA_PUSH(plan->arena, plan->mounts, plan->mount_count) = added;
+    table_put(plan->arena, &plan->mount_by_target, added->target, added);
+    note_parents(plan, added);
+    return 0;
+}
+
+int plan_fill(struct plan *plan, struct asker asker, const char *target, struct contents contents)
+{
+    const char *inside = plan_resolve(plan->arena, plan, target, false);
+    struct mount *mount = table_get(&plan->mount_by_target, inside);
+    struct guard *guard = table_get(&plan->guard_by_path, inside);
+    if (!guard)
+        guard = table_get(&plan->guard_by_path, path_real(plan->arena, target));
+    if (mount && mount->kind == MOUNT_FILE && mount->asker.plugin == asker.plugin)
+        mount->contents = contents;
+    else if (guard && guard->asker.plugin == asker.plugin)
+        guard->contents = contents;
+    else if (!guard && (!mount || mount->asker.rank <= asker.rank))
+        return fail("the plugin \"%s\" fills %s, which it did not plan", asker.name, target);
+    return 0;
+}
+
+int plan_unfold(struct plan *plan, const char *target, const char *source, uint32_t flags)
+{
+    struct strings names = {0};
+    int result = folder_list(plan->arena, source, &names);
+    if (result < 0)
+        return fail_with(-result, "list %s", source);
+    struct mount *old = table_get(&plan->mount_by_target, target);
+    struct mount empty = {MOUNT_TMPFS, target, .flags = flags, .folder = true, .asker = CORE};
+    if (old)
+        *old = empty;
+    else if (plan_add(plan, empty) < 0)
+        return -1;
+
+    for (size_t i = 0; i < names.count; i++) {
+        struct mount part = {MOUNT_BIND, path_join(plan->arena, target, names.items[i]),
+                             path_join(plan->arena, source, names.items[i]), .asker = CORE};
+        struct stat status;
+        if (table_get(&plan->mount_by_target, part.target) || lstat(part.source, &status) < 0)
+            continue;
+        part.folder = S_ISDIR(status.st_mode);
+        if (S_ISLNK(status.st_mode)) {
+            part.kind = MOUNT_LINK;
+            part.source = host_link_text(plan->arena, part.source);
+        }
+        if (part.source && plan_add(plan, part) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A mount needs something to stand on, and a read-only host folder cannot be given that. */
+static int make_room(struct plan *plan, const struct mount *mount)
+{
+    const char *folder = path_parent(plan->arena, mount->target);
+    const struct mount *below = plan_mount_at(plan, folder);
+    if (!mount_shows_host(below) || mount->kind == MOUNT_LINK || below->flags & HUTCH_CREATE)
+        return 0;
+    struct stat status;
+    const char *host =
+        path_join(plan->arena, below->source, path_within(mount->target, below->target));
+    if (lstat(host, &status) == 0 || list_has(plan->to_create.items, host))
+        return 0;
+    if (below->flags & HUTCH_WRITE && !path_within(host, plan->places->project))
+        return 0;
+    if (below->flags & HUTCH_WRITE)
+        return fail("%s: mounting on %s would leave a stub in the project; create it first",
+                    mount->asker.name, mount->target);
+    while (folder != below->target && !path_exists(plan_host_path(plan->arena, plan, folder)))
+        folder = path_parent(plan->arena, folder);
+    return plan_unfold(plan, folder, plan_host_path(plan->arena, plan, folder), 0);
+}
+
+static int by_target(const void *a, const void *b)
+{
+    return strcmp((*(struct mount *const *)a)->target, (*(struct mount *const *)b)->target);
+}
+
+int plan_finish(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->mount_count; i++) {
+        struct mount *mount = plan->mounts[i];
+        /* A link that was planned later may lie in its way. */
+        const struct mount *below = plan_mount_at(plan, path_parent(plan->arena, mount->target));
+        if (below && below->kind == MOUNT_LINK) {
+            table_put(plan->arena, &plan->mount_by_target, mount->target, NULL);
+            plan->mounts[i--] = plan->mounts[--plan->mount_count];
+            if (plan_add(plan, *mount) < 0)
+                return -1;
+        } else if (make_room(plan, mount) < 0) {
+            return -1;
+        }
+    }
+    qsort((void *)plan->mounts, plan->mount_count, sizeof(void *), by_target);
+    return 0;
+}

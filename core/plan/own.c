@@ -1,0 +1,64 @@
+/* hutch's own things are read-only or absent inside, whatever is mapped. */
+#include "helpers/path.h"
+#include "plan/stages.h"
+
+#define WALL ((struct asker){"core", RANK_WALL})
+
+static bool is_writable_below(const struct plan *plan, const char *path)
+{
+    for (size_t i = 0; i < plan->mount_count; i++) {
+        const struct mount *mount = plan->mounts[i];
+        if (mount_shows_host(mount) && mount->flags & HUTCH_WRITE &&
+            (path_within(mount->source, path) || path_within(path, mount->source)))
+            return true;
+    }
+    return false;
+}
+
+void plan_protect(struct plan *plan, const char *path)
+{
+    struct strings steps = {0};
+    const char *real = host_resolve(plan->arena, path, &steps);
+    strings_add(plan->arena, &steps, real);
+    for (size_t i = 0; i < steps.count; i++)
+        if (is_writable_below(plan, steps.items[i]))
+            plan_guard(plan, WALL, steps.items[i], HUTCH_PIN);
+}
+
+/* What is absent could be planted, so it is made first. */
+static void make_if_plantable(struct plan *plan, const char *folder)
+{
+    if (plan_access(plan, folder) == HUTCH_WRITABLE && !path_exists(folder))
+        strings_add(plan->arena, &plan->to_create, folder);
+}
+
+/* An empty folder rather than a mask, so that a plugin can still show its own part below. */
+static int cover(struct plan *plan, const char *folder)
+{
+    if (plan_access(plan, folder) == HUTCH_HIDDEN)
+        return 0;
+    if (!path_exists(folder))
+        strings_add(plan->arena, &plan->to_create, folder);
+    for (size_t i = 0; i < plan->mount_count; i++) {
+        const char *inside = plan_inside_path(plan->arena, plan, plan->mounts[i], folder);
+        if (inside && plan_add(plan, (struct mount){MOUNT_TMPFS, inside, .asker = WALL}) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int plan_hide_own_things(struct plan *plan)
+{
+    const struct places *places = plan->places;
+    for (const struct never_mapped *never = plan->never_mapped; never->path; never++)
+        plan_guard(plan, (struct asker){"organisation", RANK_WALL}, never->path, HUTCH_DENY);
+    for (const char *const *folder = LIST(places->config, places->user_plugins); *folder; folder++)
+        make_if_plantable(plan, *folder);
+    for (const char *const *path = LIST(places->binary, places->config, CEILING_FOLDER); *path;
+         path++)
+        plan_protect(plan, *path);
+    for (size_t i = 0; i < places->own_links.count; i++)
+        if (is_writable_below(plan, places->own_links.items[i]))
+            plan_guard(plan, WALL, places->own_links.items[i], HUTCH_PIN);
+    return cover(plan, places->state) | cover(plan, places->cache) | cover(plan, places->runs);
+}

@@ -1,0 +1,115 @@
+/* Host paths on their way in: the checks that each must pass, whoever asks. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "helpers/cleanup.h"
+#include "helpers/path.h"
+#include "plan/stages.h"
+
+/* Why a real path cannot come in, or NULL. What a default holds is covered instead. */
+static const char *objection(const struct plan *plan, struct asker asker, const char *real,
+                             bool by_default)
+{
+    const struct places *places = plan->places;
+    for (const struct never_mapped *never = plan->never_mapped; never->path; never++)
+        if (path_within(real, never->path) || (!by_default && path_within(never->path, real)))
+            return arena_printf(plan->arena, "showing %s is %s", never->path, never->verdict);
+
+    const char *state = path_within(real, places->state);
+    if (path_within(real, places->runs) ||
+        (state && !(asker.plugin && path_within(state, asker.name))))
+        return "hutch's own state is never shown inside";
+    return NULL;
+}
+
+/* The project's links are its own to change, so they cannot choose what else comes in. */
+static const char *steering_link(const struct plan *plan, const struct strings *links,
+                                 const char *real)
+{
+    const char *project = plan->places->project;
+    for (size_t i = 0; i < links->count && !path_within(real, project); i++)
+        if (path_within(links->items[i], project))
+            return arena_printf(plan->arena,
+                                "%s is a link that leads out of the project; if you mean %s, map "
+                                "that path",
+                                links->items[i], real);
+    return NULL;
+}
+
+static int add_source(struct plan *plan, struct mount mount, const char *source)
+{
+    bool optional = mount.flags & HUTCH_OPTIONAL;
+    struct strings links = {0};
+    mount.source = host_resolve(plan->arena, source, &links);
+    mount.flags &= ~HUTCH_OPTIONAL;
+    const char *why = steering_link(plan, &links, mount.source);
+    if (!why)
+        why = objection(plan, mount.asker, mount.source, mount.asker.rank == RANK_DEFAULT);
+    if (why)
+        return optional ? -EACCES : fail("map %s (%s): %s", source, mount.asker.name, why);
+
+    struct stat status;
+    if (stat(mount.source, &status) == 0) {
+        mount.folder = S_ISDIR(status.st_mode);
+        mount.flags &= ~HUTCH_CREATE;
+    } else if (errno == ENOENT && mount.flags & HUTCH_CREATE) {
+        mount.folder = true;
+        strings_add(plan->arena, &plan->to_create, mount.source);
+    } else {
+        return optional ? -errno : fail_with(errno, "map %s (%s)", source, mount.asker.name);
+    }
+    return plan_add(plan, mount);
+}
+
+int plan_bind(struct plan *plan, struct asker asker, const char *source, const char *target,
+              uint32_t flags)
+{
+    struct mount mount = {MOUNT_BIND, target ? target : source, .flags = flags, .asker = asker};
+    return add_source(plan, mount, source);
+}
+
+int plan_overlay(struct plan *plan, struct asker asker, const char *folder, const char *store)
+{
+    struct mount mount = {MOUNT_OVERLAY, folder, .flags = HUTCH_WRITE, .asker = asker,
+                          .store = path_real(plan->arena, store)};
+    if (!path_is_folder(folder))
+        return fail("overlay %s (%s): no such folder", folder, asker.name);
+    strings_add(plan->arena, &plan->to_create, mount.store);
+    if (add_source(plan, mount, folder) < 0)
+        return -1;
+    /* Another view of the same files would let writes past the copy. */
+    const char *real = path_real(plan->arena, folder);
+    for (size_t i = 0; i < plan->mount_count; i++)
+        if (plan->mounts[i]->kind == MOUNT_BIND && text_equal(plan->mounts[i]->source, real))
+            plan->mounts[i]->flags &= ~HUTCH_WRITE;
+    return 0;
+}
+
+static int add_links(struct plan *plan, struct asker asker, const struct strings *links)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        const char *link = links->items[i], *text = host_link_text(plan->arena, link);
+        asker = (struct asker){asker.name, RANK_DEFAULT};
+        if (text && !mount_shows_host(plan_mount_at(plan, link)) &&
+            plan_add(plan, (struct mount){MOUNT_LINK, link, text, .asker = asker}) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int plan_links(struct plan *plan, struct asker asker, const char *path)
+{
+    struct strings links = {0};
+    host_resolve(plan->arena, path, &links);
+    return add_links(plan, asker, &links);
+}
+
+int plan_show(struct plan *plan, struct asker asker, const char *path, uint32_t flags)
+{
+    struct strings links = {0};
+    const char *real = host_resolve(plan->arena, path, &links);
+    int result = 0;
+    if (!text_equal(plan_host_path(plan->arena, plan, real), real))
+        result = plan_bind(plan, asker, real, NULL, flags);
+    return result < 0 ? result : add_links(plan, asker, &links);
+}

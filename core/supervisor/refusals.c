@@ -1,0 +1,91 @@
+#include "supervisor/refusals.h"
+
+#include <inttypes.h>
+
+#include "base/report.h"
+#include "helpers/cleanup.h"
+#include "helpers/text.h"
+#include "net/rules.h"
+
+enum { DISTINCT_MAX = 200, SHOWN_MAX = 20 };
+
+struct refusal {
+    const char *host, *reason;
+    uint16_t port;
+    uint64_t count;
+};
+
+/* What follows the host. Advice that ends in a space is followed by the rule to give. */
+static const struct {
+    const char *reason, *verb, *advice;
+} explanations[] = {
+    {"unlisted", "blocked", "; allow it with --allow-host "},
+    {"denied", "blocked", "; a deny-host rule names it"},
+    {"private", "blocked", "; its address is private, so allow it with --allow-private-host "},
+    {"link-local", "blocked", "; a link-local address is never allowed"},
+    {"sni", "blocked",
+     "; the client did not name it in TLS, so allow any bytes with --allow-host "},
+    {"limit", "dropped", "; the gateway ran out of connections or descriptors"},
+    {"port", "could not serve", "; a server inside has that port on 0.0.0.0, not on 127.0.0.1"},
+    {"proxy", "could not reach",
+     "; check that HTTPS_PROXY and HTTP_PROXY name an http:// proxy "
+     "that takes CONNECT"},
+    {"unreachable", "could not reach", " from the host"},
+};
+
+void refusals_add(struct refusals *refusals, struct arena *arena, const char *host, uint16_t port,
+                  const char *reason)
+{
+    auto_buffer struct buffer key = {0};
+    buffer_printf(&key, "%s %u %s", host, port, reason);
+    struct refusal *refusal = table_get(&refusals->by_key, key.bytes);
+    if (!refusal && refusals->count < DISTINCT_MAX) {
+        refusal = arena_alloc(arena, sizeof *refusal);
+        *refusal = (struct refusal){arena_strdup(arena, host), reason, port};
+        *ARENA_PUSH(arena, refusals->all, refusals->count) = refusal;
+        table_put(arena, &refusals->by_key, arena_strdup(arena, key.bytes), refusal);
+    }
+    ++*(refusal ? &refusal->count : &refusals->uncounted);
+}
+
+static void report_one(const struct refusal *refusal)
+{
+    auto_arena struct arena scratch = {0};
+    size_t at = 0;
+    while (at + 1 < COUNT(explanations) && !text_equal(explanations[at].reason, refusal->reason))
+        at++;
+    const char *advice = explanations[at].advice;
+    bool usual = (refusal->port == PORT_TLS || refusal->port == PORT_HTTP) &&
+                 !text_equal(refusal->reason, "sni");
+    say("%s %s (%s)%s%s", explanations[at].verb,
+        host_and_port(&scratch, refusal->host, refusal->port),
+        refusal->count == 1 ? "once" : arena_printf(&scratch, "%" PRIu64 " times", refusal->count),
+        advice,
+        text_ends(advice, " ") ? host_and_port(&scratch, refusal->host, usual ? 0 : refusal->port)
+                               : "");
+}
+
+void refusals_report(const struct refusals *refusals)
+{
+    uint64_t others = refusals->uncounted;
+    for (size_t i = 0; i < refusals->count; i++) {
+        if (i < SHOWN_MAX)
+            report_one(refusals->all[i]);
+        else
+            others += refusals->all[i]->count;
+    }
+    if (others)
+        say("blocked %" PRIu64 " more", others);
+}
+
+void refusals_write_json(struct buffer *out, const struct refusals *refusals)
+{
+    buffer_add_text(out, "[");
+    for (size_t i = 0; i < refusals->count; i++) {
+        const struct refusal *refusal = refusals->all[i];
+        buffer_printf(out,
+                      "%s{\"host\":\"%s\",\"port\":%u,\"reason\":\"%s\",\"count\":%" PRIu64 "}",
+                      i ? "," : "", refusal->host, refusal->port, refusal->reason, refusal->count);
+    }
+    buffer_add_text(out, "]");
+}

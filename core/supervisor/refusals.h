@@ -1,0 +1,22 @@
+/* What the gateway refused, summed up. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/table.h"
+#include "helpers/buffer.h"
+
+/* Starts as {0}. */
+struct refusals {
+    struct refusal **all;
+    size_t count;
+    struct table by_key;
+    uint64_t uncounted; /* those past the limit of distinct ones */
+};
+
+/* `reason` must last. */
+void refusals_add(struct refusals *refusals, struct arena *arena, const char *host, uint16_t port,
+                  const char *reason);
+/* One line each, with what would allow it. */
+void refusals_report(const struct refusals *refusals);
+void refusals_write_json(struct buffer *out, const struct refusals *refusals);

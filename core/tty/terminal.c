@@ -1,0 +1,110 @@
+#include "tty/terminal.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "base/report.h"
+#include "helpers/cleanup.h"
+#include "helpers/file.h"
+
+/* O_NONBLOCK on the caller's own descriptor would reach the shell. Where the terminal is another
+ * user's and cannot be opened again, blocking has to do. */
+static int open_again(int fd, int access)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    int again = open(path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return again >= 0 ? again : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+/* A terminal that is not raw adds its own carriage returns. */
+static void drop_returns(struct buffer *text, size_t from)
+{
+    size_t kept = from;
+    for (size_t at = from; at < text->size; at++)
+        if (text->bytes[at] != '\r' || text->bytes[at + 1] != '\n')
+            text->bytes[kept++] = text->bytes[at];
+    text->size = kept;
+}
+
+static void convert_output(struct pump *pump, const char *bytes, size_t size)
+{
+    struct terminal *terminal = OWNER(pump, struct terminal, output);
+    size_t before = pump->pending.size;
+    filter_feed(&terminal->filter, bytes, size, &pump->pending);
+    if (!terminal->filtering) {
+        pump->pending.size = before;
+        buffer_add(&pump->pending, bytes, size);
+    }
+    if (!terminal->raw && terminal->usual.c_oflag & OPOST && terminal->usual.c_oflag & ONLCR)
+        drop_returns(&pump->pending, before);
+}
+
+int terminal_attach(struct terminal *terminal, struct loop *loop, int master, int output)
+{
+    terminal->master = master;
+    int ends[] = {open_again(terminal->outer, O_RDONLY), fcntl(master, F_DUPFD_CLOEXEC, 0),
+                  fcntl(master, F_DUPFD_CLOEXEC, 0), open_again(output, O_WRONLY)};
+    if ((ends[0] | ends[1] | ends[2] | ends[3]) < 0 || fcntl(master, F_SETFL, O_NONBLOCK) < 0)
+        return fail_with(errno, "join the terminals");
+    terminal->input.paused = true;
+    terminal->output.convert = convert_output;
+    pump_start(&terminal->input, loop, ends[0], ends[1]);
+    pump_start(&terminal->output, loop, ends[2], ends[3]);
+    return 0;
+}
+
+/* A terminal that is not the controlling one has no background. */
+static bool is_in_foreground(const struct terminal *terminal)
+{
+    pid_t group = tcgetpgrp(terminal->outer);
+    return group < 0 || group == getpgrp();
+}
+
+bool terminal_take(struct terminal *terminal)
+{
+    if (terminal->master < 0 || !terminal->wanted || !is_in_foreground(terminal))
+        return false;
+    if (!terminal->raw)
+        tcgetattr(terminal->outer, &terminal->usual);
+    struct termios raw = terminal->usual;
+    cfmakeraw(&raw);
+    terminal->raw = tcsetattr(terminal->outer, TCSADRAIN, &raw) == 0;
+    pump_pause(&terminal->input, !terminal->raw);
+    return terminal->raw;
+}
+
+static void write_modes(struct terminal *terminal, bool again)
+{
+    auto_buffer struct buffer sequences = {0};
+    filter_write_modes(&terminal->filter, again, &sequences);
+    file_write_all(terminal->output.to.fd >= 0 ? terminal->output.to.fd : terminal->outer,
+                   sequences.bytes, sequences.size);
+}
+
+void terminal_give_back(struct terminal *terminal)
+{
+    if (terminal->master < 0)
+        return;
+    pump_drain(&terminal->output);
+    write_modes(terminal, false);
+    pump_pause(&terminal->input, true);
+    if (terminal->raw && is_in_foreground(terminal))
+        tcsetattr(terminal->outer, TCSADRAIN, &terminal->usual);
+    terminal->raw = false;
+}
+
+void terminal_resume(struct terminal *terminal)
+{
+    if (terminal_take(terminal))
+        write_modes(terminal, true);
+    terminal_resize(terminal);
+}
+
+void terminal_resize(const struct terminal *terminal)
+{
+    struct winsize size;
+    if (terminal->master >= 0 && ioctl(terminal->outer, TIOCGWINSZ, &size) == 0)
+        ioctl(terminal->master, TIOCSWINSZ, &size);
+}
