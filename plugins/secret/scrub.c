@@ -1,0 +1,81 @@
+#include "scrub.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool swap_text(char *bytes, size_t size, const char *from, const char *to)
+{
+    size_t length = strlen(from);
+    bool found = false;
+    for (char *at = bytes; (at = memmem(at, size - (size_t)(at - bytes), from, length));
+         at += length) {
+        memcpy(at, to, length); // NOLINT(bugprone-not-null-terminated-result)
+        found = true;
+    }
+    return found;
+}
+
+static bool is_plain(unsigned char byte)
+{
+    return byte && byte < 0x80 && (isalnum(byte) || strchr("-._~+/=", byte));
+}
+
+void scrubber_learn(struct scrubber *scrubber, const char *value, const char *placeholder)
+{
+    struct disguise disguise = {arena_strdup(&scrubber->arena, value),
+                                arena_strdup(&scrubber->arena, placeholder), strlen(value),
+                                .plain = true};
+    while (value[disguise.lead] && value[disguise.lead] == placeholder[disguise.lead])
+        disguise.lead++;
+    disguise.lead += disguise.lead == 0;
+    for (const char *at = value; *at; at++)
+        disguise.plain = disguise.plain && is_plain((unsigned char)*at);
+
+    /* The longest goes first, as one value may hold another. */
+    struct disguise *place = ARENA_PUSH(&scrubber->arena, scrubber->disguises, scrubber->count);
+    for (; place > scrubber->disguises && place[-1].length < disguise.length; place--)
+        place[0] = place[-1];
+    *place = disguise;
+}
+
+void scrubber_apply(const struct scrubber *scrubber, char *bytes, size_t size)
+{
+    for (size_t i = 0; i < scrubber->count; i++)
+        swap_text(bytes, size, scrubber->disguises[i].value, scrubber->disguises[i].placeholder);
+}
+
+/* How many of the last bytes might begin the value. Only its lead is compared: were an exact
+ * beginning all that is held back, a client could learn the value byte by byte, by having its
+ * guesses echoed. A line break never waits, so neither does a server-sent event. */
+static size_t unfinished(const struct disguise *disguise, const struct buffer *bytes)
+{
+    size_t held = 0;
+    for (size_t tail = 1; tail < disguise->length && tail <= bytes->size; tail++) {
+        const unsigned char *at = (const unsigned char *)bytes->bytes + bytes->size - tail;
+        if (disguise->plain ? !is_plain(*at) : *at < ' ')
+            break;
+        if (memcmp(at, disguise->value, tail < disguise->lead ? tail : disguise->lead) == 0)
+            held = tail;
+    }
+    return held;
+}
+
+void scrubber_feed(struct scrubber *scrubber, const char *bytes, size_t size, bool last)
+{
+    buffer_drop(&scrubber->bytes, scrubber->ready);
+    buffer_add(&scrubber->bytes, bytes, size);
+    scrubber_apply(scrubber, scrubber->bytes.bytes, scrubber->bytes.size);
+    size_t held = 0;
+    for (size_t i = 0; !last && i < scrubber->count; i++) {
+        size_t tail = unfinished(&scrubber->disguises[i], &scrubber->bytes);
+        held = tail > held ? tail : held;
+    }
+    scrubber->ready = scrubber->bytes.size - held;
+}
+
+void scrubber_free(struct scrubber *scrubber)
+{
+    arena_free(&scrubber->arena);
+    buffer_free(&scrubber->bytes);
+    *scrubber = (struct scrubber){0};
+}

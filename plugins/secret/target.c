@@ -1,0 +1,84 @@
+#include "target.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "helpers/buffer.h"
+#include "helpers/glob.h"
+#include "helpers/path.h"
+
+/* The byte that "%XX" stands for, or -1. */
+static int escaped_byte(const char *at)
+{
+    if (at[0] != '%' || !isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
+        return -1;
+    return (int)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+}
+
+static bool respell(struct buffer *out, const char *path)
+{
+    for (const char *at = path; *at; at += *at == '%' ? 3 : 1) {
+        int byte = *at == '%' ? escaped_byte(at) : (unsigned char)*at;
+        if (byte < ' ')
+            return false;
+        bool unreserved = byte < 0x80 && (isalnum(byte) || strchr("-._~", byte));
+        bool literal = *at != '%' && byte > ' ' && byte < 0x7f && byte != '\\';
+        if (unreserved || literal)
+            buffer_add(out, &(char){(char)byte}, 1);
+        else
+            buffer_printf(out, "%%%02X", (unsigned)byte);
+    }
+    return true;
+}
+
+/* The path as the most generous server reads it: decoded to the end, and with "\" for "/". */
+static char *loosest_reading(struct arena *arena, const char *path)
+{
+    char *decoded = arena_alloc(arena, strlen(path) + 1), *end = decoded;
+    for (; *path; path++) {
+        *end++ = *path;
+        for (int byte; end - decoded >= 3 && (byte = escaped_byte(end - 3)) >= 0; end -= 2)
+            end[-3] = (char)(byte ? byte : '/');
+        if (end[-1] == '\\')
+            end[-1] = '/';
+    }
+    *end = '\0';
+    return decoded;
+}
+
+/* Some servers cut a name at ";", so that "..;x" climbs too. */
+static bool climbs(const char *path)
+{
+    for (const char *at = path; (at = strstr(at, "/..")); at++)
+        if (strchr("/;?# ", at[3]))
+            return true;
+    return false;
+}
+
+char *target_normalise(struct arena *arena, const char *path)
+{
+    auto_buffer struct buffer spelt = {0};
+    if (*path != '/' || !respell(&spelt, path))
+        return NULL;
+    char *clean = path_clean(arena, spelt.bytes);
+    bool folder = text_ends(spelt.bytes, "/") || text_ends(spelt.bytes, "/.") ||
+                  text_ends(spelt.bytes, "/..");
+    if (climbs(loosest_reading(arena, clean)))
+        return NULL;
+    return folder && clean[1] ? arena_printf(arena, "%s/", clean) : clean;
+}
+
+bool target_allowed(const struct site *site, const char *method, const char *path)
+{
+    auto_arena struct arena scratch = {0};
+    for (size_t i = 0; i < site->rule_count; i++) {
+        const struct rule *rule = &site->rules[i];
+        /* Servers differ on whether %2F divides names, so the rule must hold either way. */
+        if ((list_has(rule->methods.items, method) || list_has(rule->methods.items, "*")) &&
+            glob_match(rule->pattern, path) &&
+            glob_match(loosest_reading(&scratch, rule->pattern), loosest_reading(&scratch, path)))
+            return true;
+    }
+    return false;
+}

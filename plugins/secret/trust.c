@@ -1,0 +1,141 @@
+#include "trust.h"
+
+#include <fnmatch.h>
+
+#include <openssl/pem.h>
+#include <openssl/x509.h>
+
+#include "helpers/login.h"
+
+#define BUNDLE "/run/hutch-secret/ca-bundle.pem"
+/* Node adds this to its own roots, and would parse a whole bundle at every start. */
+#define EXTRAS "/run/hutch-secret/ca-extras.pem"
+#define EXTRAS_VARIABLE "NODE_EXTRA_CA_CERTS"
+
+static const char *const bundle_variables[] = {"SSL_CERT_FILE",
+                                               "NIX_SSL_CERT_FILE",
+                                               "CURL_CA_BUNDLE",
+                                               "GIT_SSL_CAINFO",
+                                               "REQUESTS_CA_BUNDLE",
+                                               "PIP_CERT",
+                                               "CARGO_HTTP_CAINFO",
+                                               "AWS_CA_BUNDLE",
+                                               "DENO_CERT",
+                                               "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+                                               NULL};
+
+struct collection {
+    struct strings seen;
+    struct buffer inside, for_servers;
+};
+
+/* Its real path, or NULL. */
+static const char *system_bundle(hutch *h)
+{
+    const char *const *places =
+        LIST("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+             "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem",
+             X509_get_default_cert_file());
+    for (; *places; places++)
+        if (path_exists(*places))
+            return path_real(hutch_arena(h), *places);
+    return NULL;
+}
+
+/* The system's bundle is replaced too, for clients that read no variable. */
+static void write_bundles(hutch *h, const char *bundle, const char *extras)
+{
+    const char *system = system_bundle(h);
+    hutch_text_file(h, BUNDLE, bundle, 0);
+    hutch_text_file(h, EXTRAS, extras, 0);
+    if (system)
+        hutch_text_file(h, system, bundle, 0);
+}
+
+void trust_plan(hutch *h)
+{
+    write_bundles(h, "", "");
+    for (const char *const *name = bundle_variables; *name; name++)
+        hutch_setenv(h, *name, BUNDLE, HUTCH_FORCE);
+    hutch_setenv(h, EXTRAS_VARIABLE, EXTRAS, HUTCH_FORCE);
+}
+
+/* Takes nothing but certificates: such a file may also hold a private key. */
+static void add_certificates(struct buffer *out, const char *path)
+{
+    enum { FILE_MAX = 16 * 1024 * 1024 };
+    auto_arena struct arena scratch = {0};
+    char *text = NULL, *kind = NULL, *headers = NULL;
+    size_t size = 0;
+    if (file_read(&scratch, path, 0, FILE_MAX, &text, &size) < 0)
+        return;
+    BIO *from = BIO_new_mem_buf(text, (int)size), *to = BIO_new(BIO_s_mem());
+    unsigned char *der = NULL;
+    for (long length = 0; from && to && PEM_read_bio(from, &kind, &headers, &der, &length);) {
+        if (list_has(LIST(PEM_STRING_X509, PEM_STRING_X509_TRUSTED), kind))
+            PEM_write_bio(to, kind, "", der, length);
+        OPENSSL_free(kind);
+        OPENSSL_free(headers);
+        OPENSSL_free(der);
+    }
+    long written = to ? BIO_get_mem_data(to, &text) : 0;
+    buffer_add(out, text, written > 0 ? (size_t)written : 0);
+    BIO_free(from);
+    BIO_free(to);
+}
+
+static void collect_file(hutch *h, struct collection *all, const char *named)
+{
+    const char *path = named && *named ? path_real(hutch_arena(h), hutch_path(h, named)) : NULL;
+    if (!path || list_has(all->seen.items, path))
+        return;
+    strings_add(hutch_arena(h), &all->seen, path);
+    auto_buffer struct buffer found = {0};
+    add_certificates(&found, path);
+    buffer_add(&all->inside, found.bytes, found.size);
+    if (!hutch_is_untrusted(h, hutch_path(h, named)))
+        buffer_add(&all->for_servers, found.bytes, found.size);
+    else if (found.size > 0)
+        hutch_say(h, HUTCH_WARNING,
+                  "the sandbox can change %s, so intercepted hosts are not checked against it; "
+                  "move it out of the project",
+                  named);
+}
+
+/* The system's own folder repeats its bundle. In another, OpenSSL looks for HASH.N. */
+static void collect_folder(hutch *h, struct collection *all, const char *folder, const char *system)
+{
+    struct arena *arena = hutch_arena(h);
+    struct strings names = {0};
+    folder = hutch_path(h, folder);
+    if ((system && path_within(system, path_real(arena, folder))) ||
+        folder_list(arena, folder, &names) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        if (fnmatch("????????.[0-9]", names.items[i], 0) == 0 || text_ends(names.items[i], ".pem"))
+            collect_file(h, all, path_join(arena, folder, names.items[i]));
+}
+
+const char *trust_prepare(hutch *h, const char *authority)
+{
+    struct collection all = {0};
+    const char *system = system_bundle(h), *for_node = hutch_get_secret(h, EXTRAS_VARIABLE);
+    buffer_add_text(&all.inside, authority);
+    collect_file(h, &all, system);
+    collect_file(h, &all, for_node);
+    for (const char *const *name = bundle_variables; *name; name++)
+        collect_file(h, &all, hutch_get_secret(h, *name));
+    struct strings folders = text_split(hutch_arena(h), hutch_get_secret(h, "SSL_CERT_DIR"), ":");
+    for (size_t i = 0; i < folders.count; i++)
+        collect_folder(h, &all, folders.items[i], system);
+
+    auto_buffer struct buffer extras = {0};
+    buffer_add_text(&extras, authority);
+    if (for_node)
+        add_certificates(&extras, hutch_path(h, for_node));
+    write_bundles(h, all.inside.bytes, extras.bytes);
+    const char *for_servers = arena_strdup(hutch_arena(h), buffer_text(&all.for_servers));
+    buffer_free(&all.inside);
+    buffer_free(&all.for_servers);
+    return for_servers;
+}

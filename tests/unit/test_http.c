@@ -1,0 +1,270 @@
+#include <string.h>
+
+#include "exchange.h"
+#include "graphql.h"
+#include "target.h"
+#include "unit.h"
+
+#define VALUE "tok_realvalue1"
+#define STANDIN "tok_standin234"
+#define OPEN "Host: open.test\r\n"
+#define RULED "Host: ruled.test\r\n"
+#define GET "GET / HTTP/1.1\r\n" OPEN "\r\n"
+
+struct bench {
+    struct arena arena;
+    struct sites sites;
+    struct exchange exchange;
+    struct notice last;
+};
+
+#define auto_bench __attribute__((cleanup(bench_free)))
+
+static void hear(void *context, struct notice *notice)
+{
+    ((struct bench *)context)->last = *notice;
+}
+
+static void bench_start(struct bench *bench, bool ruled)
+{
+    assert_null(sites_parse(&bench->arena, LIST("KEY=open.test,ruled.test"),
+                            LIST("get ruled.test/docs/**", "POST ruled.test/*/issues",
+                                 "GRAPHQL ruled.test/graphql", "PUT ruled.test/a%2fb"),
+                            &bench->sites));
+    *bench->sites.secrets[0] = (struct secret){"KEY", VALUE, STANDIN};
+    bench->exchange =
+        (struct exchange){.site = &bench->sites.items[ruled], .notify = hear, .context = bench};
+    exchange_start(&bench->exchange);
+}
+
+static void bench_free(struct bench *bench)
+{
+    exchange_free(&bench->exchange);
+    arena_free(&bench->arena);
+}
+
+static size_t ask(struct bench *bench, const char *text)
+{
+    return exchange_from_client(&bench->exchange, text, strlen(text));
+}
+
+static void answer(struct bench *bench, const char *text)
+{
+    exchange_from_server(&bench->exchange, text, strlen(text));
+}
+
+static void expect(struct buffer *out, const char *text)
+{
+    assert_string_equal(buffer_text(out), text);
+    buffer_drop(out, out->size);
+}
+
+TEST(values_go_into_headers_alone)
+{
+    auto_bench struct bench bench = {0};
+    bench_start(&bench, false);
+    ask(&bench, "POST /?" STANDIN " HTTP/1.1\r\n" OPEN "Key:  a" STANDIN "b \r\nEmpty:\r\n"
+                "content-length: 014\r\nAccept-Encoding: gzip\r\n\r\n" STANDIN);
+    expect(&bench.exchange.to_server,
+           "POST /?" STANDIN " HTTP/1.1\r\n" OPEN "Key: a" VALUE "b\r\nEmpty: \r\n"
+           "Content-Length: 14\r\nAccept-Encoding: identity\r\n\r\n" STANDIN);
+}
+
+TEST(unclear_requests_never_reach_the_server)
+{
+    static const struct {
+        const char *status, *request;
+    } cases[] = {
+        {"400", "POST /x/issues HTTP/1.1\r\n" RULED "Content-Length: 1\r\nContent-Length: 2"},
+        {"400", "POST /x/issues HTTP/1.1\r\n" RULED "Content-Length: +1"},
+        {"400", "POST /x/issues HTTP/1.1\r\n" RULED "Transfer-Encoding: gzip, chunked"},
+        {"400", "POST /x/issues HTTP/1.1\r\n" RULED "Transfer-Encoding:\r\nContent-Length: 1"},
+        {"400", "POST /x/issues HTTP/1.1\r\n" RULED "Transfer-Encoding : chunked"},
+        {"400", "POST /x/issues HTTP/1.0\r\n" RULED "Transfer-Encoding: chunked"},
+        {"400", "POST /x/issues HTTP/1.1\r\n" RULED "x_http_method_override: DELETE"},
+        {"400", "GET /docs HTTP/1.1\r\n" RULED "Content-Length: 9"},
+        {"400", "GET /docs HTTP/1.1\r\n" RULED "A: b\rC: d"},
+        {"400", "GET /docs HTTP/2.0\r\n" RULED "A: b"},
+        {"400", "GET https://other.test/docs HTTP/1.1\r\n" RULED "A: b"},
+        {"400", "CONNECT other.test:443 HTTP/1.1\r\n" RULED "A: b"},
+        {"400", "GET /docs/..%2fadmin HTTP/1.1\r\n" RULED "A: b"},
+        {"403", "GET /docs HTTP/1.1\r\n" RULED "Host: other.test"},
+        {"403", "GET /docs HTTP/1.1\r\nHost: ruled.test:444"},
+        {"403", "GET /docs HTTP/1.1\r\nA: b"},
+        {"403", "GET /docs/%2e%2E/admin HTTP/1.1\r\n" RULED "A: b"},
+        {"403", "POST /x%2Fy/issues HTTP/1.1\r\n" RULED "A: b"},
+        {"403", "PUT /a/b HTTP/1.1\r\n" RULED "A: b"},
+        {"403", "POST /graphql?query=x HTTP/1.1\r\n" RULED "Content-Length: 9"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        auto_bench struct bench bench = {0};
+        bench_start(&bench, true);
+        ask(&bench, arena_printf(&bench.arena, "%s\r\n\r\n", cases[i].request));
+        const char *status = text_after(buffer_text(&bench.exchange.to_client), "HTTP/1.1 ");
+        if (!text_after(status, cases[i].status) || bench.exchange.to_server.size > 0)
+            fail_msg("%s gave %s", cases[i].request, status);
+    }
+}
+
+TEST(the_path_that_was_judged_is_sent)
+{
+    auto_bench struct bench bench = {0};
+    bench_start(&bench, true);
+    ask(&bench, "PUT //x/../%61%2fb?q=/../ HTTP/1.1\r\n" RULED "Upgrade: h2c\r\n\r\n");
+    expect(&bench.exchange.to_server, "PUT /a%2Fb?q=/../ HTTP/1.1\r\n" RULED "\r\n");
+}
+
+TEST(a_suggested_rule_stays_within_its_quotes)
+{
+    auto_bench struct bench bench = {0};
+    bench_start(&bench, true);
+    ask(&bench, "GET /a';id;'[b HTTP/1.1\r\n" RULED "\r\n");
+    assert_true(text_ends(bench.last.advice, " --allow-http 'GET ruled.test/a*;id;**b'"));
+}
+
+TEST(a_request_head_has_64_kib)
+{
+    for (int over = 0; over <= 1; over++) {
+        auto_bench struct bench bench = {0};
+        bench_start(&bench, false);
+        int filler = REQUEST_HEAD_MAX - (int)strlen(GET "A: \r\n") + over;
+        ask(&bench,
+            arena_printf(&bench.arena, "GET / HTTP/1.1\r\n" OPEN "A: %0*d\r\n\r\n", filler, 0));
+        assert_int_equal(bench.exchange.to_server.size, over ? 0 : REQUEST_HEAD_MAX);
+        assert_int_equal(bench.last.kind == NOTICE_TOO_LARGE, over);
+    }
+}
+
+TEST(responses_without_a_body_keep_the_connection_in_step)
+{
+    static const char *const turns[][2] = {
+        {"HEAD / HTTP/1.1\r\n" OPEN "\r\n",
+         "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"},
+        {GET, "HTTP/1.1 304 Same\r\nContent-Length: 7\r\n\r\n"},
+        {GET, "HTTP/1.1 103 Hints\r\n\r\nHTTP/1.1 204 \r\n\r\n"},
+        {GET, "HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\nx"}};
+    auto_bench struct bench bench = {0};
+    bench_start(&bench, false);
+    for (size_t i = 0; i < sizeof turns / sizeof *turns; i++) {
+        assert_int_equal(ask(&bench, arena_printf(&bench.arena, "%s" GET, turns[i][0])),
+                         strlen(turns[i][0]));
+        expect(&bench.exchange.to_server, turns[i][0]);
+        answer(&bench, turns[i][1]);
+        expect(&bench.exchange.to_client, turns[i][1]);
+    }
+    answer(&bench, "HTTP/1.1 200 Unasked\r\n\r\n");
+    expect(&bench.exchange.to_client, "");
+    assert_true(bench.exchange.ended);
+}
+
+TEST(a_response_that_is_cut_shows_no_part_of_a_value)
+{
+    auto_bench struct bench bench = {0};
+    bench_start(&bench, false);
+    ask(&bench, GET);
+    answer(&bench, "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nkey: tok_realval");
+    exchange_server_closed(&bench.exchange);
+    expect(&bench.exchange.to_client, "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nkey: ");
+}
+
+TEST(what_is_held_back_does_not_tell_a_good_guess_from_a_bad_one)
+{
+    struct scrubber scrubber = {0};
+    scrubber_learn(&scrubber, VALUE, STANDIN);
+    for (const char *const *guess = LIST("a tok_real", "a tok_fake"); *guess; guess++) {
+        scrubber_feed(&scrubber, *guess, strlen(*guess), false);
+        assert_int_equal(scrubber.ready, 2);
+        scrubber_feed(&scrubber, "\n", 1, false);
+        assert_int_equal(scrubber.ready, 9);
+    }
+    scrubber_free(&scrubber);
+}
+
+TEST(scrubbing_does_not_depend_on_where_the_stream_is_cut)
+{
+    static const char *const pieces[][2] = {
+        {VALUE, STANDIN}, {"p@ss w0rd", "Xy12Ab34Z"}, {"tok_", "tok_"},
+        {"p@ss", "p@ss"}, {"tok_real", "tok_real"},   {"\n", "\n"},
+        {"t", "t"}};
+    uint64_t seed = 6;
+    for (int round = 0; round < 3000; round++) {
+        auto_buffer struct buffer input = {0}, wanted = {0}, output = {0};
+        for (uint32_t left = 1 + random_below(&seed, 12); left > 0; left--) {
+            const char *const *piece = pieces[random_below(&seed, sizeof pieces / sizeof *pieces)];
+            buffer_add_text(&input, piece[0]);
+            buffer_add_text(&wanted, piece[1]);
+        }
+        struct scrubber scrubber = {0};
+        scrubber_learn(&scrubber, pieces[1][0], pieces[1][1]);
+        scrubber_learn(&scrubber, VALUE, STANDIN);
+        for (size_t at = 0, size = 0; at < input.size; at += size) {
+            size = 1 + random_below(&seed, 20);
+            size = size < input.size - at ? size : input.size - at;
+            scrubber_feed(&scrubber, input.bytes + at, size, at + size == input.size);
+            buffer_add(&output, scrubber.bytes.bytes, scrubber.ready);
+        }
+        scrubber_free(&scrubber);
+        assert_string_equal(output.bytes, wanted.bytes);
+    }
+}
+
+TEST(a_normalised_path_is_stable_and_never_climbs)
+{
+    static const char *const pieces[] = {"/",   "/",  ".", "..", "%2e", "%2F", "%5c",     "\\",
+                                         "%25", "2e", ";", "a",  "%61", "%",   "\xc3\xa9"};
+    uint64_t seed = 66;
+    size_t accepted = 0;
+    for (int round = 0; round < 20000; round++) {
+        auto_arena struct arena arena = {0};
+        const char *path = "/";
+        for (uint32_t left = random_below(&seed, 9); left > 0; left--)
+            path = arena_printf(&arena, "%s%s", path,
+                                pieces[random_below(&seed, sizeof pieces / sizeof *pieces)]);
+        const char *clean = target_normalise(&arena, path);
+        if (!clean)
+            continue;
+        accepted++;
+        assert_string_equal(target_normalise(&arena, clean), clean);
+        for (const char *const *bad = LIST("//", "/./", "/../", "/..;", "/..%2F", "%2F../", "%2E",
+                                           "%5C../", "/%252e%252e/", "\\");
+             *bad; bad++)
+            assert_null(strstr(clean, *bad));
+    }
+    assert_true(accepted > 10000);
+}
+
+static bool is_query(const char *json)
+{
+    auto_buffer struct buffer body = {0}, out = {0};
+    buffer_add_text(&body, json);
+    return graphql_rewrite_query(&body, &out);
+}
+
+TEST(only_plain_graphql_queries_pass)
+{
+    assert_true(is_query("{\"query\":\"{a{mutationType}}\",\"variables\":{\"q\":\"mutation\"}}"));
+    for (const char *const *json = LIST(
+             "{\"query\":\"mutation{a}\"}", "{\"query\":\"query A{a} \\u006dutation B{b}\"}",
+             "{\"query\":\"{a}\\u0000mutation{b}\"}", "{\"query\":\"{a}\",\"query\":\"{b}\"}",
+             "{\"query\":\"{a}\",\"id\":\"stored\"}", "[{\"query\":\"{a}\"}]", "query={a}", "");
+         *json; json++)
+        assert_false(is_query(*json));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_go_into_headers_alone),
+        cmocka_unit_test(unclear_requests_never_reach_the_server),
+        cmocka_unit_test(the_path_that_was_judged_is_sent),
+        cmocka_unit_test(a_suggested_rule_stays_within_its_quotes),
+        cmocka_unit_test(a_request_head_has_64_kib),
+        cmocka_unit_test(responses_without_a_body_keep_the_connection_in_step),
+        cmocka_unit_test(a_response_that_is_cut_shows_no_part_of_a_value),
+        cmocka_unit_test(what_is_held_back_does_not_tell_a_good_guess_from_a_bad_one),
+        cmocka_unit_test(scrubbing_does_not_depend_on_where_the_stream_is_cut),
+        cmocka_unit_test(a_normalised_path_is_stable_and_never_climbs),
+        cmocka_unit_test(only_plain_graphql_queries_pass),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
