@@ -1,0 +1,1 @@
+plugin = {'sources': files('credentials.c', 'git.c', 'masks.c', 'settings.c', 'worktree.c')}
