@@ -1,0 +1,79 @@
+"""The guard together with --nested and --review."""
+import pytest
+
+from harness.git import add_worktree, make_repository, setting
+
+HOOK = "printf '#!/bin/sh\\ntouch ~/ran\\n' >{0}; chmod +x {0}"
+
+
+def test_under_nested_a_changed_pin_is_restored(box):
+    """The guard cannot tell who replaced a file, so the test does it from the host."""
+    make_repository(box)
+    box.write(".git/hooks/pre-push", "mine", 0o750)
+    box.link(".git/hooks/post-merge", "pre-push")
+    box.write(".claude/settings.json", "mine")
+    box.write(".mcp.json", "same")
+    session = box.session("--nested")
+    session.run("git remote add inner https://example.com/a").out
+    box.outside("rm -r .claude .git/hooks/pre-push; " + HOOK.format(".git/hooks/pre-commit")
+                + "; git config core.fsmonitor 'touch ~/ran'; git config user.name Outer").out
+    errors = session.end().stderr
+    box.outside("git status && git commit -q --allow-empty -m two").out
+    assert not box.path("~/ran").exists()
+    assert box.read(".claude/settings.json") == box.read(".git/hooks/post-merge") == "mine"
+    assert box.path(".git/hooks/pre-push").stat().st_mode & 0o777 == 0o750
+    assert (setting(box, "user.name"), box.outside("git remote").out) == ("Outer", "inner")
+    for words in "restored .git/hooks", "restored .claude/settings.json", "core.fsmonitor":
+        assert words in errors
+    assert ".mcp.json" not in errors
+    assert len(list(box.path("~/.local/state/hutch/guard").rglob("pre-commit"))) == 1
+
+
+def test_under_nested_ordinary_work_is_quiet(box):
+    make_repository(box)
+    linked = add_worktree(box)
+    session = box.session("--nested")
+    session.run("bwrap --dev-bind / / git remote add inner https://example.com/a").out
+    assert session.run("bwrap --dev-bind / / touch .git/hooks/pre-commit").returncode != 0
+    box.outside("git commit -q --allow-empty -m two", cwd=linked).out
+    assert session.end().stderr == ""
+    assert box.outside("git remote; git log -1 --format=%s", cwd=linked).out == "inner\ntwo"
+
+
+def test_under_nested_too_much_to_copy_stops_the_launch(box):
+    make_repository(box)
+    box.outside("truncate -s 1G .git/hooks/large").out
+    box.hutch("--nested", "true").refused(".git/hooks", "--guard-except")
+
+
+def test_under_review_guarded_files_wait_to_be_named(box):
+    make_repository(box)
+    before = box.read(".git/config")
+    result = box.inside("set -e; echo two >file; git commit -qam two; git branch config;"
+                        " git config core.fsmonitor 'touch ~/ran'; echo {} >.mcp.json; "
+                        + HOOK.format(".git/hooks/pre-commit")
+                        + "; git init -q inner; " + HOOK.format("inner/.git/hooks/pre-commit"),
+                        "--review")
+    assert result.returncode == 0 and "guard" not in result.stderr
+    assert (box.read(".git/config"), box.read("file")) == (before, "one\n")
+    box.hutch("review", "apply")
+    assert box.outside("git log -1 --format=%s config").out == "two"
+    box.outside("git commit -q --allow-empty -m three; git -C inner commit --allow-empty -m one")
+    assert not box.path("~/ran").exists() and not box.path(".mcp.json").exists()
+    box.hutch("review", "apply", ".git/hooks/pre-commit").out
+    box.outside("git commit -q --allow-empty -m four").out
+    assert box.path("~/ran").exists()
+
+
+@pytest.mark.parametrize("apply", [False, True])
+def test_under_review_a_linked_worktree_commits_to_the_overlay(box, apply):
+    make_repository(box)
+    linked = add_worktree(box)
+    box.inside("set -e; echo two >file; git commit -qam two; git config core.fsmonitor"
+               f" 'touch ~/ran'; ({HOOK.format('~/project/.git/hooks/pre-commit')}) || true",
+               "--review", cwd=linked).out
+    if apply:
+        box.hutch("review", "apply", cwd=linked)
+    assert box.outside("git log -1 --format=%s", cwd=linked).out == ("two" if apply else "one")
+    box.outside("git commit -q --allow-empty -m three", cwd=linked).out
+    assert not box.path("~/ran").exists()
