@@ -36,6 +36,13 @@ static const char *steering_link(const struct plan *plan, const struct strings *
     return NULL;
 }
 
+static bool can_create(struct arena *arena, const char *path)
+{
+    while (!path_exists(path))
+        path = path_parent(arena, path);
+    return access(path, W_OK) == 0;
+}
+
 static int add_source(struct plan *plan, struct mount mount, const char *source)
 {
     bool optional = mount.flags & HUTCH_OPTIONAL;
@@ -53,6 +60,8 @@ static int add_source(struct plan *plan, struct mount mount, const char *source)
         mount.folder = S_ISDIR(status.st_mode);
         mount.flags &= ~HUTCH_CREATE;
     } else if (errno == ENOENT && mount.flags & HUTCH_CREATE) {
+        if (optional && !can_create(plan->arena, mount.source))
+            return -EACCES;
         mount.folder = true;
         strings_add(plan->arena, &plan->to_create, mount.source);
     } else {
