@@ -1,0 +1,47 @@
+/* Forwards and publishes loopback ports. */
+#include "helpers/sdk.h"
+#include "opener.h"
+
+static bool parse_port(const char *text, uint16_t *port)
+{
+    uint64_t number = 0;
+    if (!text_number(text, UINT16_MAX, &number) || number == 0)
+        return false;
+    *port = (uint16_t)number;
+    return true;
+}
+
+/* Reads an option's values, each N or N:M, into a list that ends with a zeroed pair. */
+static int32_t read_pairs(hutch *h, const char *option, const struct port_pair **list)
+{
+    struct arena *arena = hutch_arena(h);
+    struct port_pair *pairs = NULL;
+    size_t count = 0;
+    for (const char *const *value = hutch_option(h, option); *value; value++) {
+        char *second = text_trim(arena, *value);
+        const char *first = strsep(&second, ":");
+        struct port_pair *pair = ARENA_PUSH(arena, pairs, count);
+        if (!parse_port(first, &pair->server) || !parse_port(second ? second : first, &pair->shown))
+            return hutch_fail(h, "--%s %s: give a port from 1 to 65535, or two such as 3000:8080",
+                              option, *value);
+    }
+    *list = pairs ? pairs : arena_alloc(arena, sizeof *pairs);
+    return 0;
+}
+
+static int32_t plan(hutch *h)
+{
+    const struct port_pair *forwarded = NULL, *published = NULL;
+    int32_t result = read_pairs(h, "forward-port", &forwarded);
+    if (result == 0)
+        result = read_pairs(h, "publish-port", &published);
+    if (result < 0 || !forwarded || !published)
+        return result;
+    for (const struct port_pair *pair = forwarded; pair->server; pair++)
+        hutch_forward(h, pair->server, pair->shown);
+    for (const struct port_pair *pair = published; pair->server; pair++)
+        hutch_publish(h, pair->server, pair->shown, 0);
+    return hutch_enabled(h, "open-urls") ? opener_plan(h, forwarded, published) : 0;
+}
+
+HUTCH_PLUGIN(.plan = plan, .connection = opener_connection)
