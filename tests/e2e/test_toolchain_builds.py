@@ -1,0 +1,170 @@
+"""Real package managers and compilers, against mirrors that the user's configuration names."""
+import hashlib
+import io
+import json
+import subprocess
+import tarfile
+import zipfile
+
+import pytest
+
+
+def tarball(files):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text)
+            tar.addfile(member, io.BytesIO(text.encode()))
+    return archive.getvalue()
+
+
+def serving(files):
+    return lambda request: files.get(request.path, (404, "{}"))
+
+
+def npm_files(url):
+    manifest = {"name": "greeting", "version": "1.0.0"}
+    return {
+        "/greeting.tgz": tarball({"package/package.json": json.dumps(manifest),
+                                  "package/index.js": "console.log('hello from npm')"}),
+        "/greeting": json.dumps({"name": "greeting", "dist-tags": {"latest": "1.0.0"}, "versions": {
+            "1.0.0": {**manifest, "dist": {"tarball": f"{url}/greeting.tgz"}}}}),
+    }
+
+
+@pytest.mark.parametrize("where", ["public", "private", "localhost"])
+def test_npm_install(box, internet, where):
+    files, settings = {}, "audit=false\n"
+    if where == "localhost":
+        url, server = "http://localhost:4873", internet.http("127.0.0.1", serving(files), 4873)
+    else:
+        internet.host("mirror.test", "10.1.2.3" if where == "private" else None)
+        url, server = "https://mirror.test", internet.https("mirror.test", serving(files))
+        settings += f"cafile={box.write('~/company/ca.pem', internet.authority.certificate)}\n"
+    files.update(npm_files(url))
+    box.write("~/.npmrc", f"{settings}registry={url}/\n{url.split(':', 1)[1]}/:_authToken=SECRET\n")
+    box.write("package.json", {"dependencies": {"greeting": "1.0.0"}})
+    use = "npm install --fetch-retries=0 {} >&2 && node -e 'require(\"greeting\")'"
+
+    assert box.inside(use.format(""), "--no-network").returncode != 0 and not server.requests
+    assert box.inside(use.format("")).out == "hello from npm"
+    assert not any(request.headers["Authorization"] for request in server.requests)
+    again = "rm -r node_modules; " + use.format("--offline")
+    assert box.inside(again, "--no-network").out == "hello from npm"
+    assert not box.path("~/.npm").exists()
+
+
+def test_pip_install(box, internet):
+    wheel, name = io.BytesIO(), "greeting-1.0-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("greeting.py", "print('hello from pip')")
+        for part, text in {"METADATA": "Metadata-Version: 2.1\nName: greeting\nVersion: 1.0\n",
+                           "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
+                           "RECORD": ""}.items():
+            archive.writestr(f"greeting-1.0.dist-info/{part}", text)
+    server = internet.https("mirror.test", serving({
+        "/simple/greeting/": (200, f'<a href="/{name}">{name}</a>', {"Content-Type": "text/html"}),
+        f"/{name}": wheel.getvalue()}))
+    box.write("~/ca.pem", internet.authority.certificate)
+    box.write("~/.config/pip/pip.conf",
+              "[global]\nindex-url = https://me:SECRET@mirror.test/simple\ncert = ~/ca.pem\n")
+    script = "python3 -m venv .venv && .venv/bin/pip install -q greeting >&2 && " \
+             ".venv/bin/python -c 'import greeting'"
+    assert box.inside(script, timeout=300).out == "hello from pip"
+    assert not any(request.headers["Authorization"] for request in server.requests)
+    assert not box.path("~/.cache/pip").exists()
+
+
+@pytest.fixture
+def crates(box, internet):
+    """A project that needs one crate, and a mirror with a git index, which every cargo reads."""
+    crate = tarball({"greeting-1.0.0/Cargo.toml": "[package]\nname='greeting'\nversion='1.0.0'\n",
+                     "greeting-1.0.0/src/lib.rs": 'pub const TEXT: &str = "hello from cargo";'})
+    index = box.write("/tmp/index/config.json", {"dl": "https://mirror.test/crates"}).parent
+    box.write(index / "gr/ee/greeting", json.dumps({
+        "name": "greeting", "vers": "1.0.0", "deps": [], "features": {},
+        "cksum": hashlib.sha256(crate).hexdigest()}))
+    box.outside("git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm index",
+                cwd=index).out
+
+    def answer(request):
+        if request.path == "/crates/greeting/1.0.0/download":
+            return crate
+        listing = request.command == "GET"
+        output = subprocess.run(
+            ["git", "upload-pack", "--stateless-rpc", *["--advertise-refs"] * listing, index],
+            input=request.body, capture_output=True, check=True, user=index.stat().st_uid,
+            env={"PATH": "/usr/bin:/bin"}).stdout
+        kind = "advertisement" if listing else "result"
+        return (200, b"001e# service=git-upload-pack\n0000" * listing + output,
+                {"Content-Type": f"application/x-git-upload-pack-{kind}"})
+
+    internet.https("mirror.test", answer)
+    box.write("~/.cargo/config.toml", "[source.crates-io]\nreplace-with = 'company'\n"
+                                      "[source.company]\nregistry = 'https://mirror.test/index'\n")
+    box.write("Cargo.toml", "[package]\nname='app'\nversion='0.1.0'\nedition='2021'\n"
+                            "[dependencies]\ngreeting='1'\n")
+    box.write("src/main.rs", 'fn main() { println!("{}", greeting::TEXT); }')
+
+
+def test_cargo_build(box, crates):
+    assert box.inside("cargo build && target/debug/app", timeout=300).out == "hello from cargo"
+    offline = "rm -r target; cargo build --offline && target/debug/app"
+    assert box.inside(offline, "--no-network", timeout=300).out == "hello from cargo"
+    assert [path.name for path in box.path("~/.cargo").iterdir()] == ["config.toml"]
+
+
+def test_cargo_build_through_rustups_proxies(box, crates):
+    box.write("~/.cargo/bin/rustup", '#!/bin/sh\nroot=${RUSTUP_HOME:-~/.rustup}\n'
+              'exec "$root/toolchains/$(cat "$root/settings.toml")/bin/${0##*/}" "$@"\n',
+              0o755)
+    box.write("~/.rustup/settings.toml", "stable")
+    for name in ("cargo", "rustc"):
+        box.link(f"~/.cargo/bin/{name}", "rustup")
+        box.write(f"~/.rustup/toolchains/stable/bin/{name}",
+                  f'#!/bin/sh\necho {name} >> {box.project}/used\nexec /usr/bin/{name} "$@"', 0o755)
+    box.env["PATH"] = f"{box.home}/.cargo/bin:{box.env['PATH']}"
+    assert box.hutch("cargo", "run", timeout=300).out == "hello from cargo"
+    assert set(box.read("used").split()) == {"cargo", "rustc"}
+
+
+def test_maven_fetches_from_its_mirror(box, internet):
+    parent = "<groupId>team</groupId><artifactId>parent</artifactId><version>1</version>"
+    pom = "<project><modelVersion>4.0.0</modelVersion>{}<packaging>pom</packaging></project>"
+    internet.http("127.0.0.1", serving({"/team/parent/1/parent-1.pom": pom.format(parent)}), 8081)
+    box.write("~/.m2/settings.xml",
+              "<settings><mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf>"
+              "<url>http://localhost:8081</url></mirror></mirrors></settings>")
+    box.write("pom.xml", pom.format(f"<parent>{parent}</parent><artifactId>app</artifactId>"))
+    script = "mvn -q validate >&2 && cat ~/.cache/maven/team/parent/1/parent-1.pom"
+    assert box.inside(script, timeout=300).out == pom.format(parent)
+
+
+def test_make(box):
+    box.write("main.c", "int puts(const char *), other(void);\n"
+                        'int main(void) { puts("hello from make"); return other(); }\n')
+    box.write("other.c", "int other(void) { return 0; }\n")
+    box.write("Makefile", "check: main\n\t./main\nmain: main.o other.o\n")
+    assert box.hutch("make", "-s", "-j2").out == "hello from make"
+    assert box.run("./main").out == "hello from make"
+
+
+def test_a_java_http_client(box, internet):
+    internet.https("api.test")
+    box.write("Get.java", """
+        import java.net.URI;
+        import java.net.http.*;
+        class Get {
+            public static void main(String[] arguments) throws Exception {
+                var request = HttpRequest.newBuilder(URI.create("https://api.test/")).build();
+                System.out.println(HttpClient.newHttpClient()
+                    .send(request, HttpResponse.BodyHandlers.ofString()).body());
+            }
+        }""")
+    box.inside("javac Get.java && keytool -importcert -noprompt -storepass secret -keystore trust "
+               f"-file {internet.ca_file}", timeout=300).out
+    java = ["java", "-Djavax.net.ssl.trustStore=trust", "-Djavax.net.ssl.trustStorePassword=secret",
+            "Get"]
+    assert box.hutch("--allow-host", "api.test", *java).out == "hello from api.test"
+    assert "ConnectException" in box.hutch(*java).stderr
