@@ -1,16 +1,12 @@
 #include "base/report.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/param.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "helpers/buffer.h"
 #include "helpers/file.h"
-
-enum { WORD_MAX = 64 };
 
 void report(int error, const char *format, ...)
 {
@@ -33,43 +29,9 @@ void report(int error, const char *format, ...)
     errno = saved;
 }
 
-/* Levenshtein's, without regard to case. */
-static size_t distance(const char *a, const char *b)
-{
-    size_t row[WORD_MAX + 1] = {0}, length = strlen(b);
-    if (length > WORD_MAX)
-        return WORD_MAX;
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *a; a++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t swapped =
-                diagonal + (tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]));
-            diagonal = row[j];
-            row[j] = MIN(swapped, MIN(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
-const char *nearest_name(const char *word, const char *const *names)
-{
-    const char *nearest = NULL;
-    size_t least = strlen(word) > 3 ? 3 : 2;
-    for (; *names; names++) {
-        size_t found = distance(*names, word);
-        if (found < least) {
-            least = found;
-            nearest = *names;
-        }
-    }
-    return nearest;
-}
-
 const char *suggestion(struct arena *arena, const char *prefix, const char *word,
                        const char *const *names)
 {
-    const char *nearest = nearest_name(word, names);
+    const char *nearest = text_nearest(word, names);
     return nearest ? arena_printf(arena, "; did you mean \"%s%s\"?", prefix, nearest) : "";
 }

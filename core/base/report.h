@@ -17,8 +17,6 @@ PRINTF(2) void report(int error, const char *format, ...);
 #define fail(...) (report(0, __VA_ARGS__), -1)
 #define fail_with(error, ...) (report(error, __VA_ARGS__), -1)
 
-/* The name that `word` most likely misspells, or NULL. */
-const char *nearest_name(const char *word, const char *const *names);
 /* `; did you mean "PREFIXNAME"?`, or "". */
 const char *suggestion(struct arena *arena, const char *prefix, const char *word,
                        const char *const *names);

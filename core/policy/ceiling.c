@@ -160,7 +160,7 @@ static int forbid(const struct ceiling *ceiling, const struct document *file,
     struct setting *setting = settings_find(settings, negated ? name + 3 : name);
     if (!setting) {
         /* A plugin's option may be missing from this machine, but not the core's. */
-        const char *nearest = nearest_name(name, settings_names(settings, 0));
+        const char *nearest = text_nearest(name, settings_names(settings, 0));
         if (!nearest || settings_find(settings, nearest)->option.plugin)
             return 0;
         return fail_at(file, json_get(file->root, "forbid")->place,

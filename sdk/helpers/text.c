@@ -2,8 +2,11 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "helpers/buffer.h"
+
+enum { WORD_MAX = 64 };
 
 void strings_add(struct arena *arena, struct strings *list, const char *text)
 {
@@ -110,4 +113,38 @@ uint64_t text_hash(const char *text)
     for (; *text; text++)
         hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
     return hash;
+}
+
+/* Levenshtein's, without regard to case. */
+static size_t distance(const char *a, const char *b)
+{
+    size_t row[WORD_MAX + 1] = {0}, length = strlen(b);
+    if (length > WORD_MAX)
+        return WORD_MAX;
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t swapped =
+                diagonal + (tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(swapped, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const char *text_nearest(const char *word, const char *const *names)
+{
+    const char *nearest = NULL;
+    size_t least = strlen(word) > 3 ? 3 : 2;
+    for (; *names; names++) {
+        size_t found = distance(*names, word);
+        if (found < least) {
+            least = found;
+            nearest = *names;
+        }
+    }
+    return nearest;
 }

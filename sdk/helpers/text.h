@@ -35,5 +35,7 @@ char *text_trim(struct arena *arena, const char *text);
 bool text_number(const char *text, uint64_t max, uint64_t *number);
 /* The length of the valid UTF-8 character that starts the bytes, or 0. */
 size_t utf8_length(const char *bytes, size_t size);
+/* The name that `word` most likely misspells, or NULL. */
+const char *text_nearest(const char *word, const char *const *names);
 /* FNV-1a: for naming and indexing, not against an adversary. */
 uint64_t text_hash(const char *text);
