@@ -1,38 +1,23 @@
 #include "helpers/login.h"
 
-#include <limits.h>
+#include "helpers/link_chain.h"
 
-enum { LINKS_MAX = 40, SETTINGS_MAX = 16 * 1024 * 1024, FETCH_SECONDS = 120, COMPLAINT_MAX = 400 };
-
-/* With the whole home folder writable, the user has already given up their settings. */
-static bool is_open_to_sandbox(hutch *h, const char *real)
-{
-    return path_within(real, hutch_fact(h, "project")) ||
-           (hutch_access(h, real) == HUTCH_WRITABLE &&
-            hutch_access(h, hutch_fact(h, "home")) != HUTCH_WRITABLE);
-}
+enum { SETTINGS_MAX = 16 * 1024 * 1024, FETCH_SECONDS = 120, COMPLAINT_MAX = 400 };
 
 bool hutch_is_untrusted(hutch *h, const char *path)
 {
     auto_arena struct arena scratch = {0};
-    const char *folder = "/";
-    for (unsigned links = 0; *(path += strspn(path, "/"));) {
-        size_t length = strcspn(path, "/");
-        const char *name = arena_copy(&scratch, path, length);
-        const char *next = path_clean(&scratch, path_join(&scratch, folder, name));
-        path += length;
-        if (is_open_to_sandbox(h, next))
+    struct strings steps = {0};
+    const char *real = link_chain(&scratch, "/", path, &steps);
+    if (!real)
+        return true;
+    strings_add(&scratch, &steps, real);
+    for (size_t i = 0; i < steps.count; i++) {
+        /* hutch_access would follow a link, so its folder is judged. */
+        const char *place = i + 1 < steps.count ? path_parent(&scratch, steps.items[i]) : real;
+        if (path_within(place, hutch_fact(h, "project")) ||
+            hutch_access(h, place) == HUTCH_WRITABLE)
             return true;
-        char target[PATH_MAX];
-        ssize_t size = readlink(next, target, sizeof target);
-        if (size < 0) {
-            folder = next;
-            continue;
-        }
-        if (++links > LINKS_MAX)
-            return true;
-        folder = target[0] == '/' ? "/" : folder;
-        path = arena_printf(&scratch, "%.*s%s", (int)size, target, path);
     }
     return false;
 }
@@ -73,6 +58,12 @@ void hutch_share_file(hutch *h, const char *path)
     if (path && !hutch_is_untrusted(h, path) && hutch_access(h, path) == HUTCH_HIDDEN &&
         !path_is_folder(path))
         hutch_bind(h, path, NULL, HUTCH_OPTIONAL);
+}
+
+void hutch_allow_server(hutch *h, const char *rule, uint32_t flags)
+{
+    if (hutch_allow_host(h, rule, flags | HUTCH_PRIVATE | HUTCH_OPTIONAL) < 0)
+        hutch_allow_host(h, rule, flags);
 }
 
 /* The program's last words, on one line. Its standard output may hold a secret and is not shown. */

@@ -18,6 +18,10 @@ const char *hutch_read_ini(hutch *h, const char *path, struct ini *ini);
  * is left for the sandbox to find, so that a link there leads to nothing new. */
 void hutch_share_file(hutch *h, const char *path);
 
+/* [plan] Allows a server that the settings name: at a private address too, unless the organisation
+ * forbids those. `flags` is 0 or HUTCH_EXACT. */
+void hutch_allow_server(hutch *h, const char *rule, uint32_t flags);
+
 /* [prepare] Runs a credential program, for up to two minutes, and reads the JSON object that it
  * prints. It is told not to ask a cloud's metadata service for the machine's own identity. */
 const char *hutch_fetch_login(hutch *h, struct hutch_program program, struct json **reply);
