@@ -1,0 +1,171 @@
+/* Gives the sandbox a Docker config.json that holds the registry logins and nothing else. */
+#include "helpers/base64.h"
+#include "helpers/login.h"
+#include "helpers/url.h"
+
+#define OPTION "docker-config"
+
+struct login {
+    const char *registry; /* as config.json spells it */
+    const char *rule;
+    const char *helper;
+    const char *entry; /* its object in "auths"; NULL until the helper has answered */
+};
+
+struct logins {
+    struct login *items;
+    size_t count;
+};
+
+/* Public registries that send clients elsewhere for tokens or layers. */
+static const struct {
+    const char *registry, *hosts;
+} companions[] = {
+    {"index.docker.io",
+     "docker.io production.cloudflare.docker.com production.cloudfront.docker.com"},
+    {"docker.io", "docker.io production.cloudflare.docker.com production.cloudfront.docker.com"},
+    {"ghcr.io", "pkg-containers.githubusercontent.com"},
+    {"quay.io", "quay.io"},
+    {"registry.gitlab.com", "gitlab.com cdn.registry.gitlab-static.net"},
+};
+
+static const char *filled(const struct json *object, const char *key)
+{
+    const char *text = json_string(json_get(object, key));
+    return text && *text ? text : NULL;
+}
+
+static const char *stored_entry(hutch *h, const struct json *entry)
+{
+    if (!filled(entry, "auth") && !filled(entry, "password") && !filled(entry, "identitytoken") &&
+        !filled(entry, "registrytoken"))
+        return NULL;
+    auto_buffer struct buffer text = {0};
+    json_write(&text, entry, 0);
+    return arena_strdup(hutch_arena(h), text.bytes);
+}
+
+static void add_login(hutch *h, const struct json *config, const char *registry,
+                      struct logins *logins)
+{
+    /* An empty helper for one registry turns the general store off for it. */
+    const struct json *helpers = json_get(config, "credHelpers");
+    struct login login = {registry, url_rule(hutch_arena(h), registry, false),
+                          json_get(helpers, registry) ? filled(helpers, registry)
+                                                      : filled(config, "credsStore")};
+    if (!login.helper)
+        login.entry = stored_entry(h, json_get(json_get(config, "auths"), registry));
+    /* A web login also keeps the Docker account's own tokens, under made-up registry names. */
+    bool account = text_ends(registry, "/access-token") || text_ends(registry, "/refresh-token");
+    if (login.rule && !account && (login.helper || login.entry))
+        *ARENA_PUSH(hutch_arena(h), logins->items, logins->count) = login;
+}
+
+static const char *find_logins(hutch *h, struct logins *logins)
+{
+    const char *folder = hutch_env_path(h, "DOCKER_CONFIG", "~/.docker");
+    const char *path = path_join(hutch_arena(h), folder, "config.json"), *text = NULL;
+    const char *problem = hutch_read_settings(h, path, &text);
+    if (problem)
+        return problem;
+    struct json_error error = {0};
+    const struct json *config = NULL;
+    if (text && !json_is_blank(text, strlen(text)))
+        config = json_parse(hutch_arena(h), text, strlen(text), &error);
+    if (error.message)
+        return hutch_format(h, "%s:%u:%u: %s", path, error.place.line, error.place.column,
+                            error.message);
+    const struct json *auths = json_get(config, "auths");
+    JSON_EACH (entry, auths)
+        if (entry->key)
+            add_login(h, config, entry->key, logins);
+    JSON_EACH (entry, json_get(config, "credHelpers"))
+        if (entry->key && !json_get(auths, entry->key))
+            add_login(h, config, entry->key, logins);
+    return logins->count ? NULL : hutch_format(h, "%s names no login; run `docker login`", path);
+}
+
+static void allow_registry(hutch *h, const char *rule)
+{
+    hutch_allow_server(h, rule, HUTCH_EXACT);
+    for (size_t i = 0; i < COUNT(companions); i++) {
+        if (!text_equal(rule, companions[i].registry))
+            continue;
+        struct strings hosts = text_split(hutch_arena(h), companions[i].hosts, " ");
+        for (size_t k = 0; k < hosts.count; k++)
+            hutch_allow_host(h, hosts.items[k], 0);
+    }
+}
+
+static int32_t give_config(hutch *h, const struct logins *logins)
+{
+    auto_buffer struct buffer config = {0};
+    const char *separator = "";
+    buffer_add_text(&config, "{\"auths\": {");
+    for (size_t i = 0; i < logins->count; i++) {
+        if (!logins->items[i].entry)
+            continue;
+        buffer_printf(&config, "%s\n  ", separator);
+        buffer_add_json(&config, logins->items[i].registry);
+        buffer_printf(&config, ": %s", logins->items[i].entry);
+        separator = ",";
+    }
+    buffer_add_text(&config, "\n}}\n");
+    return hutch_text_file(h, hutch_path(h, "~/.docker/config.json"), config.bytes, 0);
+}
+
+static int32_t plan(hutch *h)
+{
+    struct logins *logins = arena_alloc(hutch_arena(h), sizeof *logins);
+    const char *problem = find_logins(h, logins);
+    if (problem)
+        return hutch_missing(h, OPTION, "%s", problem);
+    h->data = logins;
+    for (size_t i = 0; i < logins->count; i++)
+        allow_registry(h, logins->items[i].rule);
+    if (getenv("DOCKER_CONFIG"))
+        hutch_setenv(h, "DOCKER_CONFIG", NULL, 0);
+    hutch_tmpfs(h, hutch_path(h, "~/.docker"));
+    return give_config(h, logins);
+}
+
+static const char *ask_helper(hutch *h, struct login *login)
+{
+    const char *name = hutch_format(h, "docker-credential-%s", login->helper);
+    struct hutch_program helper = {.argv = LIST(name, "get"), .input = login->registry};
+    struct json *reply = NULL;
+    const char *problem = hutch_fetch_login(h, helper, &reply);
+    const char *user = json_string(json_get(reply, "Username")), *secret = filled(reply, "Secret");
+    if (!user || !secret)
+        return problem ? problem : hutch_format(h, "%s printed none", name);
+    auto_buffer struct buffer text = {0};
+    if (text_equal(user, "<token>")) {
+        buffer_add_json(&text, secret);
+        login->entry = hutch_format(h, "{\"identitytoken\":%s}", text.bytes);
+    } else {
+        buffer_printf(&text, "%s:%s", user, secret);
+        login->entry = hutch_format(h, "{\"auth\":\"%s\"}",
+                                    base64_encode(hutch_arena(h), text.bytes, text.size));
+    }
+    return NULL;
+}
+
+/* One stale login among several is usual, and must not cost the others. */
+static int32_t prepare(hutch *h)
+{
+    struct logins *logins = h->data;
+    if (!logins)
+        return 0;
+    bool any = false;
+    for (size_t i = 0; i < logins->count; i++) {
+        struct login *login = &logins->items[i];
+        const char *problem = login->helper ? ask_helper(h, login) : NULL;
+        if (problem)
+            hutch_say(h, HUTCH_WARNING, "--" OPTION ": no login for %s: %s", login->rule, problem);
+        any |= !problem;
+    }
+    return any ? give_config(h, logins)
+               : hutch_missing(h, OPTION, "no helper gave a login; run `docker login`");
+}
+
+HUTCH_PLUGIN(.plan = plan, .prepare = prepare)
