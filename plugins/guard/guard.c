@@ -52,16 +52,18 @@ static int32_t prepare(hutch *h)
 static void check(struct guard *guard, const struct entry *entry)
 {
     auto_arena struct arena scratch = {0};
+    struct stat status;
     if (entry->role == ABSENT)
         protect_clear(guard, entry->path);
-    else if (entry->role == TOP)
+    else if (entry->role == TOP && lstat(entry->path, &status) == 0)
         inspect_top(guard, path_parent(&scratch, entry->path));
     else if (guard->finishing &&
              (entry->role == GIT_FOLDER || (entry->role == FOREIGN && guard->nested)))
         inspect_folder(guard, entry->path, entry->role == GIT_FOLDER);
     else if (!guard->finishing && entry->role == IN_FOLDER)
         inspect_folder(guard, path_parent(&scratch, entry->path), true);
-    else if (!guard->finishing && entry->role == INDEX)
+    else if (!guard->finishing && entry->role == INDEX && lstat(entry->path, &status) == 0 &&
+             is_fresh(guard, &status))
         inspect_index(guard, entry->text, 0);
 }
 

@@ -34,7 +34,7 @@ struct guard {
     hutch *h;
     struct arena *arena;
     const char *project;
-    bool nested;
+    bool nested, project_exposed;
     struct strings reviewed;   /* folders whose changes wait for `hutch review apply` */
     struct strings exceptions; /* absolute globs */
     struct entry *entries;
@@ -61,6 +61,8 @@ void protect_read_options(struct guard *guard);
  * `absent` is the role if nothing is there. */
 void protect(struct guard *guard, const char *base, const char *path, enum role role,
              enum role absent);
+/* Watches a path, if the sandbox might write it. */
+void protect_watch(struct guard *guard, const char *path, enum role role, const char *text);
 /* Records a path, and for ABSENT, IN_FOLDER, TOP and INDEX watches it. */
 void protect_record(struct guard *guard, const char *path, enum role role, const char *text);
 const struct entry *protect_find(const struct guard *guard, const char *path, enum role role);

@@ -102,7 +102,7 @@ static void inspect_tree(struct guard *guard, const char *folder, bool all, unsi
 {
     auto_arena struct arena arena = {0};
     struct stat status;
-    if (lstat(folder, &status) < 0 || !S_ISDIR(status.st_mode) || !is_exposed(guard, folder))
+    if (lstat(folder, &status) < 0 || !S_ISDIR(status.st_mode))
         return;
     all = all || (was_moved_in(guard, &status) && !protect_find(guard, folder, FOREIGN));
     const char *config = path_join(&arena, folder, "config");

@@ -40,12 +40,6 @@ static bool is_reachable(const struct guard *guard, const char *path)
     return is_reviewed(guard, path) || is_exposed(guard, path);
 }
 
-static void watch(struct guard *guard, const char *path, enum role role, const char *text)
-{
-    if (is_exposed(guard, path))
-        protect_record(guard, path, role, text);
-}
-
 /* The path that a setting names, or NULL if it names none. */
 static const char *named_path(const struct layout *layout, const struct git_setting *setting)
 {
@@ -145,7 +139,8 @@ static void guard_work_tree(struct layout *layout, const struct git_repository *
     guard_named_paths(layout, &layout->shared.config, repository->top);
     if (text_equal(repository->top, repository->folder))
         return;
-    watch(guard, path_join(guard->arena, repository->folder, "index"), INDEX, repository->top);
+    protect_watch(guard, path_join(guard->arena, repository->folder, "index"), INDEX,
+                  repository->top);
     /* A pin would keep git from moving or removing a submodule or a worktree. */
     const char *pointer = path_join(guard->arena, repository->top, ".git");
     if (!text_equal(pointer, repository->folder) && is_unguarded(guard, pointer))
@@ -163,7 +158,7 @@ static void guard_repository(struct layout *layout, const struct git_repository 
         protect(guard, folder, "gitdir", PINNED, ABSENT);
     if (linked && !repository->verified &&
         text_equal(path_parent(guard->arena, folder), path_join(guard->arena, common, "worktrees")))
-        watch(guard, path_join(guard->arena, folder, "commondir"), IN_FOLDER, NULL);
+        protect_watch(guard, path_join(guard->arena, folder, "commondir"), IN_FOLDER, NULL);
     else
         protect(guard, folder, "commondir", PINNED, IN_FOLDER);
     guard_config(layout, repository, folder, "config.worktree");
@@ -271,18 +266,18 @@ void layout_guard(struct guard *guard)
     guard_shared_config(&layout);
     if (found)
         guard_top(&layout, &repository);
-    if (found && !is_reachable(guard, repository.folder)) {
+    if (found && !protect_find(guard, repository.folder, GIT_FOLDER)) {
         /* Git above the project may still run hooks that lie in it. */
         guard_config(&layout, &repository, repository.common, "config");
         guard_named_paths(&layout, &layout.shared.config, repository.top);
     }
     if (!found || !text_equal(repository.top, guard->project)) {
         guard_named_paths(&layout, &layout.shared.config, guard->project);
-        watch(guard, own, TOP, NULL);
+        protect_watch(guard, own, TOP, NULL);
         guard_workspace(&layout);
     }
     /* Git takes the folder itself for a repository once `.git` is spoilt. */
-    watch(guard, path_join(guard->arena, guard->project, "HEAD"), TOP, NULL);
+    protect_watch(guard, path_join(guard->arena, guard->project, "HEAD"), TOP, NULL);
     guard_maps(&layout, "rw-map");
     guard_maps(&layout, "overlay-map");
     for (size_t i = 0; i < guard->reviewed.count; i++)

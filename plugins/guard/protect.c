@@ -29,6 +29,7 @@ void protect_read_options(struct guard *guard)
         strings_add(guard->arena, &guard->reviewed, guard->project);
     for (const char *const *map = hutch_option(h, "overlay-map"); map && *map; map++)
         strings_add(guard->arena, &guard->reviewed, path_real(guard->arena, hutch_path(h, *map)));
+    guard->project_exposed = is_exposed(guard, guard->project);
 }
 
 bool is_excepted(const struct guard *guard, const char *path)
@@ -107,6 +108,14 @@ void protect_record(struct guard *guard, const char *path, enum role role, const
         hutch_guard(guard->h, path, role == SHADOWED ? HUTCH_SHADOW : HUTCH_WATCH);
 }
 
+/* Asking the host about each name in the project would slow the start, and a watch too many does no
+ * harm: nothing is changed without asking. */
+void protect_watch(struct guard *guard, const char *path, enum role role, const char *text)
+{
+    if ((guard->project_exposed && path_within(path, guard->project)) || is_exposed(guard, path))
+        protect_record(guard, path, role, text);
+}
+
 void protect_hold(struct guard *guard, const char *glob, bool below)
 {
     hutch_imply(guard->h, "review-hold", below ? path_join(guard->arena, glob, "**") : glob,
@@ -162,7 +171,7 @@ static void protect_at_depth(struct guard *guard, const char *base, const char *
                              enum role role, enum role absent, unsigned depth)
 {
     struct arena *arena = guard->arena;
-    if (is_excepted(guard, path_expand(arena, path, base, base)))
+    if (guard->exceptions.count > 0 && is_excepted(guard, path_expand(arena, path, base, base)))
         return;
     struct strings links = {0};
     const char *real = link_chain(arena, base, path, &links);
@@ -183,11 +192,11 @@ static void protect_at_depth(struct guard *guard, const char *base, const char *
                   shown(guard, path_expand(arena, path, base, base)));
     else if (is_reviewed(guard, real))
         protect_hold(guard, glob_quote(arena, real), true);
-    else if (!is_unguarded(guard, real))
+    else if (is_covered(guard, real))
         return;
     else if (lstat(real, &status) < 0)
-        protect_record(guard, real, absent, NULL);
-    else
+        protect_watch(guard, real, absent, NULL);
+    else if (is_exposed(guard, real))
         protect_existing(guard, real, S_ISDIR(status.st_mode), role, depth);
 }
 

@@ -4,7 +4,7 @@
 #include "guard.h"
 
 /* Effort is counted in names read. It comes to a few percent of the run. */
-enum { IDLE_MS = 5, EFFORT_PER_MS = 50, FOLDER_EFFORT = 20, INDEX_BYTES_PER_EFFORT = 500 };
+enum { IDLE_MS = 10, EFFORT_PER_MS = 50, FOLDER_EFFORT = 20, INDEX_BYTES_PER_EFFORT = 500 };
 enum { SMALL_INDEX = 16384, SEARCH_MS_MAX = 3000 };
 
 struct search {
@@ -86,7 +86,7 @@ void search_project(struct guard *guard)
         inspect_top(guard, guard->followed[i].top);
 
     struct stat status;
-    if (!is_exposed(guard, guard->project) ||
+    if (!guard->project_exposed ||
         search_with(guard, false, guard->search_all ? INT64_MAX : effort))
         return;
     if (lstat(guard->project, &status) == 0 && is_fresh(guard, &status))

@@ -1,5 +1,6 @@
 #include "helpers/link_chain.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +18,8 @@ char *link_chain(struct arena *arena, const char *base, const char *path, struct
         path += strlen(name);
         char target[PATH_MAX], *next = path_clean(arena, path_join(arena, at, name));
         ssize_t size = readlink(next, target, sizeof target);
+        if (size < 0 && errno == ENOENT && !strstr(path, ".."))
+            return path_clean(arena, path_join(arena, next, path));
         if (size <= 0) {
             at = next;
             continue;

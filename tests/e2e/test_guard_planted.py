@@ -109,6 +109,8 @@ PLANTS = {
     "config included later": (after("git config includeIf.onbranch:x.path ../more"),
                               "monitor more; git switch -qc x", STATUS),
     "config of the user": (dotfiles, "monitor gitconfig", STATUS),
+    "config of the user, absent": (after("mkdir ~/.config; ln -s ../project/scripts ~/.config/git"),
+                                   "monitor scripts/config", STATUS),
     "remote program": (plain, "git remote add o example.com:a;"
                               " git config core.sshCommand 'touch ~/ran; false'", "git fetch o"),
     "remote path": (plain, "git init -q --bare r; hook r/hooks/pre-receive; git remote add o ./r",
