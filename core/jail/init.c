@@ -32,7 +32,7 @@ static int write_setting(const char *path, const char *text)
     return fd < 0 || write(fd, text, strlen(text)) < 0 ? advise_on_namespaces(errno) : 0;
 }
 
-static int map_ids(struct arena *arena, uid_t uid, gid_t gid)
+int init_map_ids(struct arena *arena, uid_t uid, gid_t gid)
 {
     /* An unprivileged gid_map write is refused until setgroups is denied. */
     if (write_setting("/proc/self/setgroups", "deny") < 0 ||
@@ -87,7 +87,7 @@ static int raise_walls(struct init *init, uid_t uid, gid_t gid)
     /* getppid() is 0 here. A supervisor that died before this shows on the control socket. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
         return fail_with(errno, "start the sandbox's session");
-    if (map_ids(plan->arena, uid, gid) < 0 || hand_over_namespaces(init) < 0 ||
+    if (init_map_ids(plan->arena, uid, gid) < 0 || hand_over_namespaces(init) < 0 ||
         root_build(plan, init->control) < 0)
         return -1;
     if (sethostname(INSIDE_HOSTNAME, strlen(INSIDE_HOSTNAME)) < 0)

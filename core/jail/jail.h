@@ -38,6 +38,8 @@ int jail_cover(const struct jail *jail, const struct plan *plan, struct guard *c
 /* Ends everything inside, and waits for that. The root stays readable. */
 void jail_end(struct jail *jail);
 
+/* In init.c: keeps the ids as they were before a new user namespace. */
+int init_map_ids(struct arena *arena, uid_t uid, gid_t gid);
 /* In init.c: pid 1. It has the caller's ids, which it cannot ask for before they are mapped. */
 _Noreturn void init_main(const struct plan *plan, const struct inheritance *inheritance,
                          int control, int sockets, uid_t uid, gid_t gid);

@@ -39,14 +39,11 @@ static void be_impatient(int fd)
 static void write_reply(struct supervisor *supervisor, const char *request, struct buffer *reply)
 {
     const struct launch *launch = supervisor->launch;
-    const char *public = text_after(request, "allow "),
-               *private = text_after(request, "allow-private ");
-    if (public || private) {
+    const char *host = text_after(request, "allow ");
+    if (host) {
         buffer_add_text(reply, "{\"error\":");
-        buffer_add_json(reply, supervisor->started
-                                   ? network_grant(supervisor, public ? public : private,
-                                                   public ? 0 : HUTCH_PRIVATE, "user")
-                                   : "it is still starting");
+        buffer_add_json(reply, supervisor->started ? network_grant(supervisor, host, 0, "user")
+                                                   : "it is still starting");
     } else {
         buffer_printf(reply, "{\"run\":\"%s\",\"pid\":%d,\"project\":", launch->places.run,
                       getpid());

@@ -11,6 +11,6 @@ struct supervisor;
 void control_open(struct supervisor *supervisor);
 void control_close(struct supervisor *supervisor);
 
-/* Asks "status", "allow HOST" or "allow-private HOST" of a run. NULL if it has ended. */
+/* Asks "status" or "allow HOST" of a run. NULL if it has ended. */
 struct json *control_ask(struct arena *arena, const struct places *places, const char *run,
                          const char *request);

@@ -1,0 +1,129 @@
+/* `hutch plugins new` and `hutch plugins check`. */
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "commands/commands.h"
+#include "helpers/cleanup.h"
+#include "helpers/file.h"
+#include "helpers/path.h"
+#include "loader/manifest.h"
+#include "loader/plugins.h"
+
+static char *fill_in(struct arena *arena, const char *text, const char *name)
+{
+    auto_buffer struct buffer out = {0};
+    while (*text) {
+        bool upper = text_after(text, "@NAME@");
+        if (!upper && !text_after(text, "@name@")) {
+            buffer_add(&out, text++, 1);
+            continue;
+        }
+        for (const char *at = name; *at; at++)
+            buffer_printf(&out, "%c",
+                          !upper       ? *at
+                          : *at == '-' ? '_'
+                                       : toupper((unsigned char)*at));
+        text += strlen("@name@");
+    }
+    return arena_strdup(arena, buffer_text(&out));
+}
+
+static int copy_template(struct arena *arena, const char *from, const char *to, const char *name)
+{
+    struct stat status;
+    if (stat(from, &status) < 0)
+        return fail_with(errno, "read %s, which comes with hutch's development files", from);
+    if (S_ISDIR(status.st_mode)) {
+        struct strings names = {0};
+        int result = mkdir(to, 0777) < 0 ? -errno : folder_list(arena, from, &names);
+        if (result < 0)
+            return fail_with(-result, "make %s", to);
+        for (size_t i = 0; i < names.count && result == 0; i++)
+            result =
+                copy_template(arena, path_join(arena, from, names.items[i]),
+                              path_join(arena, to, fill_in(arena, names.items[i], name)), name);
+        return result;
+    }
+    struct document file;
+    if (document_read(arena, from, 0, &file) < 0)
+        return -1;
+    const char *text = fill_in(arena, file.text, name);
+    auto_close int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0777);
+    int result = fd < 0 ? -errno : file_write_all(fd, text, strlen(text));
+    return result < 0 ? fail_with(-result, "write %s", to) : 0;
+}
+
+int command_plugins_new(struct launch *launch, const char *name)
+{
+    struct arena *arena = &launch->arena;
+    if (!manifest_name_is_valid(name))
+        return fail("\"%s\" cannot name a plugin: use lower-case letters, digits and -", name);
+    if (settings_find(&launch->settings, name) || catalog_find(&launch->catalog, name))
+        return fail("an option or a plugin is named \"%s\" already", name);
+    const char *template =
+        path_join(arena, path_parent(arena, launch->places.system_plugins), "template");
+    if (copy_template(arena, template, name, name) < 0)
+        return -1;
+    say("wrote %s/; build it with `meson setup build --prefix ~/.local && meson install -C build`",
+        name);
+    return 0;
+}
+
+/* What a manifest promises, and the hook that must then be there. */
+static int check_hooks(const struct plugin *plugin)
+{
+    const struct json *manifest = plugin->manifest.root;
+    if (json_get(manifest, "command") && !plugin->hooks.command)
+        return fail("the manifest has \"command\", but there is no command hook");
+    if (json_get(manifest, "translates") && !plugin->hooks.translate)
+        return fail("the manifest has \"translates\", but there is no translate hook");
+    return 0;
+}
+
+static int check(struct launch *launch, struct plugin *plugin)
+{
+    if (manifest_load(&launch->arena, plugin) < 0)
+        return -1;
+    JSON_EACH (row, json_get(plugin->manifest.root, "options")) {
+        struct option option = manifest_option(plugin, row);
+        const struct setting *installed = settings_find(&launch->settings, option.name);
+        if ((!installed || !text_equal(installed->option.plugin, plugin->name)) &&
+            settings_declare(&launch->settings, &option) < 0)
+            return -1;
+    }
+    for (const char *const *name = plugin_list(&launch->arena, plugin, "needs"); *name; name++)
+        if (!catalog_find(&launch->catalog, *name))
+            say("it needs the plugin \"%s\", which is not installed here", *name);
+    return plugin_load(plugin) < 0 ? -1 : check_hooks(plugin);
+}
+
+int command_plugins_check(struct launch *launch, const char *path)
+{
+    struct arena *arena = &launch->arena;
+    path = path_expand(arena, path, launch->places.home, launch->places.project);
+    const char *file = path_name(path);
+    struct plugin plugin = {.name = arena_copy(arena, file, strcspn(file, ".")),
+                            .folder = path_parent(arena, path),
+                            .launch = launch};
+    plugin.system = text_equal(path_real(arena, plugin.folder), launch->places.system_plugins);
+    plugin.denied = plugin.system ? NULL : ceiling_on_user_plugins(&launch->ceiling);
+    plugin.denied =
+        plugin.denied ? plugin.denied : ceiling_on_plugin(&launch->ceiling, plugin.name);
+
+    /* In a child, since loading a broken object may crash. */
+    pid_t child = fork();
+    if (child == 0)
+        _exit(check(launch, &plugin) < 0);
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        return fail_with(errno, "check %s", path);
+    if (WIFSIGNALED(status))
+        say("loading %s ends with: %s", path, strsignal(WTERMSIG(status)));
+    auto_buffer struct buffer out = {0};
+    if (status == 0)
+        add_line(&out, "%s: ok", plugin.name);
+    return print_buffer(&out) < 0 ? -1 : status != 0;
+}

@@ -1,0 +1,195 @@
+/* `hutch doctor`: tries each of the kernel's features for real, or checks a policy. */
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/inotify.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "commands/commands.h"
+#include "helpers/cleanup.h"
+#include "jail/advice.h"
+#include "jail/landlock.h"
+#include "jail/seccomp.h"
+#include "jail/tree.h"
+#include "loader/plugins.h"
+#include "plan/stages.h"
+#include "supervisor/supervisor.h"
+
+static int enter_namespaces(void)
+{
+    auto_arena struct arena scratch = {0};
+    uid_t uid = getuid();
+    gid_t gid = getgid();
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET) < 0)
+        return advise_on_namespaces(errno);
+    if (init_map_ids(&scratch, uid, gid) < 0)
+        return -1;
+    return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ? advise_on_namespaces(errno) : 0;
+}
+
+static bool passes(int (*trial)(struct launch *launch), struct launch *launch)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(trial(launch) != 0);
+    int status = -1;
+    return child > 0 && waitpid(child, &status, 0) > 0 && status == 0;
+}
+
+static int try_namespaces(struct launch *launch)
+{
+    (void)launch;
+    return enter_namespaces();
+}
+
+static int mount_proc(struct launch *launch)
+{
+    (void)launch;
+    return tree_create("proc", LIST("hidepid", "ptraceable"), TREE_WRITABLE | MOUNT_ATTR_NOEXEC) < 0
+               ? advise_on_proc(errno)
+               : 0;
+}
+
+/* Only a child is in the new pid namespace. */
+static int try_proc(struct launch *launch)
+{
+    return enter_namespaces() == 0 && passes(mount_proc, launch) ? 0 : -1;
+}
+
+static int try_seccomp(struct launch *launch)
+{
+    (void)launch;
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || seccomp_confine(0) < 0)
+        return -1;
+    return unshare(CLONE_NEWUSER) < 0 ? 0 : fail("the system call filter has no effect");
+}
+
+static int try_landlock(struct launch *launch)
+{
+    (void)launch;
+    if (landlock_abi() < LANDLOCK_FILES)
+        return fail("Landlock's file rules need Linux 5.19, with landlock in the lsm= boot option");
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || landlock_confine_service(LIST(NULL)) < 0)
+        return -1;
+    return open("/", O_RDONLY | O_CLOEXEC) < 0 ? 0 : fail("Landlock has no effect");
+}
+
+static int try_scopes(struct launch *launch)
+{
+    if (landlock_abi() < LANDLOCK_SCOPES)
+        return fail("Landlock's scopes need Linux 6.12; they matter only with --network");
+    if (try_landlock(launch) < 0)
+        return -1;
+    return kill(getppid(), 0) < 0 ? 0 : fail("Landlock's scopes have no effect");
+}
+
+static int try_overlay(struct launch *launch)
+{
+    (void)launch;
+    if (enter_namespaces() < 0)
+        return -1;
+    if (tree_create("overlay", LIST("lowerdir", "/usr/bin:/usr/lib", "userxattr", ""), 0) < 0)
+        return fail_with(errno, "copy-on-write needs overlayfs; try `sudo modprobe overlay`");
+    return 0;
+}
+
+static int try_inotify(struct launch *launch)
+{
+    (void)launch;
+    if (inotify_add_watch(inotify_init1(IN_CLOEXEC), "/", IN_CREATE) < 0)
+        return fail("inotify's limits are reached; raise fs.inotify.max_user_instances and "
+                    "max_user_watches with sysctl");
+    return 0;
+}
+
+/* The core's walls around `true`, in a folder that every machine has. */
+static int try_launch(struct launch *launch)
+{
+    launch->catalog = (struct catalog){0};
+    launch->places.project = "/usr";
+    launch->command = LIST("true");
+    return launch_plan(launch) < 0 ? -1 : supervise(launch);
+}
+
+static int try_machine(struct launch *launch)
+{
+    static const struct {
+        const char *name;
+        int (*trial)(struct launch *launch);
+        bool needed;
+    } trials[] = {
+        {"user, mount, pid and network namespaces", try_namespaces, true},
+        {"a fresh /proc", try_proc, true},
+        {"the system call filter", try_seccomp, true},
+        {"a whole launch", try_launch, true},
+        {"Landlock's file rules", try_landlock},
+        {"Landlock's scopes", try_scopes},
+        {"overlayfs", try_overlay},
+        {"inotify", try_inotify},
+    };
+    for (size_t i = 0; i < COUNT(trials); i++) {
+        bool passed = passes(trials[i].trial, launch);
+        auto_buffer struct buffer out = {0};
+        add_line(&out, "%-8s%s",
+                 passed             ? "ok"
+                 : trials[i].needed ? "FAILED"
+                                    : "absent",
+                 trials[i].name);
+        if (print_buffer(&out) < 0 || (!passed && trials[i].needed))
+            return 1;
+    }
+    return 0;
+}
+
+/* A fleet's policy may name what this machine lacks, so these are only warnings. */
+static void warn_of_strangers(struct launch *launch, const struct document *file)
+{
+    struct arena *arena = &launch->arena;
+    struct strings plugins = {0};
+    for (size_t i = 0; i < launch->catalog.count; i++)
+        strings_add(arena, &plugins, launch->catalog.all[i]->name);
+    for (const char *const *key = LIST("deny-plugins", "allow-plugins", "forbid"); *key; key++) {
+        const char *const *known = text_equal(*key, "forbid") ? settings_names(&launch->settings, 0)
+                                                              : strings_list(&plugins);
+        for (const char *const *name = json_strings(arena, json_get(file->root, *key)); *name;
+             name++)
+            if (!list_has(known, *name) && !list_has(known, text_after(*name, "no-")))
+                say("%s: \"%s\" in \"%s\" is not installed here%s", file->path, *name, *key,
+                    suggestion(arena, "", *name, known));
+    }
+}
+
+/* Returns -1 if it would stop every launch. */
+static int check_policy(struct launch *launch, const char *path)
+{
+    struct ceiling *ceiling = &launch->ceiling;
+    *ceiling = (struct ceiling){.arena = &launch->arena};
+    if ((path ? ceiling_add(ceiling, path) : ceiling_load(ceiling, &launch->arena)) < 0 ||
+        ceiling_apply(ceiling, &launch->settings, NULL) < 0 ||
+        plan_network(&launch->plan, &launch->settings) < 0 ||
+        plan_limits(&launch->plan, &launch->settings) < 0)
+        return -1;
+    for (size_t i = 0; i < launch->catalog.count; i++) {
+        struct plugin *plugin = launch->catalog.all[i];
+        plugin->denied = ceiling_on_plugin(ceiling, plugin->name);
+    }
+    if (plugins_settle(launch) < 0)
+        return -1;
+    auto_buffer struct buffer out = {0};
+    for (size_t i = 0; i < ceiling->count; i++) {
+        warn_of_strangers(launch, &ceiling->files[i]);
+        add_line(&out, "%-8s%s", "ok", ceiling->files[i].path);
+    }
+    return print_buffer(&out);
+}
+
+int command_doctor(struct launch *launch)
+{
+    if (expect_operands(launch, 0) < 0)
+        return -1;
+    const char *policy = settings_text(&launch->settings, "policy");
+    if (policy)
+        return check_policy(launch, policy);
+    int status = try_machine(launch);
+    return check_policy(launch, NULL) < 0 ? 1 : status;
+}

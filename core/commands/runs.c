@@ -1,0 +1,101 @@
+/* `hutch runs` and `hutch allow`. */
+#include "commands/commands.h"
+#include "helpers/file.h"
+#include "policy/edit.h"
+#include "supervisor/control.h"
+
+/* The status of each run that answers, as a chain of siblings. */
+static struct json *running(struct launch *launch)
+{
+    struct json *list = arena_alloc(&launch->arena, sizeof *list), **end = &list->first;
+    list->type = JSON_ARRAY;
+    struct strings names = {0};
+    folder_list(&launch->arena, launch->places.runs, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if ((*end = control_ask(&launch->arena, &launch->places, names.items[i], "status")))
+            end = &(*end)->next;
+    return list;
+}
+
+static const char *text(const struct json *object, const char *key)
+{
+    const struct json *value = json_get(object, key);
+    return value && value->text ? value->text : "";
+}
+
+int command_runs(struct launch *launch)
+{
+    if (expect_operands(launch, 0) < 0)
+        return -1;
+    const struct json *runs = running(launch);
+    auto_buffer struct buffer out = {0};
+    if (settings_on(&launch->settings, "json")) {
+        buffer_add_text(&out, "{\"version\":1,\"runs\":");
+        json_write(&out, runs, 0);
+        buffer_add_text(&out, "}\n");
+        return print_buffer(&out);
+    }
+    if (!runs->first)
+        say("no sandbox is running");
+    JSON_EACH (run, runs) {
+        add_line(
+            &out, "%s  pid %s  %s  %s", text(run, "run"), text(run, "pid"), text(run, "project"),
+            text_join(&launch->arena, json_strings(&launch->arena, json_get(run, "command")), " "));
+        JSON_EACH (refusal, json_get(run, "refused")) {
+            bool ported = !text_equal(text(refusal, "port"), "0");
+            add_line(&out, "  refused %s%s%s (%s, count %s)", text(refusal, "host"),
+                     ported ? ":" : "", ported ? text(refusal, "port") : "",
+                     text(refusal, "reason"), text(refusal, "count"));
+        }
+    }
+    return print_buffer(&out);
+}
+
+/* The run that was named; else the only one; else this project's only one. */
+static int choose_run(struct launch *launch, const char **chosen)
+{
+    const char *named = settings_text(&launch->settings, "run"), *any = NULL, *here = NULL;
+    size_t count = 0, count_here = 0;
+    JSON_EACH (run, running(launch)) {
+        if (named && !text_equal(text(run, "run"), named))
+            continue;
+        any = text(run, "run");
+        count++;
+        if (text_equal(text(run, "project"), launch->places.project))
+            here = any, count_here++;
+    }
+    *chosen = count == 1 ? any : count_here == 1 ? here : NULL;
+    if (*chosen || (!count && !named && settings_on(&launch->settings, "save")))
+        return 0;
+    if (count)
+        return fail("%zu sandboxes are running; pick one from `hutch runs` with --run ID", count);
+    return named ? fail("no run is named %s; see `hutch runs`", named)
+                 : fail("no sandbox is running; --save keeps the host for later ones");
+}
+
+int command_allow(struct launch *launch)
+{
+    if (expect_operands(launch, 1) < 0)
+        return -1;
+    const char *host = launch->arguments.words.items[0], *run = NULL;
+    struct rule rule;
+    const char *why = plan_make_rule(&launch->plan, RULE_ALLOW, host, 0, &rule);
+    if (why || (why = ceiling_on_option(&launch->ceiling, "allow-host")))
+        return fail("allow %s: %s", host, why);
+    if (choose_run(launch, &run) < 0)
+        return -1;
+    if (run) {
+        const struct json *reply = control_ask(&launch->arena, &launch->places, run,
+                                               arena_printf(&launch->arena, "allow %s", host));
+        if (!reply || json_string(json_get(reply, "error")))
+            return fail("allow %s: %s", host, reply ? text(reply, "error") : "the run has ended");
+        say("allowed %s in the run %s", host, run);
+    }
+    if (!settings_on(&launch->settings, "save"))
+        return 0;
+    host = host_and_port(&launch->arena, rule.host, rule.port);
+    if (policy_append(&launch->arena, launch->places.config_file, "allow-host", host) < 0)
+        return -1;
+    say("saved %s in %s", host, launch->places.config_file);
+    return 0;
+}
