@@ -5,6 +5,7 @@ helper_names = [
   'base64.c',
   'buffer.c',
   'channel.c',
+  'endpoint.c',
   'file.c',
   'git_config.c',
   'git_include.c',
@@ -18,6 +19,7 @@ helper_names = [
   'login.c',
   'path.c',
   'sdk.c',
+  'ssh_config.c',
   'text.c',
   'url.c',
 ]
