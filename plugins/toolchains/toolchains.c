@@ -1,4 +1,5 @@
 /* Makes the user's toolchains work inside: their programs, a cache, and their registries. */
+#include "helpers/ssh_config.h"
 #include "mirrors.h"
 #include "npm.h"
 #include "programs.h"
@@ -76,6 +77,7 @@ static int32_t plan(hutch *h)
     if (result < 0)
         return result;
     plan_cache(h);
+    hutch_mend_ssh_includes(h);
     struct strings folders = programs_show(h, &table);
     for (const char *const *host = json_strings(hutch_arena(h), table.hosts); *host; host++)
         mirrors_allow(h, *host, 0);
