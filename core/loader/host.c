@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/links.h"
 #include "base/open.h"
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
@@ -75,7 +76,8 @@ static const char *host_fact(hutch *h, const char *name)
 static int32_t host_access(hutch *h, const char *path)
 {
     auto_arena struct arena scratch = {0};
-    return path ? plan_access(&launch_of(h)->plan, path_real(&scratch, path)) : HUTCH_HIDDEN;
+    return path ? plan_access(&launch_of(h)->plan, host_resolve(&scratch, path, NULL))
+                : HUTCH_HIDDEN;
 }
 
 static const char *const *host_guarded(hutch *h, uint32_t kind)
