@@ -193,19 +193,17 @@ static bool show_folder(hutch *h, const struct table *table, const struct route 
     return true;
 }
 
-/* Returns the real path of an entry of PATH that can be read inside, or NULL. */
-static const char *show_entry(hutch *h, const struct table *table, const char *entry)
+/* Returns whether an entry of PATH can be read, and not changed, inside. */
+static bool show_entry(hutch *h, const struct table *table, const char *entry)
 {
-    bool personal = is_personal(h, table, entry);
-    /* Under WSL, PATH has dozens of Windows folders, and each is slow to look at. */
-    if (entry[0] != '/' || (!personal && text_after(entry, "/mnt/")))
-        return NULL;
+    if (entry[0] != '/' || path_within(entry, hutch_fact(h, "project")))
+        return false;
     struct route route;
-    if (route_follow(h, entry, &route) < 0 || !S_ISDIR(route.mode))
-        return NULL;
-    bool shown =
-        personal ? show_folder(h, table, &route) : hutch_access(h, route.real) != HUTCH_HIDDEN;
-    return shown ? route.real : NULL;
+    if (is_personal(h, table, entry))
+        return route_follow(h, entry, &route) == 0 && S_ISDIR(route.mode) &&
+               show_folder(h, table, &route);
+    /* Under WSL, PATH has dozens of Windows folders, and each is slow to look at. */
+    return !text_after(entry, "/mnt/") && hutch_access(h, entry) == HUTCH_READABLE;
 }
 
 const char *programs_find(hutch *h, const struct strings *folders, const char *name)
@@ -236,10 +234,16 @@ struct strings programs_show(hutch *h, struct table *table)
 {
     struct arena *arena = hutch_arena(h);
     struct strings entries = text_split(arena, getenv("PATH"), ":"), folders = {0};
+    struct stat *seen = arena_alloc(arena, entries.count * sizeof *seen);
     for (size_t i = 0; i < entries.count; i++) {
-        const char *folder = show_entry(h, table, entries.items[i]);
-        if (folder && !list_has(folders.items, folder))
-            strings_add(arena, &folders, folder);
+        struct stat *status = &seen[folders.count];
+        if (!show_entry(h, table, entries.items[i]) || stat(entries.items[i], status) < 0)
+            continue;
+        const struct stat *twin = seen;
+        while (twin->st_ino != status->st_ino || twin->st_dev != status->st_dev)
+            twin++;
+        if (twin == status)
+            strings_add(arena, &folders, entries.items[i]);
     }
     for (size_t i = 0; i < table->count; i++)
         if (!table->toolchains[i].installed && !table->toolchains[i].off)

@@ -4,6 +4,9 @@
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 
+/* The tree of table.json, root first. */
+extern const struct json shipped_table[];
+
 enum shape { TEXT, TEXTS, TEXTS_BY_NAME, OTHER };
 
 struct key {
@@ -88,15 +91,11 @@ static void add_toolchain(hutch *h, struct table *table, const struct json *entr
 
 int32_t table_load(hutch *h, struct table *table)
 {
-    const char *shipped_path = path_join(hutch_arena(h), hutch_fact(h, "data"), "table.json");
     const char *own_path = path_join(hutch_arena(h), hutch_fact(h, "config"), "table.json");
-    struct json *shipped = NULL, *own = NULL;
-    if (hutch_read_json(h, shipped_path, &shipped) < 0 || hutch_read_json(h, own_path, &own) < 0 ||
-        (own && check(h, own_path, own) < 0))
+    const struct json *shipped = shipped_table;
+    struct json *own = NULL;
+    if (hutch_read_json(h, own_path, &own) < 0 || (own && check(h, own_path, own) < 0))
         return -EINVAL;
-    if (!shipped)
-        return hutch_fail(h, "%s is missing; reinstall hutch, or use --no-toolchains",
-                          shipped_path);
 
     table->hosts = json_get(json_get(own, "hosts") ? own : shipped, "hosts");
     table->prefix = json_get(json_get(own, "prefix") ? own : shipped, "prefix");

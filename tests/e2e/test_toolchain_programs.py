@@ -213,5 +213,5 @@ def test_a_mistake_in_the_users_table_is_named(box, text, words):
 
 def test_the_shipped_table_passes_the_checks_of_a_users(box):
     before = box.plan("true")
-    box.write(TABLE, box.read("/srv/hutch/lib/hutch/plugins/toolchains/table.json"))
-    assert box.plan("true")["rules"] == before["rules"]
+    box.write(TABLE, box.read("/srv/source/plugins/toolchains/table.json"))
+    assert box.plan("true") == before
