@@ -114,6 +114,8 @@ def test_a_server_inside_shares_its_port_number_with_an_allowed_host(box, intern
     box.write("index.html", "local")
     session = box.session("--allow-host", "service.test:8000")
     assert session.run("curl -sS service.test:8000").out == "hello from service.test:8000"
+    wildcard = session.run("python3 -c 'import socket; socket.create_server((\"\", 8000))'")
+    assert "Address already in use" in wildcard.stdout
     session.run("python3 -m http.server --bind 127.0.0.1 8000 >/dev/null 2>&1 &")
     wait_for(lambda: session.run("curl -s localhost:8000").stdout == "local")
     assert session.run("curl -sS service.test:8000").out == "hello from service.test:8000"
