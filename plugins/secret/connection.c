@@ -85,9 +85,7 @@ static bool greet_client(struct connection *connection)
     if (complete(&connection->client, SSL_accept))
         return true;
     /* A client that just leaves was refused nothing. */
-    unsigned long error = ERR_peek_error();
-    if (ERR_GET_LIB(error) == ERR_LIB_SSL &&
-        ERR_GET_REASON(error) != SSL_R_UNEXPECTED_EOF_WHILE_READING) {
+    if (ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_SSL) {
         struct notice notice = {.kind = NOTICE_HANDSHAKE};
         snprintf(notice.advice, sizeof notice.advice,
                  "TLS with the client failed (%s); it must speak HTTP/1.1 over TLS and trust "
@@ -219,8 +217,8 @@ static void relay(struct connection *connection)
         bool moved = serve_client(connection);
         moved |= serve_server(connection);
         bool deserted = connection->client.ended && !exchange->asked && !moved;
-        if (connection->client.deaf || deserted ||
-            (exchange->ended && exchange->to_client.size == 0))
+        if (connection->client.deaf ||
+            ((exchange->ended || deserted) && exchange->to_client.size == 0))
             return;
         if (!moved && !wait_for_either(connection))
             return;
@@ -233,7 +231,7 @@ static void take_leave(struct connection *connection)
     const struct peer *server = &connection->server;
     bool cut = server->ended && !server->cleanly && !connection->exchange->server_fault;
     shutdown(server->fd, SHUT_RDWR);
-    stop_sending(&connection->client, connection->exchange->ended && !cut);
+    stop_sending(&connection->client, !cut);
     time_t deadline = now() + PATIENCE_SECONDS;
     while (wait_until(connection->client.fd, POLLIN, deadline) &&
            read(connection->client.fd, connection->scratch, WINDOW) > 0)

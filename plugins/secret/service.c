@@ -1,7 +1,6 @@
 #include "service.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -69,9 +68,14 @@ static SSL_CTX *context_toward_client(const char *identity)
     X509_free(certificate);
     EVP_PKEY_free(key);
     BIO_free(pem);
-    if (!usable)
+    /* This leg never leaves the machine, so the cheapest cipher goes first. */
+    if (!usable ||
+        !SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:"
+                                           "TLS_CHACHA20_POLY1305_SHA256"))
         return NULL;
-    SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+    /* A client that half-closes without close_notify still gets its response. */
+    SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION |
+                                     SSL_OP_NO_TICKET | SSL_OP_CIPHER_SERVER_PREFERENCE);
     SSL_CTX_set_num_tickets(context, 0);
     SSL_CTX_set_alpn_select_cb(context, choose_protocol, NULL);
     return context;
@@ -172,7 +176,6 @@ int32_t service_run(const char *name, int32_t channel)
     (void)name;
     struct service service = {.channel = channel};
     pthread_attr_t attributes;
-    signal(SIGPIPE, SIG_IGN);
     if (!set_up(&service) || pthread_attr_init(&attributes) != 0)
         _exit(1);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);

@@ -52,6 +52,14 @@ def test_clients_authenticate(box, api, client):
     assert box.inside(CLIENTS[client], *SECRET).out == "welcome"
 
 
+def test_the_aws_cli_trusts_an_intercepted_host(box, internet):
+    internet.https(HOST, lambda _: "an object")
+    assert box.inside(f"aws --no-sign-request --region test --endpoint-url {URL} s3api get-object "
+                      "--bucket b --key k got >/dev/null && cat got",
+                      "--allow-http", f"GET {HOST}/b/*",
+                      "--env", "AWS_EC2_METADATA_DISABLED=true").out == "an object"
+
+
 def test_nothing_inside_holds_the_value(box, internet):
     box.env["KEY"] = VALUE
     server = internet.https(HOST, lambda request: request.headers["Authorization"])

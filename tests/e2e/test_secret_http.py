@@ -130,6 +130,23 @@ def test_the_server_learns_that_a_client_has_left(box, internet):
     assert left.wait(20)
 
 
+def test_a_client_that_half_closes_gets_the_whole_response(box, internet):
+    internet.https(HOST, lambda _: "x" * (20 << 20))
+    result = python(box, rf"""
+tls.sendall(b"GET / HTTP/1.1\r\nHost: {HOST}\r\n\r\n")
+socket.socket.shutdown(tls, socket.SHUT_WR)
+print(len(replies.read().partition(b"\r\n\r\n")[2]))
+""")
+    assert int(result.out) == 20 << 20
+
+
+def test_a_visit_without_a_request_is_no_refusal(box, internet):
+    internet.https(HOST)
+    script = f"bash -c ': </dev/tcp/{HOST}/443' && curl -sS {URL}"
+    result = box.inside(script, *SECRET)
+    assert (result.out, result.stderr) == (f"hello from {HOST}", "")
+
+
 def test_a_websocket(box, internet):
     def talk(request):
         request.wfile.write(b"HTTP/1.1 101 Go\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
