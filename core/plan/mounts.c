@@ -24,14 +24,22 @@ static bool is_same(const struct mount *a, const struct mount *b)
     return a->source == b->source || text_equal(a->source, b->source);
 }
 
+/* A plugin that only wants a host file seen is content with another plugin's version of it. */
+static bool stands_in_for(const struct mount *file, const struct mount *view)
+{
+    return file->kind == MOUNT_FILE && file->asker.plugin && view->asker.plugin &&
+           view->kind == MOUNT_BIND && !view->folder && !view->flags &&
+           text_equal(view->source, view->target);
+}
+
 static int meet(struct mount *old, const struct mount *new)
 {
     bool covers = old->kind == MOUNT_BIND && new->kind == MOUNT_OVERLAY;
     if (new->kind == MOUNT_LINK && (old->kind != MOUNT_LINK || !new->asker.plugin))
         return 0;
-    if (old->kind == MOUNT_OVERLAY && new->kind == MOUNT_BIND)
+    if ((old->kind == MOUNT_OVERLAY && new->kind == MOUNT_BIND) || stands_in_for(old, new))
         return 0;
-    if (covers || new->asker.rank > old->asker.rank ||
+    if (covers || stands_in_for(new, old) || new->asker.rank > old->asker.rank ||
         (old->kind == MOUNT_LINK && new->kind != MOUNT_LINK)) {
         *old = *new;
         return 0;

@@ -10,7 +10,7 @@ import pytest
 from harness import machine
 from harness.box import Session, wait_for
 from harness.secrecy import places_with, run_with_events
-from harness.servers import Authority
+from harness.servers import BUNDLE, Authority
 
 VALUE = "sk-ant-api03-" + "MadeUpForTests-" * 3
 HOST = "api.example.com"
@@ -185,6 +185,11 @@ def test_the_hosts_own_authorities_are_trusted_on_both_sides(box, internet, vari
     assert box.inside(script, *SECRET, "--allow-host", "other.example").out == \
         "welcomehello from other.example"
     assert box.inside(CLIENTS["node"], *SECRET).out == "welcome"
+
+
+def test_a_tools_settings_may_name_the_systems_bundle(box, api):
+    box.write("~/.config/pip/pip.conf", f"[global]\ncert = {BUNDLE}\n")
+    assert box.inside(f"{CURL} --cacert {BUNDLE}", *SECRET).out == "welcome"
 
 
 def test_an_authority_in_the_project_does_not_vouch_for_a_server(box, internet):
