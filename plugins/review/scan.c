@@ -1,0 +1,231 @@
+#include "scan.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/xattr.h>
+
+#include "helpers/cleanup.h"
+#include "helpers/path.h"
+#include "tree.h"
+
+/* Each level holds two descriptors, and a path must fit in one system call. */
+enum { DEPTH_MAX = 256, FOLDER_PATH_MAX = PATH_MAX - NAME_MAX - 2 };
+
+/* One folder, on both sides. */
+struct level {
+    struct entry *entry;
+    int upper, host; /* -1 where that side has no folder */
+    unsigned depth;
+    bool hides;    /* the host's names here are gone unless the layer has them */
+    bool replaced; /* the host made or moved this folder during the run */
+};
+
+static int64_t nanoseconds(struct statx_timestamp time)
+{
+    int64_t whole = 0;
+    if (__builtin_mul_overflow(time.tv_sec, 1000000000, &whole) || whole > INT64_MAX - 1000000000)
+        return time.tv_sec < 0 ? INT64_MIN : INT64_MAX;
+    return whole + time.tv_nsec;
+}
+
+/* An absent name gives a mode of 0. */
+static int look(int folder, const char *name, struct statx *status)
+{
+    *status = (struct statx){0};
+    if (folder < 0 ||
+        statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, status) == 0)
+        return 0;
+    return errno == ENOENT ? 0 : -errno;
+}
+
+static const char *folder_state(struct arena *arena, mode_t mode)
+{
+    return arena_printf(arena, "folder %o", mode & ALLPERMS);
+}
+
+static const char *describe(struct arena *arena, const struct statx *status)
+{
+    if (status->stx_mode == 0)
+        return "absent";
+    if (S_ISDIR(status->stx_mode))
+        return folder_state(arena, status->stx_mode);
+    return arena_printf(arena, "file %o %llu %llu %lld %lld", status->stx_mode,
+                        (unsigned long long)status->stx_ino, (unsigned long long)status->stx_size,
+                        (long long)nanoseconds(status->stx_mtime),
+                        status->stx_nlink > 1 ? 0 : (long long)nanoseconds(status->stx_ctime));
+}
+
+/* Applying one name of a hard-linked file moves the ctime of the others, so theirs is left out. */
+bool state_matches(const char *base, const char *state)
+{
+    if (text_after(base, "file ") && text_ends(base, " 0"))
+        return strncmp(base, state, strlen(base) - 1) == 0;
+    return text_equal(base, state);
+}
+
+const char *scan_state(struct arena *arena, int folder, const char *name)
+{
+    struct statx status;
+    return look(folder, name, &status) < 0 ? NULL : describe(arena, &status);
+}
+
+const char *entry_host_path(const struct store *store, const struct entry *entry)
+{
+    return path_join(store->arena, store->folder, entry->path);
+}
+
+static bool born_since(const struct statx *status, int64_t since)
+{
+    return (status->stx_mask & STATX_BTIME ? nanoseconds(status->stx_btime) : 0) >= since;
+}
+
+/* A new name in a folder moves both of its times; its own rename or chmod moves only ctime. */
+static bool changed_since(const struct statx *status, int64_t since)
+{
+    int64_t changed = nanoseconds(status->stx_ctime);
+    if (!S_ISDIR(status->stx_mode))
+        return status->stx_mode && changed >= since;
+    return born_since(status, since) ||
+           (changed >= since && changed != nanoseconds(status->stx_mtime));
+}
+
+/* Where a file next holds anything but a hole. */
+static off_t next_data(int fd, off_t from, off_t size)
+{
+    off_t data = lseek(fd, from, SEEK_DATA);
+    if (data >= 0)
+        return data;
+    return errno == ENXIO ? size : from;
+}
+
+static bool same_bytes(const struct level *at, const char *name, off_t size)
+{
+    auto_close int old = tree_open(at->host, name, O_RDONLY);
+    auto_close int new = tree_open(at->upper, name, O_RDONLY);
+    for (off_t done = 0; done < size;) {
+        char ours[32768], theirs[sizeof ours];
+        off_t in_old = next_data(old, done, size), in_new = next_data(new, done, size);
+        done = in_old < in_new ? in_old : in_new;
+        ssize_t count = pread(old, ours, sizeof ours, done);
+        if (count <= 0 || pread(new, theirs, sizeof theirs, done) != count ||
+            memcmp(ours, theirs, (size_t)count) != 0)
+            return count == 0 && done == size;
+        done += count;
+    }
+    return true;
+}
+
+static bool differs(const struct level *at, const struct entry *entry, off_t old_size,
+                    off_t new_size)
+{
+    auto_arena struct arena scratch = {0};
+    const char *name = path_name(entry->path);
+    /* The layer's copy of a folder keeps the mode that the host's had then. */
+    if (S_ISDIR(entry->old) && S_ISDIR(entry->new))
+        return entry->old != entry->new &&
+               !text_equal(entry->base, folder_state(&scratch, entry->new));
+    if (entry->old != entry->new)
+        return true;
+    if (S_ISLNK(entry->new))
+        return !text_equal(tree_link(&scratch, at->host, name),
+                           tree_link(&scratch, at->upper, name));
+    return S_ISREG(entry->new) && !(old_size == new_size && same_bytes(at, name, new_size));
+}
+
+static bool conflicts(const struct entry *entry)
+{
+    /* Apply swaps a folder and a file in two steps, and may have stopped between them. */
+    bool half_swapped =
+        !entry->old && text_after(entry->base, S_ISDIR(entry->new) ? "file " : "folder ");
+    return entry->differs && !state_matches(entry->base, entry->state) && !half_swapped;
+}
+
+static int scan_level(struct scan *scan, const struct level *at);
+
+static int enter(struct scan *scan, const struct level *at, struct entry *entry,
+                 const struct statx *old)
+{
+    struct store *store = scan->store;
+    if (at->depth >= DEPTH_MAX || strlen(entry->path) > FOLDER_PATH_MAX) {
+        entry->too_deep = entry->differs = true;
+        return 0;
+    }
+    const char *name = path_name(entry->path);
+    auto_close int upper = -1, host = -1;
+    if ((S_ISDIR(entry->new) && (upper = tree_open(at->upper, name, O_DIRECTORY)) < 0) ||
+        (S_ISDIR(entry->old) && (host = tree_open(at->host, name, O_DIRECTORY)) < 0))
+        return errno == ENOENT ? 0
+                               : store_fail(store, errno, "open %s", entry_host_path(store, entry));
+    char mark = 0;
+    entry->opaque = upper >= 0 && fgetxattr(upper, OPAQUE_MARK, &mark, 1) == 1 && mark == 'y';
+    /* The kernel marks every new folder. Where both sides made one, neither deleted anything. */
+    bool both_made = store->since > 0 && born_since(old, store->since);
+    struct level below = {
+        .entry = entry,
+        .upper = upper,
+        .host = host,
+        .depth = at->depth + 1,
+        .hides = upper < 0 || ((at->hides || entry->opaque) && !both_made),
+        .replaced = at->replaced || changed_since(old, store->since),
+    };
+    return scan_level(scan, &below);
+}
+
+static int visit(struct scan *scan, const struct level *at, const char *name)
+{
+    struct store *store = scan->store;
+    struct entry *entry = arena_alloc(store->arena, sizeof *entry);
+    entry->parent = at->entry;
+    entry->path = path_join(store->arena, at->entry ? at->entry->path : "", name);
+    struct statx old, new;
+    if (look(at->host, name, &old) < 0 || look(at->upper, name, &new) < 0)
+        return store_fail(store, errno, "look at %s", entry_host_path(store, entry));
+    bool whiteout = S_ISCHR(new.stx_mode) && !new.stx_rdev_major && !new.stx_rdev_minor;
+    entry->in_layer = new.stx_mode != 0;
+    if (!entry->in_layer && !at->hides)
+        return 0;
+    entry->old = old.stx_mode;
+    entry->new = whiteout ? 0 : new.stx_mode;
+    entry->state = describe(store->arena, &old);
+    entry->base = store_base(store, entry->path);
+    if (!entry->base)
+        entry->base = entry->old && (at->replaced || changed_since(&old, store->since))
+                          ? "changed"
+                          : entry->state;
+    entry->differs = differs(at, entry, (off_t)old.stx_size, (off_t) new.stx_size);
+    entry->conflict = conflicts(entry);
+    *ARENA_PUSH(store->arena, scan->entries, scan->count) = entry;
+    return S_ISDIR(entry->old) || S_ISDIR(entry->new) ? enter(scan, at, entry, &old) : 0;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int scan_level(struct scan *scan, const struct level *at)
+{
+    auto_arena struct arena scratch = {0};
+    struct store *store = scan->store;
+    struct strings names = {0};
+    int result = at->upper < 0 ? 0 : tree_names(&scratch, at->upper, &names);
+    if (result == 0 && at->hides && at->host >= 0)
+        result = tree_names(&scratch, at->host, &names);
+    if (result < 0)
+        return store_fail(store, -result, "list %s",
+                          at->entry ? entry_host_path(store, at->entry) : store->folder);
+    if (names.count > 1)
+        qsort((void *)names.items, names.count, sizeof *names.items, by_name);
+    for (size_t i = 0; result == 0 && i < names.count; i++)
+        if (!text_equal(names.items[i], names.items[i + 1]) &&
+            !text_equal(names.items[i], store->draft))
+            result = visit(scan, at, names.items[i]);
+    return result;
+}
+
+int scan_store(struct store *store, struct scan *scan)
+{
+    *scan = (struct scan){.store = store};
+    return scan_level(scan, &(struct level){.upper = store->upper, .host = store->host});
+}

@@ -1,0 +1,37 @@
+"""What the tests of `hutch review` share."""
+import json
+import os
+import stat
+from pathlib import Path
+
+STATE = "~/.local/state/hutch/review"
+
+
+def review(box, *arguments, **options):
+    return box.hutch("review", *arguments, **options)
+
+
+def change(box, script, *hutch_options):
+    """Runs a script that must succeed under --review, and returns its output."""
+    return box.inside(f"set -e; {script}", "--review", *hutch_options).out
+
+
+def pending(box, *arguments, **options):
+    """Maps each path to words such as "modified conflict"."""
+    listing = json.loads(review(box, "list", "--json", *arguments, **options).out)
+    assert listing["version"] == 1
+    return {row["path"]: " ".join([row["change"], *(f for f in ("conflict", "held") if row[f])])
+            for row in listing["changes"]}
+
+
+def tree(root):
+    """Maps each path below a folder to its mode and its bytes or link text."""
+    found = {}
+    for folder, folders, files in os.walk(root):
+        for name in folders + files:
+            path = Path(folder) / name
+            mode = path.lstat().st_mode
+            content = path.read_bytes() if stat.S_ISREG(mode) else \
+                os.readlink(path) if stat.S_ISLNK(mode) else None
+            found[str(path.relative_to(root))] = (oct(mode), content)
+    return found
