@@ -144,7 +144,7 @@ void ssh_files_show(hutch *h, const struct ssh_files *files, bool keys)
                 hutch_format(h, "%s%s\n%s", overrides,
                              files->unpaired && !keys ? "IdentitiesOnly no\n" : "", file.text);
         if (!is_shown(h, file.path))
-            hutch_text_file(h, file.path, file.text, file.flags);
+            hutch_show_copy(h, file.path, file.text, file.flags);
     }
     for (size_t i = 0; keys && i < files->keys.count; i++)
         if (!is_shown(h, files->keys.items[i]))

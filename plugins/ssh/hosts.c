@@ -175,12 +175,15 @@ static int32_t first_hop(hutch *h, const struct routes *routes, struct route rou
 int32_t routes_allow(hutch *h, const struct routes *routes)
 {
     bool named = hutch_value(h, "ssh");
+    /* With --network, --no-network or --lockdown, the rule for a remote decides nothing. */
+    bool announce =
+        !named && hutch_option_source(h, "network") == HUTCH_UNSET && !hutch_enabled(h, "lockdown");
     for (size_t i = 0; i < routes->count; i++) {
         struct endpoint hop = {0};
         int32_t result = first_hop(h, routes, routes->items[i], &hop);
         if (result < 0)
             return result;
-        if (hutch_reach(h, hop, named ? 0 : HUTCH_DEFAULT | HUTCH_OPTIONAL) == 0 && !named)
+        if (hutch_reach(h, hop, named ? 0 : HUTCH_DEFAULT | HUTCH_OPTIONAL) == 0 && announce)
             hutch_say(h, HUTCH_NOTE, "--ssh: allowing %s, for a remote of the project",
                       endpoint_text(hutch_arena(h), hop));
     }

@@ -82,6 +82,16 @@ void ssh_config_load(hutch *h, const char *path, struct ssh_config *config)
     }
 }
 
+void hutch_show_copy(hutch *h, const char *path, const char *text, uint32_t flags)
+{
+    const char *real = path_real(hutch_arena(h), path);
+    for (uint32_t kind = HUTCH_MASK; kind <= HUTCH_DENY; kind++)
+        for (const char *const *guarded = hutch_guarded(h, kind); *guarded; guarded++)
+            if (path_within(real, *guarded) || path_within(path, *guarded))
+                return;
+    hutch_text_file(h, path, text, flags);
+}
+
 void hutch_mend_ssh_includes(hutch *h)
 {
     struct ssh_config config = {.home = hutch_fact(h, "home")};
@@ -93,6 +103,6 @@ void hutch_mend_ssh_includes(hutch *h)
         struct stat status;
         if (stat(real, &status) == 0 && status.st_uid == 0 &&
             hutch_access(h, real) == HUTCH_READABLE)
-            hutch_text_file(h, real, config.files[i].text, 0);
+            hutch_show_copy(h, real, config.files[i].text, 0);
     }
 }

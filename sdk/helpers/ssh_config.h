@@ -23,6 +23,10 @@ struct strings ssh_config_words(struct arena *arena, const char *line);
 /* Adds a file, if it can be read, and those that it includes. */
 void ssh_config_load(hutch *h, const char *path, struct ssh_config *config);
 
+/* [plan] hutch_text_file for a copy of the host's file at the same path. It leaves out one that the
+ * user masked or denied, since the guard would not cover the copy. */
+void hutch_show_copy(hutch *h, const char *path, const char *text, uint32_t flags);
+
 /* [plan] Inside, root's files belong to nobody, and ssh refuses to include such a file. This covers
  * those that the system's configuration includes with copies that belong to the user. */
 void hutch_mend_ssh_includes(hutch *h);

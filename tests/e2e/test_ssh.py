@@ -288,6 +288,15 @@ def test_it_works_beside_the_users_own_map(ssh, mapped):
     assert ssh.login(HOST, f"--ssh={HOST}", "--map", mapped)
 
 
+@pytest.mark.parametrize("guard", ["--mask", "--deny-path"])
+@pytest.mark.parametrize("path", ["~/.ssh/config", "/etc/ssh/ssh_config.d/site.conf"])
+def test_a_copy_does_not_undo_a_guard(box, ssh, guard, path):
+    box.path(path).write_text("User private\n")
+    script = f"grep -h private {path} || echo hidden"
+    assert box.inside(script, "--ssh").out == "User private"
+    assert box.inside(script, "--ssh", guard, path).out == "hidden"
+
+
 def test_bad_input_is_named(box, ssh):
     for value in ["a:b", "a:0", "-oPort=1", "a/b"]:
         box.hutch(f"--ssh={value}", "true").refused(value, "HOST:PORT")
