@@ -1,0 +1,18 @@
+changes = files('changes.c')
+plugin = {
+  'sources': [changes, files('agents.c', 'document.c', 'preset.c', 'settings.c', 'state.c',
+                             'store.c')],
+  'data': 'presets',
+  'units': {'agent_changes': changes},
+  'fuzzers': {'agent_changes': changes},
+}
+
+# A program of its own: only a run that changes a TOML file pays for the C++ runtime, and a file
+# that crashes the parser cannot take the supervisor with it.
+toml = dependency('tomlplusplus', required: false)
+if toml.found() and add_languages('cpp', required: false, native: false)
+  executable('edit-toml', 'edit_toml.cpp', dependencies: [sdk, toml],
+             install: true, install_dir: plugin_dir / 'agents')
+else
+  warning('without toml++, changes that Codex makes to its config.toml inside will not last')
+endif

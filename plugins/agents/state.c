@@ -1,0 +1,201 @@
+#include "state.h"
+
+#include <limits.h>
+
+#include "helpers/glob.h"
+
+/* One name in the state. */
+struct entry {
+    const char *inside; /* as the agent spells it */
+    const char *host;   /* with the links among its parents resolved */
+    const char *link;   /* what it points to, if it is a link */
+};
+
+static struct entry entry_at(hutch *h, const char *inside)
+{
+    struct arena *arena = hutch_arena(h);
+    const char *parent = path_real(arena, path_parent(arena, inside));
+    struct entry entry = {inside, path_join(arena, parent, path_name(inside)), NULL};
+    char text[PATH_MAX];
+    ssize_t length = readlink(entry.host, text, sizeof text);
+    if (length > 0)
+        entry.link = arena_copy(arena, text, (size_t)length);
+    return entry;
+}
+
+/* What the sandbox can do to the name itself, wherever a link there leads. */
+static int32_t entry_access(hutch *h, const struct entry *entry)
+{
+    return hutch_access(h, entry->link ? path_parent(hutch_arena(h), entry->host) : entry->host);
+}
+
+static bool is_guarded(hutch *h, const struct entry *entry)
+{
+    if (!hutch_enabled(h, "guard"))
+        return false;
+    struct arena *arena = hutch_arena(h);
+    for (const char *const *glob = hutch_option(h, "guard-except"); *glob; glob++) {
+        const char *full = path_expand(arena, *glob, glob_quote(arena, hutch_fact(h, "home")),
+                                       glob_quote(arena, hutch_fact(h, "project")));
+        const char *pattern = path_join(arena, full, "**");
+        if (**glob && (glob_match(pattern, entry->inside) || glob_match(pattern, entry->host)))
+            return false;
+    }
+    return true;
+}
+
+static void guard_path(hutch *h, const char *path)
+{
+    hutch_imply(h, "guard-path", path, HUTCH_OPTIONAL);
+}
+
+/* Guards a link of a dotfile manager's, and returns the hidden place inside where its contents
+ * belong, or NULL. An unguarded run may have made the link, so it must lead to its own name. */
+static const char *follow(hutch *h, const struct entry *entry)
+{
+    struct arena *arena = hutch_arena(h);
+    const char *real = path_real(arena, entry->host);
+    guard_path(h, entry->host);
+    if (!path_exists(entry->host) || hutch_access(h, real) != HUTCH_HIDDEN)
+        return NULL;
+    if (!text_ends(real, path_name(entry->host))) {
+        hutch_say(h, HUTCH_NOTE, "%s links to a file of another name; show it with --map %s",
+                  entry->inside, real);
+        return NULL;
+    }
+    const char *next = path_expand(arena, entry->link, "/", path_parent(arena, entry->inside));
+    return hutch_access(h, path_real(arena, path_parent(arena, next))) == HUTCH_HIDDEN ? next
+                                                                                       : real;
+}
+
+static int32_t plan_folder(hutch *h, struct state *state, const char *inside)
+{
+    const char *real = path_real(hutch_arena(h), inside);
+    if (path_within(hutch_fact(h, "home"), real))
+        return hutch_fail(h,
+                          "%s cannot be an agent's state folder, as the whole home folder would be "
+                          "writable; choose a folder of its own",
+                          inside);
+    strings_add(hutch_arena(h), &state->folders, real);
+    return hutch_bind(h, real, inside, HUTCH_WRITE | HUTCH_CREATE);
+}
+
+static void plan_read(hutch *h, const char *inside)
+{
+    struct entry entry = entry_at(h, inside);
+    int32_t access = entry_access(h, &entry);
+    bool in_state = access == HUTCH_WRITABLE && !entry.link && is_guarded(h, &entry);
+    if (path_exists(inside) && (access == HUTCH_HIDDEN || in_state))
+        hutch_bind(h, inside, NULL, HUTCH_OPTIONAL);
+}
+
+/* `rules` is NULL for a file that is state and no more. */
+static void plan_file(hutch *h, struct state *state, const char *inside, const struct json *rules)
+{
+    struct entry entry = entry_at(h, inside);
+    struct settings file = {.host = path_real(hutch_arena(h), entry.host),
+                            .rules = is_guarded(h, &entry) ? rules : NULL};
+    int32_t access = entry_access(h, &entry);
+    if (access == HUTCH_HIDDEN) {
+        file.inside = inside;
+        if (file.rules && hutch_access(h, file.host) == HUTCH_WRITABLE)
+            guard_path(h, file.host);
+    } else if (access == HUTCH_WRITABLE && file.rules) {
+        file.inside = entry.link ? follow(h, &entry) : inside;
+        file.shadowed = !entry.link;
+    }
+    if (!file.inside)
+        return;
+    settings_plan(h, &file);
+    *ARENA_PUSH(hutch_arena(h), state->files, state->file_count) = file;
+}
+
+static void plan_private(hutch *h, struct state *state, const char *inside)
+{
+    struct entry entry = entry_at(h, inside);
+    if (!is_guarded(h, &entry) || entry_access(h, &entry) != HUTCH_WRITABLE)
+        return;
+    if (entry.link) {
+        guard_path(h, entry.host);
+        return;
+    }
+    strings_add(hutch_arena(h), &state->folders, entry.host);
+    hutch_tmpfs(h, inside);
+}
+
+static bool holds_folder(const struct state *state, const char *path)
+{
+    for (size_t i = 0; i < state->folders.count; i++)
+        if (path_within(state->folders.items[i], path))
+            return true;
+    return false;
+}
+
+static void plan_guarded(hutch *h, const struct state *state, const char *inside)
+{
+    struct entry entry = entry_at(h, inside);
+    if (!is_guarded(h, &entry) || entry_access(h, &entry) != HUTCH_WRITABLE)
+        return;
+    if (entry.link) {
+        const char *place = follow(h, &entry);
+        if (place)
+            hutch_bind(h, entry.host, place, HUTCH_OPTIONAL);
+    } else if (!path_exists(entry.host) && holds_folder(state, entry.host)) {
+        /* It is about to be made as a private folder's parent, which a watch would report. */
+        hutch_bind(h, entry.host, inside, HUTCH_CREATE);
+    } else {
+        guard_path(h, entry.host);
+    }
+}
+
+/* A pattern in the last name stands for the names that are there now. */
+static void plan_guarded_pattern(hutch *h, const struct state *state, const char *pattern)
+{
+    struct arena *arena = hutch_arena(h);
+    if (!glob_is_pattern(path_name(pattern))) {
+        plan_guarded(h, state, pattern);
+        return;
+    }
+    const char *folder = path_parent(arena, pattern);
+    struct strings names = {0};
+    folder_list(arena, folder, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (glob_match(path_name(pattern), names.items[i]))
+            plan_guarded(h, state, path_join(arena, folder, names.items[i]));
+}
+
+int32_t state_plan(hutch *h, const struct preset *preset, struct state *state)
+{
+    const char *const *listed = preset_list(h, preset->root, "state");
+    const struct json *settings = json_get(preset->guard, "settings");
+    const char *const *path;
+    for (path = listed; *path; path++)
+        if (text_ends(*path, "/") && plan_folder(h, state, preset_path(h, preset, *path)) < 0)
+            return -EINVAL;
+    for (path = listed; *path; path++)
+        if (!text_ends(*path, "/") && !json_get(settings, *path))
+            plan_file(h, state, preset_path(h, preset, *path), NULL);
+    JSON_EACH (rules, settings)
+        plan_file(h, state, preset_path(h, preset, rules->key), rules);
+    for (path = preset_list(h, preset->guard, "private"); *path; path++)
+        plan_private(h, state, preset_path(h, preset, *path));
+    for (path = preset_list(h, preset->root, "read"); *path; path++)
+        plan_read(h, preset_path(h, preset, *path));
+    for (path = preset_list(h, preset->guard, "state"); *path; path++)
+        plan_guarded_pattern(h, state, preset_path(h, preset, *path));
+    return 0;
+}
+
+int32_t state_prepare(hutch *h, struct state *state)
+{
+    for (size_t i = 0; i < state->folders.count; i++) {
+        int result = folder_make(state->folders.items[i]);
+        if (result < 0)
+            return hutch_fail(h, "make %s: %s; mend that, or run with --no-agent-state",
+                              state->folders.items[i], strerror(-result));
+    }
+    for (size_t i = 0; i < state->file_count; i++)
+        if (settings_prepare(h, &state->files[i]) < 0)
+            return -EIO;
+    return 0;
+}

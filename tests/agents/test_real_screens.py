@@ -1,0 +1,96 @@
+"""The full-screen interfaces, on a pty whose other end is tmux, a real terminal emulator."""
+import json
+import re
+import shlex
+import time
+
+import models
+import real
+
+READY = {"claude": "shift\\+tab to cycle", "codex": "Ask Codex", "gemini": "Type your message"}
+QUIT = {"claude": "/exit", "codex": "/quit", "gemini": "/quit"}
+
+
+class Screen:
+    def __init__(self, box, *argv):
+        self.box = box
+        self.client = ["tmux", "-L", f"screen-{time.monotonic_ns()}", "-f", "/dev/null"]
+        script = f"{shlex.join(argv)}; echo status-$?; sleep 600"
+        self.tmux("new-session", "-d", "-x", "100", "-y", "40", "sh", "-c", script)
+
+    def tmux(self, *arguments):
+        return self.box.run(*self.client, *arguments).out
+
+    def text(self, *options):
+        return self.box.run(*self.client, "capture-pane", "-p", *options).stdout
+
+    def wait(self, pattern, then=None, seconds=120):
+        """Waits for a pattern. `then` is a key to press meanwhile, as a dialog that has just been
+        drawn may not listen yet."""
+        deadline = time.monotonic() + seconds
+        while not re.search(pattern, text := self.text(), re.MULTILINE):
+            assert time.monotonic() < deadline, f"no {pattern!r} in:\n{text}"
+            time.sleep(1 if then else 0.1)
+            if then and not re.search(pattern, self.text(), re.MULTILINE):
+                self.press(then)
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def type(self, text):
+        self.press("-l", text)
+
+    def styled_line(self, text):
+        row = next(row for row, line in enumerate(self.text().splitlines()) if text in line)
+        return self.text("-e", "-S", row, "-E", row)
+
+    def quit(self, agent):
+        self.type(QUIT[agent.name])
+        self.wait("status-0", then="Enter")
+
+
+def converse(box, agent, *launcher):
+    """Types, edits, pastes, resizes and sends. Returns how the input and the answer were drawn."""
+    screen = Screen(box, *launcher, agent.name)
+    screen.wait(READY[agent.name])
+    screen.type("héllo wörlx")
+    screen.wait("héllo wörlx")
+    screen.press("BSpace", "d", "Left", "Left", "Left", "Left", "Left")
+    screen.wait("héllo wörld")
+    screen.tmux("set-buffer", "世界 ", ";", "paste-buffer", "-p")
+    screen.wait("héllo 世界 wörld")
+    typed = screen.styled_line("héllo")
+    screen.tmux("resize-window", "-x", "120", "-y", "40")
+    screen.wait("[─▄▀]{110}")
+    screen.wait(models.ANSWER, then="Enter")
+    answer = screen.styled_line(models.ANSWER)
+    screen.quit(agent)
+    assert not re.search("^hutch: (?!blocked)", screen.text(), re.MULTILINE)
+    return typed, answer
+
+
+def test_it_draws_and_takes_typing_as_it_does_outside(box, agent):
+    agent.settle_in()
+    inside = converse(box, agent, "hutch")
+    prompts = [request.body.decode() for request in agent.api.requests]
+    assert any("héllo 世界 wörld" in body for body in prompts)
+    assert inside == converse(box, agent)
+
+
+def test_claude_asks_its_first_questions_once(box, internet):
+    claude = real.Claude(box, internet)
+    screen = Screen(box, "hutch", "claude")
+    screen.wait("Choose the text style")
+    screen.wait("use this API key", then="Enter")
+    screen.wait("❯ Yes", then="Up")
+    screen.wait("Trust this folder", then="Enter")
+    screen.wait("❯ Yes", then="Down")
+    screen.wait(READY["claude"], then="Enter")
+    screen.quit(claude)
+    assert "hutch: /home" not in screen.text()
+
+    Screen(box, "hutch", "claude").wait(READY["claude"])
+    assert json.loads(box.read("~/.claude.json"))["hasCompletedOnboarding"]
+    assert "theme" in json.loads(box.read("~/.claude/settings.json"))
+    # Trust that was given to a sandboxed agent is not the host's agent's.
+    Screen(box, "claude").wait("Trust this folder")
