@@ -16,7 +16,8 @@ AUTH = base64.b64encode(b"me:secret-pass").decode()
 
 def registry(request):
     if request.headers["Authorization"] != f"Basic {AUTH}":
-        return 401, "{}", {"WWW-Authenticate": 'Basic realm="registry"'}
+        return 401, "{}", {"WWW-Authenticate": 'Basic realm="registry"',
+                           "Docker-Distribution-API-Version": "registry/2.0"}
     if "/blobs/" in request.path:
         return IMAGE
     config = {"mediaType": "application/vnd.docker.container.image.v1+json", "size": len(IMAGE),
