@@ -127,6 +127,8 @@ static void allow_endpoint(hutch *h, const char *url)
     const char *rule = url ? url_rule(hutch_arena(h), url, false) : NULL;
     if (rule)
         hutch_allow_server(h, rule, HUTCH_EXACT);
+    else if (url)
+        hutch_say(h, HUTCH_WARNING, "--gcloud: an overridden endpoint is not an http or https URL");
 }
 
 static void allow_hosts(hutch *h, const struct setup *setup)

@@ -58,6 +58,8 @@ def test_the_hosts_include_overridden_endpoints_and_a_dry_run_shows_no_secret(bo
     gcloud_folder(box, settings="[api_endpoint_overrides]\nspanner = https://db.example:9020/\n")
     assert rules(box, "gcloud", "--gcloud") == {("googleapis.com", 0), ("db.example", 9020)}
     assert "secret-" not in box.hutch("--dry-run", "--gcloud", "true").out
+    quoted = {"CLOUDSDK_API_ENDPOINT_OVERRIDES_RUN": '"https://run.example/"'}
+    assert "not an http or https URL" in box.hutch("--gcloud", "true", env=quoted).stderr
 
 
 def test_what_is_missing_or_broken_is_named(box):
