@@ -66,8 +66,7 @@ static void allow_hosts(hutch *h, const struct profile *profile)
 /* Under --inherit-env the host's variables would lead the tools past the generated files. */
 static void set_variables(hutch *h, const struct profile *profile)
 {
-    static const char *const passed[] = {"AWS_ENDPOINT_URL", "AWS_CA_BUNDLE",
-                                         "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"};
+    static const char *const passed[] = {"AWS_ENDPOINT_URL", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"};
     static const char *const dropped[] = {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
                                           "AWS_SESSION_TOKEN", "AWS_DEFAULT_PROFILE",
                                           "AWS_CONFIG_FILE",   "AWS_SHARED_CREDENTIALS_FILE",
@@ -107,7 +106,7 @@ static int32_t plan(hutch *h)
     profile_write_config(profile, &config);
     hutch_tmpfs(h, hutch_path(h, "~/.aws"));
     hutch_text_file(h, hutch_path(h, "~/.aws/config"), buffer_text(&config), HUTCH_WRITE);
-    const char *bundle = setting(profile, "AWS_CA_BUNDLE", "ca_bundle");
+    const char *bundle = profile_get(profile, "ca_bundle");
     if (bundle)
         hutch_share_file(h, hutch_path(h, bundle));
     set_variables(h, profile);

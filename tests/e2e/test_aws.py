@@ -136,6 +136,12 @@ def test_the_hosts_follow_the_region_and_the_services_section(box):
     assert "s3.example" in box.inside("cat ~/.aws/config", "--aws").out
 
 
+def test_the_profiles_certificate_bundle_comes_along(box, authority):
+    bundle = box.write("~/certs/ca.pem", authority.certificate)
+    box.write("~/.aws/config", f"[default]\nregion = eu-west-1\nca_bundle = {bundle}\n")
+    assert box.inside(WHO, "--aws").out == "KEYDEFAULT"
+
+
 def test_files_as_people_save_them(box):
     box.write("~/.aws/config", '\ufeff; mine\r\n[profile  "my dev"] # x\r\n\tREGION: eu-west-1\r\n')
     box.write("~/.aws/credentials", KEYS.replace("[dev]", "[my dev]").replace("\n", " \r\n"))
