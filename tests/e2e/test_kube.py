@@ -111,6 +111,14 @@ def test_private_and_local_servers(box, internet, host, address):
     assert not other.requests
 
 
+def test_where_private_hosts_are_forbidden_a_public_server_still_works(box, internet):
+    cluster(internet)
+    box.organisation({"forbid": ["allow-private-host"]})
+    assert box.inside(WHO, "--kube").out == "Bearer secret-dev"
+    configure(box, "https://10.0.0.7:6443")
+    box.hutch("--kube", "true").refused("private address")
+
+
 def test_a_server_with_another_tls_name_or_on_all_addresses(box, internet):
     cluster(internet, port=443, name="kubernetes")
     configure(box, "https://api.example", "tls-server-name: kubernetes")
