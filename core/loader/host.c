@@ -191,8 +191,18 @@ static int32_t host_open_inside(hutch *h, const char *path)
     if (!host_admits(h, "open_inside", PHASE_RUN | PHASE_FINISH, path))
         return -EINVAL;
     int root = launch_of(h)->supervisor->jail.root;
-    int fd = root < 0 ? -1 : open_in_root(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    return fd >= 0 ? fd : root < 0 ? -ENOENT : -errno;
+    if (root < 0)
+        return -ENOENT;
+    /* The host may just have replaced a shadowed file, which takes the link to the copy away. */
+    auto_arena struct arena scratch = {0};
+    const struct guard *guard = table_get(&launch_of(h)->plan.guard_by_path, path);
+    if (guard && guard->kind == HUTCH_SHADOW) {
+        const char *folder = arena_printf(&scratch, INSIDE_SHADOWS "/%zu", guard->number);
+        auto_close int made = open_in_root(root, folder, O_PATH);
+        path = made < 0 ? path : path_join(&scratch, folder, path_name(path));
+    }
+    int fd = open_in_root(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    return fd >= 0 ? fd : -errno;
 }
 
 const struct hutch_host host_table = {

@@ -1,5 +1,6 @@
 """Ordinary work with git under the guard, inside and on the host meanwhile."""
 import os
+import signal
 
 import pytest
 
@@ -184,6 +185,20 @@ def test_the_hosts_git_config_is_kept_and_the_guard_holds(box):
             ("alias.mine", "user.name", "user.email", "remote.inner.url", "core.pager")] == \
         ["status", "Outer", "inner@example.com", "https://example.com/a", ""]
     assert "kept the host's change to user.name" in errors and "alias.mine" not in errors
+
+
+def test_a_change_on_the_host_just_before_the_end_loses_neither_side(box):
+    make_repository(box)
+    session = box.session()
+    session.run("git remote add inner https://example.com/a").out
+    session.process.send_signal(signal.SIGSTOP)
+    box.outside("git config alias.mine status").out
+    session.process.stdin.write("touch ended; exit 0\n")
+    session.process.stdin.flush()
+    wait_for(box.path("ended").exists)
+    session.process.send_signal(signal.SIGCONT)
+    assert session.process.wait(60) == 0
+    assert (box.outside("git remote").out, setting(box, "alias.mine")) == ("inner", "status")
 
 
 def test_a_file_that_the_host_saves_is_kept_and_still_guarded(box):
