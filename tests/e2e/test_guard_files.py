@@ -1,6 +1,7 @@
 """The guard on agents' files: pins, what is set aside, exceptions, notices and events."""
 import json
 import os
+import re
 
 import pytest
 
@@ -24,8 +25,9 @@ def set_aside(box):
 
 
 def test_every_bundled_preset_counts_whatever_the_command(box):
-    names = [name for path in PRESETS.glob("*.json")
-             for name in json.loads(path.read_text()).get("guard", {}).get("project", [])]
+    presets = [json.loads(re.sub(r"(?m)^\s*//.*", "", path.read_text()))
+               for path in PRESETS.glob("*.json")]
+    names = [name for preset in presets for name in preset.get("guard", {}).get("project", [])]
     assert {".claude/settings.json", ".mcp.json", ".codex/config.toml"} <= set(names)
     script = "; ".join(PLANT.format(name) for name in names)
     box.inside(script).out

@@ -1,6 +1,7 @@
 """The guard together with --nested and --review."""
 import pytest
 
+from harness.box import wait_for
 from harness.git import add_worktree, make_repository, setting
 
 HOOK = "printf '#!/bin/sh\\ntouch ~/ran\\n' >{0}; chmod +x {0}"
@@ -34,6 +35,8 @@ def test_under_nested_ordinary_work_is_quiet(box):
     linked = add_worktree(box)
     session = box.session("--nested")
     session.run("bwrap --dev-bind / / git remote add inner https://example.com/a").out
+    box.outside("git config user.name Outer").out
+    wait_for(lambda: session.run("bwrap --dev-bind / / test -L .git/config").returncode == 0)
     assert session.run("bwrap --dev-bind / / touch .git/hooks/pre-commit").returncode != 0
     box.outside("git commit -q --allow-empty -m two", cwd=linked).out
     assert session.end().stderr == ""
