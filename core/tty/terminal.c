@@ -41,6 +41,13 @@ static void convert_output(struct pump *pump, const char *bytes, size_t size)
         drop_returns(&pump->pending, before);
 }
 
+/* A terminal that is not the controlling one has no background. */
+static bool is_in_foreground(const struct terminal *terminal)
+{
+    pid_t group = tcgetpgrp(terminal->outer);
+    return group < 0 || group == getpgrp();
+}
+
 int terminal_attach(struct terminal *terminal, struct loop *loop, int master, int output)
 {
     terminal->master = master;
@@ -48,18 +55,12 @@ int terminal_attach(struct terminal *terminal, struct loop *loop, int master, in
                   fcntl(master, F_DUPFD_CLOEXEC, 0), open_again(output, O_WRONLY)};
     if ((ends[0] | ends[1] | ends[2] | ends[3]) < 0 || fcntl(master, F_SETFL, O_NONBLOCK) < 0)
         return fail_with(errno, "join the terminals");
+    terminal->began_behind = !is_in_foreground(terminal);
     terminal->input.paused = true;
     terminal->output.convert = convert_output;
     pump_start(&terminal->input, loop, ends[0], ends[1]);
     pump_start(&terminal->output, loop, ends[2], ends[3]);
     return 0;
-}
-
-/* A terminal that is not the controlling one has no background. */
-static bool is_in_foreground(const struct terminal *terminal)
-{
-    pid_t group = tcgetpgrp(terminal->outer);
-    return group < 0 || group == getpgrp();
 }
 
 bool terminal_take(struct terminal *terminal)
@@ -68,6 +69,9 @@ bool terminal_take(struct terminal *terminal)
         return false;
     if (!terminal->raw)
         tcgetattr(terminal->outer, &terminal->usual);
+    if (terminal->began_behind)
+        tcsetattr(terminal->master, TCSANOW, &terminal->usual);
+    terminal->began_behind = false;
     struct termios raw = terminal->usual;
     cfmakeraw(&raw);
     terminal->raw = tcsetattr(terminal->outer, TCSADRAIN, &raw) == 0;

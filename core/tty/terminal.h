@@ -13,6 +13,7 @@ struct terminal {
     /* In a pipeline or the background, others share the keyboard. It is then taken only once the
      * command is stopped for trying to use it. */
     bool wanted, raw;
+    bool began_behind; /* so the modes that it started with were a line editor's */
     struct termios usual;
     struct filter filter;
     struct pump input, output;

@@ -1,0 +1,99 @@
+"""Masks and denials, and that they hold while the host changes files."""
+import os
+
+import pytest
+
+from harness.box import wait_for
+
+LIST = "grep -rls secret . | sort"
+
+
+@pytest.fixture
+def files(box):
+    for name in (".env", "a.pem", "src/b.pem", "src/deep/c.pem", "keys/one", "keys/public"):
+        box.write(name, "secret")
+    return set(box.outside(LIST).out.replace("./", "").split())
+
+
+@pytest.mark.parametrize("options, hidden", [
+    ("--mask .env", ".env"),
+    ("--mask *.pem", "a.pem"),
+    ("--mask */?.pem", "src/b.pem"),
+    ("--mask **/*.pem", "a.pem src/b.pem src/deep/c.pem"),
+    ("--mask **/[ac].pem", "a.pem src/deep/c.pem"),
+    ("--mask **/*.pem --mask-except src/deep", "a.pem src/b.pem"),
+    ("--mask keys/ --mask keys/one", "keys/one keys/public"),
+    ("--mask keys --mask-except **/public", "keys/one"),
+    ("--deny-path ~/project/src/** --deny-path-except src/b.pem", "src/deep/c.pem"),
+    ("--mask absent --mask no/such/*", ""),
+])
+def test_globs_and_exceptions(box, files, options, hidden):
+    seen = box.inside(LIST, *options.split()).out.replace("./", "").split()
+    assert files - set(seen) == set(hidden.split())
+    assert not box.path("absent").exists()
+
+
+def test_a_mask_is_empty_and_fixed_and_a_denial_refuses(box, files):
+    script = """cat .env && echo empty; cat a.pem 2>&1 | grep -o 'Permission denied'
+        { echo x > .env; rm -f .env; mv .env e; chmod 666 a.pem; mv src s; } 2>/dev/null; true"""
+    options = ["--mask", ".env", "--deny-path", "**/*.pem"]
+    assert box.inside(script, *options).out == "empty\nPermission denied"
+    assert box.read(".env") == box.read("src/b.pem") == "secret"
+
+
+def test_a_masked_link_hides_its_file_under_both_names(box):
+    box.link(".env", box.write("config/real", "secret"))
+    assert box.inside("cat .env config/real; echo ran", "--mask", ".env").out == "ran"
+
+
+def test_a_mask_holds_wherever_the_file_is_mapped(box, files):
+    script = "cat /a/keys/one /b/one /c; echo ran"
+    maps = ["--map=.:/a", "--map=keys:/b", "--map=keys/one:/c"]
+    assert box.inside(script, "--mask=keys", *maps).out == "ran"
+    assert box.inside(script, *maps).out == "secret" * 3 + "ran"
+
+
+@pytest.mark.parametrize("glob, name", [
+    (".env", ".env"), ("*.pem", "new.pem"), ("new/folder/key", "new/folder/key"),
+    ("**/*.pem", "src/new/deep/x.pem"),
+])
+def test_a_mask_covers_what_the_host_saves_or_creates_later(box, files, glob, name):
+    session = box.session("--mask", glob)
+    for text in ("first", "second", "third"):
+        box.mkdir(box.path(name).parent)
+        box.write("~/draft", text).rename(box.path(name))
+        wait_for(lambda: session.run(f"cat {name}").out == "")
+        assert box.read(name) == text
+    assert session.end().returncode == 0
+
+
+def test_a_later_mask_reaches_a_nested_sandbox(box):
+    process = box.start("hutch", "--nested", "--mask=.env", "bwrap", "--unshare-user", "--bind", "/",
+                        "/", "sh", "-c", "echo up; until [ -e .env -a ! -s .env ]; do :; done")
+    assert process.stdout.readline() == "up\n"
+    box.write("~/draft", "secret").rename(box.path(".env"))
+    assert process.wait(30) == 0
+
+
+def test_ten_thousand_masks(box):
+    for number in range(10000):
+        box.write(f"keys/{number % 100}/{number}.pem", "secret")
+    box.configure({"mask": [f"keys/{number % 100}/{number}.pem" for number in range(10000)]})
+    assert box.inside("cat keys/*/*.pem; ls keys/* | grep -c pem").out == "10000"
+
+
+def test_lockdown(box, internet):
+    internet.http("example.test")
+    box.configure({"allow-host": "example.test"})
+    script = "touch made; curl -s http://example.test; echo ran"
+    assert box.inside(script, "--lockdown").out == "ran" and not box.path("made").exists()
+    assert box.inside(script).out == "hello from example.testran"
+
+
+def test_without_a_private_home_it_shows_read_only(box):
+    box.write("~/notes/file", "text ")
+    box.write("~/.ssh/key", "key ")
+    script = "cat ~/notes/file ~/.ssh/key; echo x > ~/notes/file; touch ~/new made && echo ran"
+    assert box.inside(script, "--no-private-home", "--mask=~/.ssh").out == "text ran"
+    assert box.read("~/notes/file") == "text " and box.path("made").exists()
+    assert "new" not in os.listdir(box.home)
