@@ -12,7 +12,7 @@ from harness.machine import SOURCE
 GRANTS = [
     {"network": True}, {"allow-host": ["example.test"]}, {"allow-private-host": "db.test:5432"},
     {"map": ["/srv/source"]}, {"rw-map": "/tmp"}, {"command": ["touch", "ran"]},
-    {"mask-except": ".env"}, {"env": ["TOKEN"]}, {"inherit-env": True}, {"seccomp": False},
+    {"mask-except": ".env"}, {"env": ["TOKEN=x"]}, {"inherit-env": True}, {"seccomp": False},
     {"landlock": False}, {"private-home": False}, {"nested": True}, {"guard": False},
     {"audit-log": False}, {"terminal-passthrough": True}, {"mask": "/etc/passwd"},
     {"commands": {"bash": {"network": True}}},
@@ -66,7 +66,7 @@ def test_a_cloned_project_cannot_grant(box, grant):
     assert json.loads(result.out) == usual
     assert ".hutch.json:" in result.stderr and "ignored" in result.stderr
     box.hutch("trust").out
-    assert box.plan() != usual
+    assert (box.plan() == usual) == ("guard" in grant)  # which no project may turn off
 
 
 def test_a_cloned_project_can_tighten(box):
