@@ -10,6 +10,11 @@
 #include "store.h"
 #include "table.h"
 
+static const char usage[] = "usage: hutch audit COMMAND [--dir FOLDER]\n"
+                            "  show [--json] [--run ID]  the records that --audit-log has kept\n"
+                            "  verify [--key HEX]        exit 1 if any was edited or removed\n"
+                            "  key                       the public key\n";
+
 struct request {
     hutch *h;
     struct store *store;
@@ -205,10 +210,8 @@ static int32_t parse(struct request *request, const char *verb, const char *cons
         else if (!take_value(&words, "--dir", &store->folder) &&
                  !(showing && take_value(&words, "--run", &request->run)) &&
                  !(verifying && take_value(&words, "--key", &request->key)))
-            return hutch_fail(request->h,
-                              "audit %s does not take %s; use show [--json] [--run ID], "
-                              "verify [--key HEX] or key, each with [--dir FOLDER]",
-                              verb, *words);
+            return hutch_fail(request->h, "audit %s does not take %s; see hutch audit --help", verb,
+                              *words);
     }
     size_t size = sizeof store->keys.public;
     if (request->key &&
@@ -221,6 +224,8 @@ static int32_t parse(struct request *request, const char *verb, const char *cons
 
 int32_t audit_command(hutch *h, const char *const *arguments)
 {
+    if (list_has(arguments, "--help"))
+        return file_write_all(STDOUT_FILENO, usage, sizeof usage - 1);
     auto_store struct store store = {.folder = hutch_fact(h, "state"), .lock = -1};
     struct request request = {.h = h, .store = &store};
     const char *verb = arguments[0] ? *arguments++ : "show";

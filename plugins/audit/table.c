@@ -25,6 +25,15 @@ static void add_word(struct buffer *out, const char *word)
         buffer_add_json(out, word);
 }
 
+static bool is_plugin(const struct json *plan, const char *name)
+{
+    JSON_EACH (plugin, json_get(plan, "plugins"))
+        if (text_equal(plugin->text, name))
+            return true;
+    return false;
+}
+
+/* The hosts that plugins bring would bury those that a person added. */
 static void add_launch(struct buffer *out, const struct json *plan)
 {
     JSON_EACH (word, json_get(plan, "command")) {
@@ -41,7 +50,7 @@ static void add_launch(struct buffer *out, const struct json *plan)
     }
     separator = " hosts=";
     JSON_EACH (rule, json_get(plan, "rules")) {
-        if (text_equal(scalar(rule, "action"), "deny"))
+        if (text_equal(scalar(rule, "action"), "deny") || is_plugin(plan, scalar(rule, "by")))
             continue;
         buffer_printf(out, "%s%s", separator, scalar(rule, "host"));
         separator = ",";

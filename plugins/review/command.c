@@ -6,6 +6,13 @@
 #include "settle.h"
 #include "tree.h"
 
+static const char usage[] =
+    "usage: hutch review COMMAND [--project FOLDER] [--] [PATH...]\n"
+    "  list [--json] [--all]  the changes that --review and --overlay-map have kept\n"
+    "  diff                   the same, as a patch\n"
+    "  apply [--force]        carry them over; --force, over your own changes too\n"
+    "  discard                drop them for good\n";
+
 struct verb {
     const char *name;
     int32_t (*run)(const struct request *request);
@@ -222,6 +229,9 @@ static int32_t run_verb(struct request *request, const struct verb *verb)
 
 int32_t review_command(hutch *h, const char *const *arguments)
 {
+    for (const char *const *word = arguments; *word && !text_equal(*word, "--"); word++)
+        if (text_equal(*word, "--help"))
+            return file_write_all(STDOUT_FILENO, usage, sizeof usage - 1);
     const char *name = arguments[0] ? *arguments++ : "list";
     for (const struct verb *verb = verbs; verb < verbs + COUNT(verbs); verb++) {
         if (!text_equal(verb->name, name))

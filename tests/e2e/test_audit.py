@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 
 import pytest
 
@@ -52,18 +53,27 @@ def test_a_run_is_recorded_from_launch_to_exit(box, internet):
     assert connection["received"] > 50000 > connection["sent"] > 0
     assert events(box, "refused")[0]["data"]["host"] == "other.example.com"
     assert "hunter2" not in box.read(FIRST)
+    assert box.hutch("audit", "show").out.split("\n")[1].endswith(" hosts=api.example.com")
     assert verify(box).out == f"intact: {len(log)} records, 1 to {len(log)}"
 
 
 def test_secret_use_and_guard_events_are_recorded_by_name(box, internet):
     server = internet.https("api.example.com")
     box.outside("git init -q .").out
-    box.inside('curl -sS -H "Authorization: $TOKEN" https://api.example.com; echo {} > .mcp.json',
+    box.inside('curl -sS -H "Authorization: $TOKEN" https://api.example.com;'
+               "echo . > .git/commondir",
                "--audit-log", "--secret", "TOKEN=api.example.com", env={"TOKEN": "hunter2" * 5}).out
     assert "hunter2" in server.requests[0].headers["Authorization"]
     assert "TOKEN" in events(box, "secret")[0]["data"].values()
-    assert ".mcp.json" in events(box, "guard")[0]["data"]["path"]
+    assert ".git/commondir" in events(box, "guard")[0]["data"]["path"]
     assert "hunter2" not in box.read(FIRST)
+
+
+def test_a_connection_that_is_open_at_the_exit_is_recorded(box, internet):
+    internet.tcp("db.example.com", 5432, lambda peer: (peer.sendall(b"hello\n"), time.sleep(60)))
+    logged(box, "--allow-host", "db.example.com:5432", "bash", "-c",
+           "exec 3</dev/tcp/db.example.com/5432; read line <&3; sleep 600 &").out
+    assert [record["data"]["received"] for record in events(box, "connection")] == [6]
 
 
 def test_nothing_is_written_unless_a_run_is_logged(box):
@@ -73,6 +83,7 @@ def test_nothing_is_written_unless_a_run_is_logged(box):
     assert not box.path(STATE).exists()
     assert box.hutch("audit", "show").out == ""
     assert verify(box).returncode == 1
+    assert "verify [--key HEX]" in box.hutch("audit", "--help").out
 
 
 def test_show_prints_a_safe_table_and_picks_a_run(box):

@@ -246,6 +246,13 @@ def test_a_project_may_ask_for_review_but_not_undo_lockdown(box):
     assert box.inside("echo x > other || echo refused", "--lockdown").out == "refused"
 
 
+def test_help_changes_nothing(box):
+    change(box, "echo x > new")
+    for arguments in [["--help"], ["discard", "--help"]]:
+        assert "apply [--force]" in review(box, *arguments).out
+    assert pending(box) == {"new": "added"}
+
+
 @pytest.mark.parametrize("arguments, words", [
     (["merge"], "use list, diff"), (["apply", "--force"], "name the paths"),
     (["discard", "--all"], "no option --all"), (["discard", ""], "not a path")])
