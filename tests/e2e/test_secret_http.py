@@ -199,8 +199,8 @@ def test_gigabytes_stream_both_ways_in_constant_memory(box, internet):
 def test_many_connections_at_once(box, internet):
     together = threading.Barrier(60)
     internet.https(HOST, lambda request: f"{together.wait(100)}\n")
-    replies = box.inside(f"{CURL} -Z --parallel-immediate --parallel-max 60 '{URL}/[1-60]'",
-                         *SECRET).out
+    replies = box.inside(f"{CURL} --cacert $NODE_EXTRA_CA_CERTS -Z --parallel-immediate "
+                         f"--parallel-max 60 '{URL}/[1-60]'", *SECRET).out
     assert sorted(map(int, replies.split())) == list(range(60))
 
 
