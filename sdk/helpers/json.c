@@ -25,7 +25,7 @@ struct reader {
 
 static struct json_place place_of(struct reader *in, size_t offset)
 {
-    for (; in->counted < offset; in->counted++) {
+    for (; in->counted < offset && in->counted < in->size; in->counted++) {
         unsigned char byte = (unsigned char)in->text[in->counted];
         if (byte == '\n')
             in->place = (struct json_place){in->place.line + 1, 1};
