@@ -107,3 +107,8 @@ core = declare_dependency(include_directories: '.', link_with: core_library,
                           dependencies: core_libraries)
 
 hutch = executable('hutch', 'main.c', dependencies: core, install: true)
+
+foreach name : ['address', 'dns', 'dotenv', 'filter', 'hello', 'rules']
+  units += {name: core}
+  fuzzers += {name: core}
+endforeach

@@ -52,3 +52,5 @@ import('pkgconfig').generate(
 units += {'login_helpers': sdk}
 units += {'git_config': sdk, 'git_index': sdk}
 fuzzers += {'git_config': sdk, 'git_index': sdk}
+units += {'glob': sdk, 'json': sdk}
+fuzzers += {'glob': sdk, 'json': sdk}
