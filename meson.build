@@ -19,7 +19,8 @@ add_project_arguments(cc.get_supported_arguments(flags), language: ['c', 'cpp'])
 add_project_arguments('-Wmissing-prototypes', '-Wstrict-prototypes', language: 'c')
 add_project_link_arguments(link_flags, language: ['c', 'cpp'])
 if get_option('fuzzers')
-  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION',
+                        language: ['c', 'cpp'])
 endif
 
 plugin_dir = get_option('libdir') / 'hutch' / 'plugins'
