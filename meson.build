@@ -3,7 +3,8 @@ project('hutch', 'c',
         license: 'MIT',
         meson_version: '>=1.0.0',
         default_options: ['c_std=c17', 'cpp_std=c++17', 'warning_level=2', 'optimization=2',
-                          'debug=false', 'b_pie=true', 'pkgconfig.relocatable=true'])
+                          'debug=false', 'b_pie=true', 'libdir=lib',
+                          'pkgconfig.relocatable=true'])
 
 fs = import('fs')
 cc = meson.get_compiler('c')
@@ -11,7 +12,8 @@ cc = meson.get_compiler('c')
 flags = ['-D_GNU_SOURCE', '-fstack-protector-strong', '-fstack-clash-protection',
          '-ffunction-sections', '-fdata-sections', '-Wformat=2', '-Wno-format-nonliteral',
          '-Wshadow', '-Wvla', '-Wno-missing-field-initializers']
-if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+# A plain build takes its level from the packager's flags, which may ask for more.
+if get_option('optimization') not in ['0', 'plain'] and get_option('b_sanitize') == 'none'
   flags += ['-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2']
 endif
 link_flags = ['-Wl,-z,relro', '-Wl,-z,now', '-Wl,-z,noexecstack', '-Wl,--gc-sections']

@@ -41,6 +41,9 @@ install_headers('../include/hutch/plugin.h', subdir: 'hutch')
 install_subdir('helpers', install_dir: get_option('includedir') / 'hutch',
                exclude_files: helper_names)
 
+# `hutch plugins new` copies this.
+install_subdir('template', install_dir: get_option('libdir') / 'hutch')
+
 # The helpers' headers name each other as "helpers/NAME.h", hence the second include folder.
 import('pkgconfig').generate(
   helpers_library,
