@@ -11,6 +11,7 @@ bundled = ['agents', 'ai-jail', 'ask', 'audio', 'audit', 'aws', 'display', 'dock
 
 automatic = get_option('plugins') == ['auto']
 built = []
+manifests = []
 left_out = []
 foreach name : automatic ? bundled : get_option('plugins')
   assert(name in bundled, 'there is no plugin named "@0@"'.format(name))
@@ -31,6 +32,7 @@ foreach name : automatic ? bundled : get_option('plugins')
   endif
 
   built += name
+  manifests += files(name / name + '.json')
   shared_module(name, plugin['sources'],
                 name_prefix: '',
                 dependencies: [sdk, libraries],
