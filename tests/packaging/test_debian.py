@@ -1,0 +1,142 @@
+"""The Debian packages: what is in them, and what they do on a new system."""
+import hashlib
+import platform
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tools import CHECKOUT, assert_hardened, bundled_plugins, run
+
+# The kernel refuses a user namespace to a process in a chroot, so this changes the real root.
+ENTER = """
+mount --bind "$0" "$0" && cd "$0"
+mount -t proc proc proc && mount --rbind /sys sys && mount --rbind /dev dev
+pivot_root . mnt && umount --lazy /mnt && exec "$@"
+"""
+
+
+def build(folder, umask=0o022, **env):
+    (folder / "tmp").mkdir()
+    run(CHECKOUT / "contrib/build-debs", folder, umask=umask,
+        env={"TMPDIR": str(folder / "tmp"), "CC": "gcc", "CXX": "g++", **env}).out
+    return {path.name.split("_")[0]: path for path in folder.glob("*.deb")}
+
+
+@pytest.fixture(scope="module")
+def debs(tmp_path_factory):
+    return {name: path for name, path in build(tmp_path_factory.mktemp("debs")).items()
+            if not name.endswith("-dbgsym")}
+
+
+def plugins_in(deb):
+    return re.findall(r"hutch/plugins/([\w-]+)\.so$", run("dpkg-deb", "-c", deb).out, re.M)
+
+
+def depends(deb):
+    return set(re.findall(r"(?:^|, )(\S+?)(?= |,|$)", run("dpkg-deb", "-f", deb, "Depends").out))
+
+
+def test_each_plugin_is_in_one_package(debs):
+    assert sorted(name for deb in debs.values() for name in plugins_in(deb)) == bundled_plugins()
+    assert plugins_in(debs["hutch-core"]) == []
+    assert plugins_in(debs["hutch-plugin-docker"]) == ["docker"]
+
+
+def test_heavy_libraries_stay_with_their_plugins(debs):
+    assert depends(debs["hutch-core"]) <= {"libc6", "libnl-3-200"}
+    # The C++ libraries are for a program that the agents plugin starts, not for hutch's process.
+    assert {re.sub(r"[-\d]*(t64)?$", "", name) for name in depends(debs["hutch-plugins"])} <= {
+        "hutch-core", "libc", "libgcc-s", "libstdc++", "libtomlplusplus"}
+    assert any(name.startswith("libssl") for name in depends(debs["hutch-plugin-secret"]))
+
+
+def test_the_recipes_agree_on_version_and_packages(debs):
+    version = re.search(r" version: '(.*?)'", (CHECKOUT / "meson.build").read_text())[1]
+    apart = sorted(name.removeprefix("hutch-plugin-") for name in debs if "-plugin-" in name)
+    arch = (CHECKOUT / "contrib/arch/PKGBUILD").read_text()
+    rpm = (CHECKOUT / "contrib/rpm/hutch.spec").read_text()
+    assert run("dpkg-deb", "-f", debs["hutch-core"], "Version").out == version
+    assert f"pkgver={version}\n" in arch and re.search(rf"Version: +{version}\n", rpm)
+    assert re.search(r"_apart=\((.*)\)", arch)[1].split() == apart
+    assert re.findall(r"^%plugin_package.* (\S+)$", rpm, re.M) == apart
+    assert re.findall(r"^%exclude %{plugindir}/(\S+)\.\*$", rpm, re.M) == apart
+
+
+def test_the_binaries_are_hardened(debs, tmp_path):
+    for deb in debs.values():
+        run("dpkg-deb", "--extract", deb, tmp_path).out
+    assert_hardened(tmp_path)
+
+
+def test_another_folder_time_locale_and_umask_give_the_same_bytes(debs, tmp_path):
+    again = build(tmp_path, umask=0o002, TZ="Asia/Tokyo", LANG="C")
+    assert [name for name in debs if hashlib.sha256(debs[name].read_bytes()).digest()
+            != hashlib.sha256(again[name].read_bytes()).digest()] == []
+
+
+class System:
+    """A new minimal system of the host's release, from the host's mirror."""
+
+    def __init__(self, root):
+        self.root = root
+        release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+        mirror = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Identifier: Packages",
+                     f"Release: {release}", "Component: main").out.split()[0]
+        proxy = run("apt-config", "dump", "--format", "%v", "Acquire::http::Proxy").out
+        run("debootstrap", "--variant=minbase", release, root, mirror,
+            env={"http_proxy": proxy} if proxy else {}).out
+        shutil.copy("/etc/hosts", root / "etc")
+        (root / "etc/apt/apt.conf").write_text(run("apt-config", "dump", "Acquire").out + "\n")
+        self.run("useradd --create-home tester && apt-get update -qq").out
+
+    def run(self, script, *user):
+        return run("unshare", "--mount", "--pid", "--fork", "sh", "-ec", ENTER, self.root,
+                   *user, "sh", "-ec", script, env={"DEBIAN_FRONTEND": "noninteractive"})
+
+    def as_user(self, script):
+        return self.run(f"mkdir -p ~/project; cd ~/project; {script}", "setpriv", "--reuid=tester",
+                        "--regid=tester", "--clear-groups", "--reset-env")
+
+    def install(self, *packages):
+        names = [f"/tmp/{Path(shutil.copy(package, self.root / 'tmp')).name}"
+                 if isinstance(package, Path) else package for package in packages]
+        self.run(f"apt-get install -y -qq --no-install-recommends {' '.join(names)}").out
+
+
+def check_the_core_alone(system):
+    script = "sh -c 'echo ran >file; cat file ~/private; true' 2>/dev/null"
+    assert system.as_user(f"echo key >~/private; {script}").out == "ran\nkey"
+    assert system.as_user(f"rm file; hutch {script}; cat file").out == "ran\nran"
+    system.as_user("hutch --gpu true").refused("plugin", '"gpu"')
+    system.as_user("hutch plugins new demo").refused("development files")
+    for path in ("etc/apparmor.d/hutch", "usr/share/hutch/policy.schema.json",
+                 "usr/share/man/man1/hutch.1.gz", "usr/share/zsh/vendor-completions/_hutch"):
+        assert (system.root / path).is_file(), path
+
+
+def check_the_plugins(system):
+    assert "--gpu" in system.as_user("hutch --help=words").out
+    assert system.as_user("hutch --ptrace echo ran").out == "ran"
+    system.as_user("hutch --docker true").refused("plugin", '"docker"')
+
+
+def check_the_template(system):
+    system.as_user("hutch plugins new demo; cd demo; meson setup build --prefix ~/.local;"
+                   "meson test -C build --print-errorlogs; meson install -C build").out
+    assert system.as_user("hutch --demo printenv DEMO_ENABLED").out == "1"
+
+
+def test_a_new_system_takes_the_packages_one_by_one(debs, tmp_path):
+    system = System(tmp_path / "system")
+    system.install(debs["hutch-core"])
+    check_the_core_alone(system)
+    system.install(debs["hutch-plugins"])
+    check_the_plugins(system)
+    system.install(*debs.values(), "gcc", "libc6-dev", "meson", "pkg-config")
+    system.as_user("for so in /usr/lib/hutch/plugins/*.so; do hutch plugins check $so; done").out
+    check_the_template(system)
+    system.run(f"apt-get purge -y -qq {' '.join(debs)}").out
+    assert system.run("find /usr /etc -name '*hutch*'").out == ""
+    shutil.rmtree(system.root)
