@@ -126,9 +126,12 @@ static void scan(struct watch *watch)
     for (size_t i = 0; i < watch->folder_count; i++)
         forget_positions(&watch->folders[i]);
     watch->scanning = true;
-    for (size_t i = 0; i < watch->plan->pattern_count; i++)
-        if (!watch->ended || watch->plan->patterns[i]->watched)
-            walk_pattern(&watch->walker, watch->plan->patterns[i]);
+    for (size_t i = 0; i < watch->plan->pattern_count; i++) {
+        const struct pattern *pattern = watch->plan->patterns[i];
+        /* At the end, a watched folder's own name says all that its contents would. */
+        if (!watch->ended || (pattern->watched && !text_ends(pattern->glob, "/*")))
+            walk_pattern(&watch->walker, pattern);
+    }
     watch->scanning = false;
     act(watch);
 }

@@ -41,7 +41,9 @@ void *arena_alloc(struct arena *arena, size_t size)
         out_of_memory();
     struct arena_chunk *chunk = arena->newest;
     if (!chunk || chunk->used + size > chunk->size) {
-        size_t room = size > CHUNK_SIZE ? size : CHUNK_SIZE;
+        /* Most arenas hold a path or two. Large first chunks make the heap grow and shrink. */
+        size_t usual = chunk ? CHUNK_SIZE : CHUNK_SIZE / 64;
+        size_t room = size > usual ? size : usual;
         chunk = must_realloc(NULL, sizeof *chunk + room);
         *chunk = (struct arena_chunk){.older = arena->newest, .size = room};
         arena->newest = chunk;

@@ -50,6 +50,10 @@ static bool skip_string(struct reader *in, size_t *at)
         }
         if (in->text[i] == '\\' && i + 1 < in->size)
             i++;
+        if (in->text[i] >= ' ' && in->text[i] <= '~') {
+            i++;
+            continue;
+        }
         size_t length = utf8_length(in->text + i, in->size - i);
         if (length == 0)
             return fail(in, i, "not UTF-8; save the file as UTF-8");
