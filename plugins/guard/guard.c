@@ -1,10 +1,19 @@
 /* Keeps the sandbox from leaving anything that the host's git or an agent would run later. */
 #include "guard.h"
 
+enum { PRESET_MAX = 64 * 1024 };
+
 static int32_t guard_preset(struct guard *guard, const char *file)
 {
-    struct json *preset = NULL;
-    int32_t result = hutch_read_json(guard->h, file, &preset);
+    /* Fresh pages for each preset cost more than its parsing. hutch_read_json words any error. */
+    auto_arena struct arena scratch = {0};
+    struct json_error error = {0};
+    char *text = NULL;
+    size_t size = 0;
+    struct json *preset = file_read(&scratch, file, 0, PRESET_MAX, &text, &size) == 0
+                              ? json_parse(&scratch, text, size, &error)
+                              : NULL;
+    int32_t result = preset ? 0 : hutch_read_json(guard->h, file, &preset);
     JSON_EACH (item, json_get(json_get(preset, "guard"), "project")) {
         const char *name = json_string(item);
         if (!name || !*name || name[0] == '/' || text_after(name, ".."))
