@@ -148,10 +148,10 @@ static void obey(struct init *init)
         start_command(init, message.value);
         return;
     }
-    /* The command may have moved to another group. */
+    /* The command may have moved to another group, even to init's. */
     pid_t group = init->command > 0 ? getpgid(init->command) : -1;
-    if (group > 1 && message.type == MESSAGE_SIGNAL)
-        kill(-group, message.value);
+    if (group > 0 && message.type == MESSAGE_SIGNAL)
+        kill(group > 1 && message.value != SIGKILL ? -group : init->command, message.value);
     else if (group > 1 && tcgetpgrp(init->terminal) == 1)
         tcsetpgrp(init->terminal, group);
 }
