@@ -117,10 +117,11 @@ static void reap(const struct init *init, int signals)
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
         if (pid != init->command)
             continue;
-        if (WIFSTOPPED(status))
-            message_send(init->control, MESSAGE_STOPPED, WSTOPSIG(status), NULL, 0);
-        else
+        if (!WIFSTOPPED(status))
             end(init, WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL + WTERMSIG(status));
+        /* The supervisor may be waiting for a socket, so init must never wait for it. */
+        if (poll(&(struct pollfd){init->control, POLLOUT}, 1, 0) > 0)
+            message_send(init->control, MESSAGE_STOPPED, WSTOPSIG(status), NULL, 0);
     }
 }
 
