@@ -37,7 +37,11 @@ void job_command_stopped(struct supervisor *supervisor, int signal)
     if (!wants_terminal || !terminal_take(terminal)) {
         bool whole_job = terminal->raw;
         terminal_give_back(terminal);
+        /* Other jobs inside go on, and a stop is just when the user edits files. */
+        pid_t stand_in = watch_stand_in(&supervisor->watch);
         stop_self(wants_terminal ? signal : SIGTSTP, whole_job);
+        if (stand_in > 0 && kill(stand_in, SIGKILL) == 0)
+            waitpid(stand_in, NULL, 0);
         terminal_resume(terminal);
     }
     supervisor->stopping = false;

@@ -4,6 +4,7 @@
 #include <stdalign.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/prctl.h>
 
 #include "helpers/cleanup.h"
 #include "jail/cover.h"
@@ -112,7 +113,7 @@ static void act(struct watch *watch)
     if (watch->missing_count &&
         jail_cover(watch->jail, watch->plan, watch->missing, watch->missing_count) < 0)
         *watch->failed = true;
-    for (size_t i = 0; i < watch->changed_count; i++)
+    for (size_t i = 0; watch->appeared && i < watch->changed_count; i++)
         watch->appeared(watch->changed[i]->asker.plugin, watch->changed[i]->watched);
     arena_free(&watch->batch);
     watch->seen = (struct table){0};
@@ -186,6 +187,25 @@ void watch_start(struct watch *watch)
     watch->timer.expired = look;
     if (watch->plan->pattern_count)
         loop_after(watch->loop, &watch->timer, ARMING_MS);
+}
+
+pid_t watch_stand_in(struct watch *watch)
+{
+    pid_t parent = getpid(), child = watch->loop && watch->plan->pattern_count ? fork() : -1;
+    /* Both take it out of the job, which is about to be stopped. */
+    if (child >= 0)
+        setpgid(child, child);
+    if (child != 0)
+        return child;
+    struct loop loop = {0};
+    *watch = (struct watch){watch->plan, watch->jail, &loop, watch->failed};
+    *watch->failed |= prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || loop_open(&loop) < 0;
+    if (getppid() != parent)
+        _exit(0);
+    for (watch_start(watch); !*watch->failed;)
+        loop_turn(&loop, -1);
+    kill(watch->jail->init, SIGKILL);
+    _exit(EXIT_HUTCH);
 }
 
 void watch_stop(struct watch *watch)

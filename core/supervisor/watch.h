@@ -28,6 +28,8 @@ struct watch {
 
 /* The members down to `appeared` are the caller's to set. */
 void watch_start(struct watch *watch);
+/* Forks a process that keeps the guards standing until it is killed. Returns its id, or -1. */
+pid_t watch_stand_in(struct watch *watch);
 void watch_stop(struct watch *watch);
 /* Tells plugins of each watched name that exists. */
 void watch_look_last(struct watch *watch);

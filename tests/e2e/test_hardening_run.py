@@ -37,3 +37,23 @@ def test_many_stops_do_not_lock_init_and_the_supervisor_together(box):
     assert process.stdout.readline() == "asked\n"
     process.send_signal(signal.SIGCONT)
     assert process.communicate(timeout=60)[0] == "ab\n"
+
+
+def test_a_mask_is_put_back_while_hutch_is_stopped(box):
+    box.write(".env", "first")
+    box.write("agent", """
+        setsid sh -c 'echo ready; until [ -e saved -a ! -s .env ]; do sleep 0.05; done; touch seen' &
+        read line; wc -c .env""")
+    terminal = Terminal(box, "bash", "--norc", "-i")
+    terminal.type("hutch --mask=.env sh agent\r")
+    terminal.expect("ready")
+    terminal.type("\x1a")
+    terminal.expect("Stopped")
+    box.write("~/draft", "second").rename(box.path(".env"))
+    box.write("saved")
+    wait_for(box.path("seen").exists)
+    terminal.type("fg; echo status $?\r")
+    terminal.expect("sh agent")
+    terminal.type("word\r")
+    terminal.expect("0 .env")
+    terminal.expect("status 0")
