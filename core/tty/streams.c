@@ -1,6 +1,7 @@
 #include "tty/streams.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "helpers/cleanup.h"
@@ -24,6 +25,14 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* One of the host's network could be disconnected inside, and then connected to anywhere. */
+static bool is_network_socket(int fd)
+{
+    int family = AF_UNIX;
+    getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
+    return family != AF_UNIX;
+}
+
 int streams_open(struct streams *streams, struct loop *loop, bool filtering,
                  struct inheritance *inheritance)
 {
@@ -39,7 +48,8 @@ int streams_open(struct streams *streams, struct loop *loop, bool filtering,
             *stream = STREAM_TERMINAL;
             terminal->outer = terminal->outer < 0 ? i : terminal->outer;
             streams->shown_on = streams->shown_on == STDOUT_FILENO ? STDOUT_FILENO : i;
-        } else if (S_ISREG(status[i].st_mode) || S_ISBLK(status[i].st_mode)) {
+        } else if (S_ISREG(status[i].st_mode) || S_ISBLK(status[i].st_mode) ||
+                   (S_ISSOCK(status[i].st_mode) && is_network_socket(i))) {
             /* One pipe for one file keeps the order. */
             bool shared = i == STDERR_FILENO && is_same_file(&status[1], &status[2]);
             *stream = shared ? inheritance->streams[1] : through_pipe(streams, loop, i);

@@ -57,3 +57,14 @@ def test_a_mask_is_put_back_while_hutch_is_stopped(box):
     terminal.type("word\r")
     terminal.expect("0 .env")
     terminal.expect("status 0")
+
+
+def test_a_network_socket_as_a_stream_stays_outside(box):
+    script = "read line; echo $line; stat -L -c %F /proc/self/fd/0 /proc/self/fd/1"
+    for prefix, kind in (([], "socket"), (["hutch"], "fifo")):
+        with socket.create_server(("127.0.0.1", 0)) as server, \
+                socket.create_connection(server.getsockname(), 60) as client:
+            with server.accept()[0] as served:
+                box.start(*prefix, "sh", "-c", script, stdin=served, stdout=served)
+            client.sendall(b"word\n")
+            assert client.makefile().read().split() == ["word", kind, kind]
