@@ -46,6 +46,7 @@ static void release(struct connection *connection)
 static void refuse(struct connection *connection, const char *reason)
 {
     const struct gateway_owner *owner = &connection->gateway->owner;
+    connection->asking = false; /* or a verdict from the event's hook would free it */
     if (reason && connection->route != ROUTE_PUBLISH)
         owner->refused(owner->context, connection->host, connection->port, reason);
     loop_watch(connection->gateway->loop, &connection->client, 0);
