@@ -23,11 +23,11 @@ static int dispatch(struct launch *launch, const char *const *words)
     const struct settings *settings = &launch->settings;
     if (settings_on(settings, "help") || settings_on(settings, "version"))
         return command_help(launch);
+    if (bare && !text_equal(*words, "doctor"))
+        return fail("--help and --version cannot be combined with a launch or a subcommand");
     for (size_t i = 0; i < COUNT(subcommands); i++)
         if (text_equal(subcommands[i].name, launch->arguments.subcommand))
             return subcommands[i].run(launch);
-    if (bare)
-        return fail("--help and --version cannot be combined with a launch");
     return settings_on(settings, "init") ? command_init(launch) : command_run(launch);
 }
 
