@@ -36,6 +36,8 @@ static int find_user(struct arena *arena, struct places *places)
         return fail("the home folder is unknown; set HOME to an absolute path");
     places->home_as_spelt = path_clean(arena, home ? home : account->pw_dir);
     places->home = path_real(arena, places->home_as_spelt);
+    if (account && account->pw_dir[0] == '/' && !text_equal(account->pw_dir, places->home_as_spelt))
+        places->account_home = path_real(arena, account->pw_dir);
     places->user = arena_strdup(arena, account ? account->pw_name : "user");
     if (!local)
         places->passwd_line = arena_printf(arena, "%s:x:%u:%u:%s:%s:%s\n", places->user, getuid(),

@@ -9,6 +9,7 @@ struct places {
     const char *user;
     const char *passwd_line; /* set if /etc/passwd does not list the user */
     const char *home, *home_as_spelt;
+    const char *account_home; /* the account's own, if HOME names another; or NULL */
     const char *project;
     const char *config, *state, *cache; /* hutch's own folders; they may not exist */
     const char *config_file;            /* not resolved */

@@ -124,6 +124,12 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
                         value->text, value->origin);
         else
             walk_pattern(&collector.walker, add_pattern(plan, pattern));
+        const char *home = plan->places->account_home;
+        if (home && value->layer == LAYER_ORGANISATION && path_within(value->text, "~")) {
+            pattern.glob =
+                path_expand(plan->arena, value->text, glob_quote(plan->arena, home), "/");
+            walk_pattern(&collector.walker, add_pattern(plan, pattern));
+        }
     }
     return 0;
 }

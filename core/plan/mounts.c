@@ -11,7 +11,7 @@ void plan_init(struct plan *plan, struct arena *arena, const struct places *plac
                const struct ceiling *ceiling)
 {
     *plan = (struct plan){.arena = arena, .places = places, .ceiling = ceiling};
-    plan->never_mapped = ceiling_never_mapped(ceiling, places->home);
+    plan->never_mapped = ceiling_never_mapped(ceiling, LIST(places->home, places->account_home));
 }
 
 static bool is_same(const struct mount *a, const struct mount *b)

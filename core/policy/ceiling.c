@@ -140,15 +140,17 @@ const char *ceiling_on_option(const struct ceiling *ceiling, const char *name)
     return on_listed(ceiling, "forbid", name);
 }
 
-const struct never_mapped *ceiling_never_mapped(const struct ceiling *ceiling, const char *home)
+const struct never_mapped *ceiling_never_mapped(const struct ceiling *ceiling,
+                                                const char *const *homes)
 {
     struct arena *arena = ceiling->arena;
     struct never_mapped *all = NULL;
     size_t count = 0;
     EACH_FILE(file, ceiling)
     for (const char *const *item = listed(ceiling, file, "never-map"); *item; item++)
-        *ARENA_PUSH(arena, all, count) = (struct never_mapped){
-            path_real(arena, path_expand(arena, *item, home, "/")), verdict(ceiling, file)};
+        for (const char *const *home = homes; *home; home++)
+            *ARENA_PUSH(arena, all, count) = (struct never_mapped){
+                path_real(arena, path_expand(arena, *item, *home, "/")), verdict(ceiling, file)};
     return all ? all : arena_alloc(arena, sizeof *all);
 }
 

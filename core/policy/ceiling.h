@@ -31,4 +31,6 @@ struct never_mapped {
     const char *verdict;
 };
 
-const struct never_mapped *ceiling_never_mapped(const struct ceiling *ceiling, const char *home);
+/* `~` stands for each of the homes. */
+const struct never_mapped *ceiling_never_mapped(const struct ceiling *ceiling,
+                                                const char *const *homes);

@@ -9,3 +9,14 @@ def test_a_cancelled_help_runs_no_subcommand_without_the_ceiling(box):
     box.hutch("status", "--network").refused(FILE)
     for start in (["--help=false"], ["--version", "--no-version"]):
         box.hutch(*start, "status", "--network").refused("cannot be combined")
+
+
+def test_another_home_does_not_lift_the_ceiling(box):
+    key = box.write("~/.ssh/key", "key")
+    moved = {"HOME": box.mkdir("~/other")}
+    script, shown = f"cat {key}; echo ran", f"--map={key.parent}"
+    assert box.inside(script, shown, env=moved).out == "keyran"
+    box.organisation({"never-map": "~/.ssh"})
+    box.inside(script, shown, env=moved).refused(FILE)
+    box.organisation({"enforce": {"mask": "~/.ssh/key"}})
+    assert box.inside(script, shown, env=moved).out == "ran"
