@@ -35,6 +35,11 @@ int plan_add_rule(struct plan *plan, struct asker asker, enum rule_action action
         flags = (flags & ~HUTCH_PRIVATE) | HUTCH_OPTIONAL;
     struct rule rule;
     const char *why = plan_make_rule(plan, action, text, flags, &rule);
+    /* --allow-private-host opens a public host just as well. */
+    const char *verdict = ceiling_on_option(plan->ceiling, "allow-host");
+    if (!why && verdict && action == RULE_ALLOW && asker.rank >= RANK_USER &&
+        asker.rank < RANK_FORCED)
+        why = arena_printf(plan->arena, "allowing a host is %s", verdict);
     if (why)
         return flags & HUTCH_OPTIONAL ? -EINVAL
                                       : fail("host \"%s\" (%s): %s", text, asker.name, why);

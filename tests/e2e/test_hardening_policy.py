@@ -20,3 +20,9 @@ def test_another_home_does_not_lift_the_ceiling(box):
     box.inside(script, shown, env=moved).refused(FILE)
     box.organisation({"enforce": {"mask": "~/.ssh/key"}})
     assert box.inside(script, shown, env=moved).out == "ran"
+
+
+def test_forbidding_hosts_covers_the_private_spelling(box):
+    assert box.inside("echo ran", "--allow-private-host=a.test").out == "ran"
+    box.organisation({"forbid": "allow-host"})
+    box.inside("echo ran", "--allow-private-host=a.test").refused(FILE)
