@@ -153,7 +153,11 @@ static void judge_trust(struct launch *launch, struct policy_file *file)
     if (file->layer != LAYER_UNTRUSTED || !file->document.root)
         return;
     enum trust trust = trust_check(&launch->places, &file->document);
-    if (trust == TRUST_GIVEN || in_trusted_folder(launch))
+    bool by_folder = trust != TRUST_GIVEN && in_trusted_folder(launch);
+    if (by_folder && trust_was_open(&launch->places, file->document.path))
+        say("a sandbox could have written %s, so \"trusted-folders\" does not cover it",
+            file->document.path);
+    else if (trust == TRUST_GIVEN || by_folder)
         file->layer = LAYER_PROJECT;
     else if (trust == TRUST_OUTDATED)
         say("%s has changed since you trusted it", file->document.path);
@@ -230,6 +234,29 @@ int launch_plan(struct launch *launch)
         plan_environment(plan, settings) < 0 || plan_limits(plan, settings) < 0)
         return -1;
     return protect_policy(launch) < 0 ? -1 : plan_finish(plan);
+}
+
+static int note_unless_pinned(struct launch *launch, const char *name)
+{
+    const char *path = path_join(&launch->arena, launch->places.project, name);
+    const struct guard *guard = table_get(&launch->plan.guard_by_path, path);
+    bool pinned = guard && guard->kind >= HUTCH_PIN && path_exists(path);
+    return pinned ? 0 : trust_note_open(&launch->places, name);
+}
+
+int launch_note_open_policy(struct launch *launch)
+{
+    if (!in_trusted_folder(launch) ||
+        plan_access(&launch->plan, launch->places.project) < HUTCH_COPY)
+        return 0;
+    int result = trust_note_open(&launch->places, ".") | note_unless_pinned(launch, PROJECT_POLICY);
+    EACH_PLUGIN(plugin, launch)
+    {
+        const struct json *names = json_get(plugin->manifest.root, "translates");
+        const char *name = json_string(json_get(names, "project"));
+        result |= name ? note_unless_pinned(launch, name) : 0;
+    }
+    return result;
 }
 
 bool launch_shows(const struct launch *launch, uint32_t level)

@@ -49,5 +49,7 @@ int launch_find_files(struct launch *launch);
 /* Chooses the command, and applies every layer. */
 int launch_settle(struct launch *launch);
 int launch_plan(struct launch *launch);
+/* Under "trusted-folders", records the policy files that this run could plant. */
+int launch_note_open_policy(struct launch *launch);
 /* Whether a report of this level, HUTCH_DETAIL to HUTCH_FAILURE, is shown. */
 bool launch_shows(const struct launch *launch, uint32_t level);

@@ -10,7 +10,7 @@ int command_run(struct launch *launch)
     if (!settings_on(&launch->settings, "dry-run")) {
         if (launch->plan.plugins.count && launch_shows(launch, HUTCH_DETAIL))
             say("plugins: %s", text_join(&launch->arena, launch->plan.plugins.items, ", "));
-        return supervise(launch);
+        return launch_note_open_policy(launch) < 0 ? -1 : supervise(launch);
     }
     auto_buffer struct buffer out = {0};
     if (settings_on(&launch->settings, "json")) {

@@ -56,6 +56,32 @@ int trust_give(const struct places *places, const struct document *document)
     return result < 0 ? fail_with(-result, "write %s", path) : 0;
 }
 
+/* The record is that of an empty file, at a path that no policy can have. */
+static struct document open_mark(struct arena *arena, const char *name)
+{
+    return (struct document){.path = path_join(arena, name, "open/"), .text = ""};
+}
+
+int trust_note_open(const struct places *places, const char *name)
+{
+    auto_arena struct arena scratch = {0};
+    struct document mark = open_mark(&scratch, name);
+    return trust_check(places, &mark) == TRUST_GIVEN ? 0 : trust_give(places, &mark);
+}
+
+bool trust_was_open(const struct places *places, const char *name)
+{
+    auto_arena struct arena scratch = {0};
+    for (struct places at = *places;; name = ".") {
+        struct document mark = open_mark(&scratch, name);
+        if (trust_check(&at, &mark) == TRUST_GIVEN)
+            return true;
+        if (text_equal(at.project, "/"))
+            return false;
+        at.project = path_parent(&scratch, at.project);
+    }
+}
+
 int trust_revoke(const struct places *places, const char *name)
 {
     auto_arena struct arena scratch = {0};

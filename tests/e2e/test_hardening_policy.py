@@ -26,3 +26,18 @@ def test_forbidding_hosts_covers_the_private_spelling(box):
     assert box.inside("echo ran", "--allow-private-host=a.test").out == "ran"
     box.organisation({"forbid": "allow-host"})
     box.inside("echo ran", "--allow-private-host=a.test").refused(FILE)
+
+
+def test_a_trusted_folder_does_not_trust_what_a_sandbox_wrote(box):
+    box.configure({"trusted-folders": "~"})
+    policy, show = {"env": "GRANTED=yes"}, "echo ${GRANTED:-no}"
+    box.write("~/mine/.hutch.json", policy)
+    assert [box.inside(show, cwd="~/mine").out for _ in range(2)] == ["yes", "yes"]
+
+    box.write("draft", policy)
+    box.inside("mkdir sub; cp draft .hutch.json; cp draft sub/.hutch.json").out
+    for folder in ("sub", "."):
+        result = box.inside(show, cwd=folder)
+        assert result.out == "no" and "a sandbox could have written" in result.stderr
+        box.hutch("trust", cwd=folder).out
+        assert box.inside(show, cwd=folder).out == "yes"
