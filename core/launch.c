@@ -215,8 +215,9 @@ static int protect_policy(struct launch *launch)
         plan_protect(plan, launch->catalog.folders.items[i]);
     /* A plugin's author may have linked its file into their project. */
     for (size_t i = 0; i < launch->catalog.count; i++)
-        if (!launch->catalog.all[i]->system)
-            plan_protect(plan, plugin_file(plan->arena, launch->catalog.all[i], ".so"));
+        for (const char *const *end = LIST(".so", ".json"); *end && !launch->catalog.all[i]->system;
+             end++)
+            plan_protect(plan, plugin_file(plan->arena, launch->catalog.all[i], *end));
     return plan_hide_own_things(plan);
 }
 

@@ -1,5 +1,4 @@
 """No spelling, variable or earlier run gets round the policy."""
-import shutil
 
 FILE = "/etc/hutch/policy.json"
 
@@ -41,3 +40,11 @@ def test_a_trusted_folder_does_not_trust_what_a_sandbox_wrote(box):
         assert result.out == "no" and "a sandbox could have written" in result.stderr
         box.hutch("trust", cwd=folder).out
         assert box.inside(show, cwd=folder).out == "yes"
+
+
+def test_a_manifest_that_is_linked_into_the_project_is_pinned(box):
+    manifest = box.write("mine.json", {"name": "mine", "abi": 1, "summary": "s", "risk": "r"})
+    script = "echo >> mine.json && echo changed || echo kept"
+    assert box.inside(script).out == "changed"
+    box.link("~/.local/lib/hutch/plugins/mine.json", manifest)
+    assert box.inside(script).out == "kept"
