@@ -1,4 +1,5 @@
 /* Shows a program that is installed where the sandbox cannot see, with what it needs to start. */
+#include <elf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -34,20 +35,18 @@ static const char *find(struct plan *plan, const char *name)
     return NULL;
 }
 
-/* The words of a script's first line. */
-static struct strings shebang(struct plan *plan, const char *program)
+static const char *first_line(struct plan *plan, const char *program)
 {
     char line[SHEBANG_MAX + 1] = "";
     auto_close int fd = open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0 || read(fd, line, SHEBANG_MAX) < 0)
-        return (struct strings){0};
-    line[strcspn(line, "\r\n")] = '\0';
-    return text_split(plan->arena, text_after(line, "#!"), " \t");
+        return "";
+    return arena_copy(plan->arena, line, strcspn(line, "\r\n"));
 }
 
-static const char *interpreter(struct plan *plan, const char *program)
+static const char *interpreter(struct plan *plan, const char *line)
 {
-    struct strings words = shebang(plan, program);
+    struct strings words = text_split(plan->arena, text_after(line, "#!"), " \t");
     const char *const *word = strings_list(&words);
     if (*word && text_equal(path_name(*word), "env"))
         for (word++; *word && (**word == '-' || strchr(*word, '='));)
@@ -92,11 +91,17 @@ int plan_expose(struct plan *plan, struct asker asker, const char *program, uint
 {
     if (!is_executable(program))
         return flags & HUTCH_OPTIONAL ? -ENOENT : fail("%s: %s is no program", asker.name, program);
+    bool steered = false;
     for (int depth = 0; program && depth <= INTERPRETERS_MAX; depth++) {
+        /* The project may name a compiled interpreter. Any other file could hold a secret. */
+        const char *line = first_line(plan, program);
+        if (!text_after(line, ELFMAG) && (steered |= plan_sandbox_steers(plan, program)) &&
+            plan_access(plan, host_resolve(plan->arena, program, NULL)) == HUTCH_HIDDEN)
+            return 0;
         int result = show_program(plan, asker, program, flags);
         if (result < 0)
             return result;
-        program = interpreter(plan, program);
+        program = interpreter(plan, line);
     }
     return 0;
 }
