@@ -99,13 +99,19 @@ static void collect(struct walker *walker, const struct pattern *pattern, const 
     plan_note_guard(((struct collector *)walker)->plan, pattern, path);
 }
 
+static void keep_link(struct walker *walker, const char *link)
+{
+    struct plan *plan = ((struct collector *)walker)->plan;
+    strings_add(plan->arena, &plan->followed, arena_strdup(plan->arena, link));
+}
+
 static int add_masks(struct plan *plan, const struct setting *globs, const struct setting *except,
                      uint32_t kind)
 {
     const char *project = plan->places->project;
     const char *const *usual = exceptions_for(plan, except, LAYER_IMPLIED);
     const char *const *enforced = exceptions_for(plan, except, LAYER_ORGANISATION);
-    struct collector collector = {{.matched = collect}, plan};
+    struct collector collector = {{.matched = collect, .followed = keep_link}, plan};
     EACH_VALUE(value, globs)
     {
         struct pattern pattern = {

@@ -25,6 +25,13 @@ void plan_protect(struct plan *plan, const char *path)
             plan_guard(plan, WALL, steps.items[i], HUTCH_PIN);
 }
 
+static void pin_links(struct plan *plan, const struct strings *links)
+{
+    for (size_t i = 0; i < links->count; i++)
+        if (is_writable_below(plan, links->items[i]))
+            plan_guard(plan, WALL, links->items[i], HUTCH_PIN);
+}
+
 /* What is absent could be planted, so it is made first. */
 static void make_if_plantable(struct plan *plan, const char *folder)
 {
@@ -57,8 +64,7 @@ int plan_hide_own_things(struct plan *plan)
     for (const char *const *path = LIST(places->binary, places->config, CEILING_FOLDER); *path;
          path++)
         plan_protect(plan, *path);
-    for (size_t i = 0; i < places->own_links.count; i++)
-        if (is_writable_below(plan, places->own_links.items[i]))
-            plan_guard(plan, WALL, places->own_links.items[i], HUTCH_PIN);
+    pin_links(plan, &places->own_links);
+    pin_links(plan, &plan->followed);
     return cover(plan, places->state) | cover(plan, places->cache) | cover(plan, places->runs);
 }

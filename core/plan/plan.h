@@ -135,6 +135,7 @@ struct plan {
     struct mount **mounts; /* parents first, once the plan is finished */
     size_t mount_count;
     struct table mount_by_target, mount_parents;
+    struct strings followed;  /* host links that chose a source or a mask */
     struct strings to_create; /* host folders to make just before the launch */
 
     struct pattern **patterns;

@@ -67,6 +67,8 @@ static int add_source(struct plan *plan, struct mount mount, const char *source)
     } else {
         return optional ? -errno : fail_with(errno, "map %s (%s)", source, mount.asker.name);
     }
+    for (size_t i = 0; i < links.count; i++)
+        strings_add(plan->arena, &plan->followed, links.items[i]);
     return plan_add(plan, mount);
 }
 

@@ -37,6 +37,23 @@ static bool reaches_below(const char *exception, const char *folder)
     return false;
 }
 
+/* Goes on where a link leads: with `rest` in that folder, or without it at that very path. */
+static void follow(struct walker *walker, const struct pattern *pattern, const char *link,
+                   const char *rest, int followed)
+{
+    if (followed == FOLLOWED_MAX)
+        return;
+    auto_arena struct arena scratch = {0};
+    struct strings links = {0};
+    const char *real = host_resolve(&scratch, link, &links);
+    struct position next = {pattern, rest ? real : "/",
+                            rest ? rest : glob_quote(&scratch, real + 1)};
+    size_t before = walker->matches;
+    enter(walker, &next, followed + 1);
+    for (size_t i = 0; walker->followed && walker->matches > before && i < links.count; i++)
+        walker->followed(walker, links.items[i]);
+}
+
 static void match(struct walker *walker, const struct pattern *pattern, const char *path,
                   unsigned char type, int followed)
 {
@@ -51,14 +68,11 @@ static void match(struct walker *walker, const struct pattern *pattern, const ch
 
     if (type == DT_LNK && pattern->kind >= HUTCH_MASK) {
         /* The bytes are to be hidden, by whatever name. */
-        auto_arena struct arena scratch = {0};
-        const char *real = host_resolve(&scratch, path, NULL);
-        if (followed < FOLLOWED_MAX)
-            enter(walker, &(struct position){pattern, "/", glob_quote(&scratch, real + 1)},
-                  followed + 1);
+        follow(walker, pattern, path, NULL, followed);
     } else if (partly) {
         enter(walker, &(struct position){pattern, path, "*"}, followed);
     } else {
+        walker->matches++;
         walker->matched(walker, pattern, path);
     }
 }
@@ -87,13 +101,12 @@ static void step(struct walker *walker, const struct position *position, const c
     type = type == DT_UNKNOWN ? IFTODT(status.st_mode) : type;
 
     rest = after_name(rest);
-    if (matches && !*rest) {
+    if (matches && !*rest)
         match(walker, position->pattern, path, type, followed);
-    } else if (matches && (type == DT_DIR || (type == DT_LNK && followed < FOLLOWED_MAX))) {
-        const char *real = type == DT_DIR ? path : host_resolve(&scratch, path, NULL);
-        enter(walker, &(struct position){position->pattern, real, rest},
-              followed + (type == DT_LNK));
-    }
+    else if (matches && type == DT_DIR)
+        enter(walker, &(struct position){position->pattern, path, rest}, followed);
+    else if (matches && type == DT_LNK)
+        follow(walker, position->pattern, path, rest, followed);
     if (deep && type == DT_DIR)
         enter(walker, &(struct position){position->pattern, path, position->rest}, followed);
 }

@@ -14,6 +14,9 @@ struct walker {
     /* May be NULL. Its strings do not last. */
     void (*entering)(struct walker *walker, const struct position *position);
     void (*matched)(struct walker *walker, const struct pattern *pattern, const char *path);
+    /* May be NULL. Hears of a link that a match depends on. */
+    void (*followed)(struct walker *walker, const char *link);
+    size_t matches;
 };
 
 void walk_pattern(struct walker *walker, const struct pattern *pattern);

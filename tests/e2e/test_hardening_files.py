@@ -19,3 +19,23 @@ def test_a_project_may_name_a_compiled_interpreter(box):
     shell = shutil.copy("/bin/sh", box.mkdir("~/tools/bin"))
     box.write("script", f"#!{box.link('.venv/bin/sh', shell)}\necho ran", 0o755)
     assert box.hutch("./script").out == "ran"
+
+
+@pytest.mark.parametrize("link, leads_to, mask", [
+    (".env", "real/key", ".env"), ("keys", "real", "keys/key"),
+])
+def test_removing_a_link_does_not_lift_the_next_mask(box, link, leads_to, mask):
+    box.write("real/key", "secret")
+    box.link(link, leads_to)
+    script = f"cat real/key; rm {link}; echo ran"
+    assert [box.inside(script, "--mask", mask).out for _ in range(2)] == ["ran", "ran"]
+    assert box.inside(script).out == "secretran" and not box.path(link).exists()
+
+
+def test_a_link_in_a_writable_map_cannot_choose_the_next_map(box):
+    box.write("~/notes/file", "notes ")
+    box.write("~/.ssh/file", "key ")
+    box.link("~/shared/current", "../notes")
+    box.configure({"rw-map": "~/shared", "map": "~/shared/current:/shown"})
+    script = "cat /shown/file; ln -sfn ../.ssh ~/shared/current; touch ~/shared/new && echo ran"
+    assert [box.inside(script).out for _ in range(2)] == ["notes ran"] * 2
