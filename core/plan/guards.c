@@ -1,5 +1,7 @@
 /* Masks, denials, pins, shadows and watches. */
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "helpers/glob.h"
 #include "helpers/path.h"
@@ -92,11 +94,33 @@ static const char *const *exceptions_for(struct plan *plan, const struct setting
 struct collector {
     struct walker walker;
     struct plan *plan;
+    bool hides_project;
 };
 
 static void collect(struct walker *walker, const struct pattern *pattern, const char *path)
 {
-    plan_note_guard(((struct collector *)walker)->plan, pattern, path);
+    struct collector *collector = (struct collector *)walker;
+    collector->hides_project |= path_within(collector->plan->places->project, path) != NULL;
+    plan_note_guard(collector->plan, pattern, path);
+}
+
+/* The sandbox can give itself back a right that it took away to stop the search. */
+static void collect_if_closed(struct walker *walker, const struct position *position)
+{
+    struct plan *plan = ((struct collector *)walker)->plan;
+    const char *folder = position->folder;
+    struct stat status;
+    if (access(folder, R_OK | X_OK) == 0 || stat(folder, &status) < 0 || !S_ISDIR(status.st_mode) ||
+        status.st_uid != getuid() || table_get(&plan->guard_by_path, folder))
+        return;
+    for (const char *const *glob = position->pattern->exceptions; glob && *glob; glob++)
+        if (glob_match(*glob, folder))
+            return;
+    if (plan_access(plan, folder) != HUTCH_HIDDEN)
+        say("%s cannot be searched for masked files, so all of it is hidden; `chmod u+rx` it",
+            folder);
+    walker->matches++;
+    collect(walker, position->pattern, folder);
 }
 
 static void keep_link(struct walker *walker, const char *link)
@@ -111,7 +135,7 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
     const char *project = plan->places->project;
     const char *const *usual = exceptions_for(plan, except, LAYER_IMPLIED);
     const char *const *enforced = exceptions_for(plan, except, LAYER_ORGANISATION);
-    struct collector collector = {{.matched = collect, .followed = keep_link}, plan};
+    struct collector collector = {{collect_if_closed, collect, keep_link}, plan};
     EACH_VALUE(value, globs)
     {
         struct pattern pattern = {
@@ -125,9 +149,6 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
         if (pattern.confined_to && !path_within(pattern.glob, glob_quote(plan->arena, project)))
             say("%s: ignored \"%s\": an untrusted project hides only its own files", value->origin,
                 value->text);
-        else if (path_within(glob_quote(plan->arena, project), pattern.glob))
-            return fail("--%s %s (%s) would hide the whole project", globs->option.name,
-                        value->text, value->origin);
         else
             walk_pattern(&collector.walker, add_pattern(plan, pattern));
         const char *home = plan->places->account_home;
@@ -136,6 +157,9 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
                 path_expand(plan->arena, value->text, glob_quote(plan->arena, home), "/");
             walk_pattern(&collector.walker, add_pattern(plan, pattern));
         }
+        if (collector.hides_project)
+            return fail("--%s %s (%s) would hide the whole project", globs->option.name,
+                        value->text, value->origin);
     }
     return 0;
 }

@@ -39,3 +39,20 @@ def test_a_link_in_a_writable_map_cannot_choose_the_next_map(box):
     box.configure({"rw-map": "~/shared", "map": "~/shared/current:/shown"})
     script = "cat /shown/file; ln -sfn ../.ssh ~/shared/current; touch ~/shared/new && echo ran"
     assert [box.inside(script).out for _ in range(2)] == ["notes ran"] * 2
+
+
+@pytest.mark.parametrize("mask, mode", [("keys/a.pem", 0), ("**/*.pem", 0o300), ("*/*.pem", 0o600)])
+def test_a_closed_folder_does_not_hide_a_file_from_the_next_mask(box, mask, mode):
+    box.write("keys/a.pem", "secret")
+    box.inside(f"chmod {mode:o} keys", "--mask", mask).out
+    script = "chmod 700 keys; cat keys/a.pem; echo ran"
+    result = box.inside(script, "--mask", mask)
+    assert result.out == "ran" and "cannot be searched" in result.stderr
+    assert box.inside(script).out == "secretran"
+
+
+@pytest.mark.parametrize("mask", [".", "..", "/", "~/*", "../pro?ect", "up", "top"])
+def test_a_mask_that_matches_the_project_or_a_parent_is_refused(box, mask):
+    box.link("up", "..")
+    box.link("top", "/")
+    box.hutch("--mask", mask, "true").refused("would hide the whole project")
