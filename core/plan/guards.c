@@ -161,7 +161,7 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
             return fail("--%s %s (%s) would hide the whole project", globs->option.name,
                         value->text, value->origin);
     }
-    return 0;
+    return collector.walker.lost ? -1 : 0;
 }
 
 int plan_masks(struct plan *plan, const struct settings *settings)

@@ -9,7 +9,7 @@
 #include "helpers/path.h"
 
 /* Links can make a pattern branch without end. */
-enum { FOLLOWED_MAX = 8 };
+enum { FOLLOWED_MAX = 8, DETOURS_MAX = 200000 };
 
 static void enter(struct walker *walker, const struct position *position, int followed);
 
@@ -41,7 +41,7 @@ static bool reaches_below(const char *exception, const char *folder)
 static void follow(struct walker *walker, const struct pattern *pattern, const char *link,
                    const char *rest, int followed)
 {
-    if (followed == FOLLOWED_MAX)
+    if (followed == FOLLOWED_MAX || walker->lost)
         return;
     auto_arena struct arena scratch = {0};
     struct strings links = {0};
@@ -88,6 +88,13 @@ static void step(struct walker *walker, const struct position *position, const c
 {
     auto_arena struct arena scratch = {0};
     const char *rest = position->rest;
+    if (followed > 1 && ++walker->detours == DETOURS_MAX) {
+        say("%s leads through too many links in %s; remove them, or narrow it",
+            position->pattern->glob, position->folder);
+        walker->lost = true;
+    }
+    if (walker->lost && followed)
+        return;
     while (is_any_depth(rest) && *after_name(rest))
         rest = after_name(rest);
     bool matches = name_matches(&scratch, rest, name), deep = rest != position->rest;
@@ -135,11 +142,13 @@ static void enter(struct walker *walker, const struct position *position, int fo
 void walk_pattern(struct walker *walker, const struct pattern *pattern)
 {
     auto_arena struct arena scratch = {0};
+    walker->detours = 0;
     const char *rest = pattern->glob + strlen(glob_quote(&scratch, pattern->start));
     enter(walker, &(struct position){pattern, pattern->start, rest + (*rest == '/')}, 0);
 }
 
 void walk_name(struct walker *walker, const struct position *position, const char *name)
 {
+    walker->detours = 0;
     step(walker, position, name, DT_UNKNOWN, 0);
 }

@@ -16,7 +16,8 @@ struct walker {
     void (*matched)(struct walker *walker, const struct pattern *pattern, const char *path);
     /* May be NULL. Hears of a link that a match depends on. */
     void (*followed)(struct walker *walker, const char *link);
-    size_t matches;
+    size_t matches, detours;
+    bool lost; /* links made a search too long, which was reported */
 };
 
 void walk_pattern(struct walker *walker, const struct pattern *pattern);

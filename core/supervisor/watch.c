@@ -113,6 +113,7 @@ static void act(struct watch *watch)
     if (watch->missing_count &&
         jail_cover(watch->jail, watch->plan, watch->missing, watch->missing_count) < 0)
         *watch->failed = true;
+    *watch->failed |= watch->walker.lost;
     for (size_t i = 0; watch->appeared && i < watch->changed_count; i++)
         watch->appeared(watch->changed[i]->asker.plugin, watch->changed[i]->watched);
     arena_free(&watch->batch);

@@ -56,3 +56,10 @@ def test_a_mask_that_matches_the_project_or_a_parent_is_refused(box, mask):
     box.link("up", "..")
     box.link("top", "/")
     box.hutch("--mask", mask, "true").refused("would hide the whole project")
+
+
+def test_links_that_branch_without_end_are_refused(box):
+    for number in range(100):
+        box.link(f"loop{number}", ".")
+    box.write(".hutch.json", {"mask": "*/*/*/*/*/*/*/key"})
+    box.hutch("true", timeout=100).refused("too many links")
