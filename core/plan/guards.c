@@ -56,12 +56,23 @@ void plan_guard(struct plan *plan, struct asker asker, const char *path, uint32_
     plan_note_guard(plan, add_pattern(plan, pattern), path);
 }
 
+/* A plugin's file is often a copy of the host's, so a user's mask on that path holds for it too. */
+static bool covers_copy(struct arena *arena, const struct guard *guard, const struct mount *mount)
+{
+    return mount->kind == MOUNT_FILE && mount->asker.plugin && guard->asker.rank >= RANK_USER &&
+           guard->asker.rank < RANK_WALL &&
+           (path_within(mount->target, guard->path) ||
+            path_within(host_resolve(arena, mount->target, NULL), guard->path));
+}
+
 struct strings plan_guard_places(struct arena *arena, const struct plan *plan,
                                  const struct guard *guard)
 {
     struct strings places = {0};
     for (size_t i = 0; i < plan->mount_count && guard->kind != HUTCH_WATCH; i++) {
         const struct mount *mount = plan->mounts[i];
+        if (covers_copy(arena, guard, mount))
+            strings_add(arena, &places, mount->target);
         if (!mount_shows_host(mount) || (guard->kind == HUTCH_PIN && !(mount->flags & HUTCH_WRITE)))
             continue;
         const char *inside = path_within(mount->source, guard->path)

@@ -63,3 +63,14 @@ def test_links_that_branch_without_end_are_refused(box):
         box.link(f"loop{number}", ".")
     box.write(".hutch.json", {"mask": "*/*/*/*/*/*/*/key"})
     box.hutch("true", timeout=100).refused("too many links")
+
+
+@pytest.mark.parametrize("option", ["--mask", "--deny-path"])
+@pytest.mark.parametrize("name", ["~/.gitconfig", "~/dotfiles/git"])
+def test_a_mask_holds_for_a_plugins_copy_of_the_file(box, option, name):
+    path = box.write(name, "[user]\nname = Private\n")
+    if name != "~/.gitconfig":
+        box.link("~/.gitconfig", path)
+    script = "grep -os Private ~/.gitconfig; echo ran"
+    assert box.inside(script, "--git").out == "Private\nran"
+    assert box.inside(script, "--git", option, "~/.gitconfig").out == "ran"
