@@ -232,7 +232,7 @@ void settings_finish(hutch *h, const struct settings *file)
     struct document inside = {0};
     int result = read_inside(h, file, &inside);
     bool changed = result == 0 && !document_equal(&inside, &file->given);
-    bool exposed = file->shadowed && hutch_enabled(h, "nested");
+    bool exposed = file->replaceable && hutch_enabled(h, "nested");
     if (result == -EFBIG || result == -EINVAL)
         hutch_say(h, HUTCH_WARNING, "%s: the sandbox's version is ignored, as it is %s", file->host,
                   result == -EFBIG ? "over 64 MiB" : "not a regular file");

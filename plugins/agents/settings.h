@@ -7,7 +7,8 @@ struct settings {
     const char *inside;       /* where the copy shows */
     const char *host;         /* the real file */
     const struct json *rules; /* NULL lets every change through */
-    bool shadowed;            /* the copy covers the real file, in a writable folder */
+    bool shadowed;            /* the copy covers the real file */
+    bool replaceable;         /* and that file's folder is writable inside */
     struct document original; /* the host's at launch; its text is NULL until then */
     struct document given;    /* the copy at launch */
 };

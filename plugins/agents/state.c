@@ -89,8 +89,9 @@ static void plan_read(hutch *h, const char *inside)
         hutch_bind(h, inside, NULL, HUTCH_OPTIONAL);
 }
 
-/* `rules` is NULL for a file that is state and no more. */
-static void plan_file(hutch *h, struct state *state, const char *inside, const struct json *rules)
+/* `rules` is NULL for a file that is state and no more. A `listed` one is named in "state". */
+static void plan_file(hutch *h, struct state *state, const char *inside, const struct json *rules,
+                      bool listed)
 {
     struct entry entry = entry_at(h, inside);
     struct settings file = {.host = path_real(hutch_arena(h), entry.host),
@@ -102,7 +103,11 @@ static void plan_file(hutch *h, struct state *state, const char *inside, const s
             guard_path(h, file.host);
     } else if (access == HUTCH_WRITABLE && file.rules) {
         file.inside = entry.link ? follow(h, &entry) : inside;
-        file.shadowed = !entry.link;
+        file.shadowed = file.replaceable = !entry.link;
+    } else if (access == HUTCH_READABLE && listed && !entry.link &&
+               (rules || path_exists(entry.host))) {
+        file.inside = inside;
+        file.shadowed = true;
     }
     if (!file.inside)
         return;
@@ -174,9 +179,10 @@ int32_t state_plan(hutch *h, const struct preset *preset, struct state *state)
             return -EINVAL;
     for (path = listed; *path; path++)
         if (!text_ends(*path, "/") && !json_get(settings, *path))
-            plan_file(h, state, preset_path(h, preset, *path), NULL);
+            plan_file(h, state, preset_path(h, preset, *path), NULL, true);
     JSON_EACH (rules, settings)
-        plan_file(h, state, preset_path(h, preset, rules->key), rules);
+        plan_file(h, state, preset_path(h, preset, rules->key), rules,
+                  list_has(listed, rules->key));
     for (path = preset_list(h, preset->guard, "private"); *path; path++)
         plan_private(h, state, preset_path(h, preset, *path));
     for (path = preset_list(h, preset->root, "read"); *path; path++)

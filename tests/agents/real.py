@@ -1,8 +1,15 @@
 """The real agents, installed under the test user's home, each with a mock of its API."""
+import re
+
 import models
 from harness import machine
 
 PREFIX = machine.HOME / ".npm-global"
+
+
+def warnings(text):
+    """What hutch said, apart from its summary of the hosts that have no mock."""
+    return re.findall("^hutch: (?!blocked|could not reach).*", text, re.MULTILINE)
 
 
 class Agent:

@@ -16,8 +16,7 @@ def test_a_tool_call_reaches_the_project_and_nothing_private(box, agent):
     result = agent.run("hutch", command=LOOK_AROUND)
     assert box.read("made").split() == ["ran"]
     assert agent.keys_sent() == {agent.key}
-    words = [line for line in result.stderr.splitlines() if line.startswith("hutch:")]
-    assert [line for line in words if "blocked" not in line] == []
+    assert real.warnings(result.stderr) == []
 
     agent.run(command=LOOK_AROUND)
     assert box.read("made").split() == ["ran", "private-key", "private-variable"]

@@ -65,7 +65,7 @@ def converse(box, agent, *launcher):
     screen.wait(models.ANSWER, then="Enter")
     answer = screen.styled_line(models.ANSWER)
     screen.quit(agent)
-    assert not re.search("^hutch: (?!blocked)", screen.text(), re.MULTILINE)
+    assert real.warnings(screen.text()) == []
     return typed, answer
 
 
@@ -87,10 +87,22 @@ def test_claude_asks_its_first_questions_once(box, internet):
     screen.wait("❯ Yes", then="Down")
     screen.wait(READY["claude"], then="Enter")
     screen.quit(claude)
-    assert "hutch: /home" not in screen.text()
+    assert real.warnings(screen.text()) == []
 
     Screen(box, "hutch", "claude").wait(READY["claude"])
     assert json.loads(box.read("~/.claude.json"))["hasCompletedOnboarding"]
     assert "theme" in json.loads(box.read("~/.claude/settings.json"))
     # Trust that was given to a sandboxed agent is not the host's agent's.
     Screen(box, "claude").wait("Trust this folder")
+
+
+def test_gemini_asks_for_trust_once(box, internet):
+    gemini = real.Gemini(box, internet)
+    box.path("~/.gemini/trustedFolders.json").unlink()
+    screen = Screen(box, "hutch", "gemini")
+    screen.wait("Do you trust")
+    screen.wait(r"\A(?![\s\S]*(Do you trust|untrusted|restarting))[\s\S]*" + READY["gemini"],
+                then="Enter")
+    screen.quit(gemini)
+    assert "TRUST_FOLDER" in box.inside("cat ~/.gemini/trusted*", "--agent", "gemini").out
+    assert json.loads(box.read("~/.gemini/trustedFolders.json")) == {}

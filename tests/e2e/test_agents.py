@@ -57,6 +57,13 @@ def test_a_state_file_saved_by_rename_lasts(box, options, before):
     assert json.loads(as_agent(box, "claude", "cat ~/.claude.json", *options).out) == login
 
 
+@pytest.mark.parametrize("options", [[], ["--no-guard"]])
+def test_a_state_file_is_writable_in_a_read_only_home(box, options):
+    as_agent(box, "claude", "cat > ~/.claude.json", "--no-private-home", *options,
+             input='{"theme": "dark"}').out
+    assert json.loads(box.read("~/.claude.json")) == {"theme": "dark"}
+
+
 def test_a_dry_run_and_a_logged_out_run_write_nothing(box):
     assert "agents" in box.plan("--agent", "claude", "true")["plugins"]
     box.inside("mkdir ~/.claude && echo {} > ~/.claude.json", "--agent", "claude",
