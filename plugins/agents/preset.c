@@ -23,7 +23,7 @@ static const struct key top_keys[] = {{"version", VERSION},
 static const struct key guard_keys[] = {
     {"project", TEXTS}, {"state", PATHS}, {"private", PATHS}, {"settings", RULES_MAP}, {0}};
 static const struct key rule_keys[] = {
-    {"harmless", TEXTS}, {"dangerous", TEXTS}, {"inside", OBJECT}, {0}};
+    {"harmless", TEXTS}, {"dangerous", TEXTS}, {"inside", OBJECT}, {"variable", TEXT}, {0}};
 
 struct check {
     hutch *h;

@@ -97,7 +97,12 @@ static void plan_file(hutch *h, struct state *state, const char *inside, const s
     struct settings file = {.host = path_real(hutch_arena(h), entry.host),
                             .rules = is_guarded(h, &entry) ? rules : NULL};
     int32_t access = entry_access(h, &entry);
-    if (access == HUTCH_HIDDEN) {
+    const char *variable = json_string(json_get(file.rules, "variable"));
+    if (variable) {
+        file.inside = hutch_format(h, "/run/hutch-agents/%s/%s", variable, path_name(inside));
+        hutch_setenv(h, variable, file.inside, 0);
+        guard_path(h, entry.host);
+    } else if (access == HUTCH_HIDDEN) {
         file.inside = inside;
         if (file.rules && hutch_access(h, file.host) == HUTCH_WRITABLE)
             guard_path(h, file.host);

@@ -76,3 +76,11 @@ def test_gemini_fetches_an_allowed_page(box, internet):
     assert site.requests == []
     gemini.run(*launcher, command=fetch)
     assert b"hello from docs.example.com" in gemini.api.requests[-1].body
+
+
+def test_a_server_that_the_agent_itself_adds_is_dropped(box, agent):
+    scope = {"claude": ["-s", "user"], "codex": [], "gemini": ["-s", "user"]}[agent.name]
+    result = box.hutch(agent.name, "mcp", "add", *scope, "added", "/bin/true")
+    assert result.returncode == 0 and "dropped the changes to mcp" in result.stderr, result
+    listed = box.run(agent.name, "mcp", "list")
+    assert listed.returncode == 0 and "added" not in listed.stdout + listed.stderr

@@ -24,7 +24,7 @@ class Screen:
     def text(self, *options):
         return self.box.run(*self.client, "capture-pane", "-p", *options).stdout
 
-    def wait(self, pattern, then=None, seconds=120):
+    def wait(self, pattern, then=None, seconds=90):
         """Waits for a pattern. `then` is a key to press meanwhile, as a dialog that has just been
         drawn may not listen yet."""
         deadline = time.monotonic() + seconds
@@ -101,8 +101,13 @@ def test_gemini_asks_for_trust_once(box, internet):
     box.path("~/.gemini/trustedFolders.json").unlink()
     screen = Screen(box, "hutch", "gemini")
     screen.wait("Do you trust")
-    screen.wait(r"\A(?![\s\S]*(Do you trust|untrusted|restarting))[\s\S]*" + READY["gemini"],
-                then="Enter")
+    screen.wait("restarting|" + READY["gemini"], then="Enter")
+    screen.wait(READY["gemini"])
+    screen.type("/vim")
+    screen.wait("INSERT", then="Enter")
     screen.quit(gemini)
-    assert "TRUST_FOLDER" in box.inside("cat ~/.gemini/trusted*", "--agent", "gemini").out
-    assert json.loads(box.read("~/.gemini/trustedFolders.json")) == {}
+    assert real.warnings(screen.text()) == []
+    assert json.loads(box.read("~/.gemini/settings.json"))["general"] == {"vimMode": True}
+
+    Screen(box, "hutch", "gemini").wait("INSERT")
+    Screen(box, "gemini").wait("Do you trust")

@@ -107,6 +107,15 @@ def test_unlisted_keys_last_in_this_projects_sandboxes_alone(box, path, trust):
     assert not box.path(path).exists() or '"/p"' not in box.read(path)
 
 
+def test_a_copy_that_a_variable_points_to(box):
+    real = box.write("~/.gemini/trustedFolders.json", {"/a": "TRUST_FOLDER"})
+    copy = "$GEMINI_CLI_TRUSTED_FOLDERS_PATH"
+    box.inside(f"echo {{}} > {real}; sed s,/a,/b, {copy} > {copy}.new && mv {copy}.new {copy}",
+               "--agent", "gemini").out
+    assert json.loads(box.inside(f"cat {copy}", "--agent", "gemini").out) == {"/b": "TRUST_FOLDER"}
+    assert json.loads(real.read_text()) == {"/a": "TRUST_FOLDER"}
+
+
 @pytest.mark.parametrize("script, words", [
     ("echo '{\"theme\": ' > $real", "line 2"),
     ("echo '{\"theme\": 1, \"theme\": 2}' > $real", "twice"),
