@@ -127,7 +127,8 @@ struct hutch_host {
      * if that is NULL. WRITE, DEVICE, OPTIONAL, CREATE. */
     int32_t (*bind)(hutch *h, const char *source, const char *target, uint32_t flags);
     /* [plan, prepare; binding] Makes a private file of mode 0600 inside. Its bytes are never
-     * printed. In prepare it only fills a file that this plugin planned. WRITE, EXECUTABLE. */
+     * printed. It replaces a plugin's read-only bind of that same path. In prepare it only fills a
+     * file that this plugin planned. WRITE, EXECUTABLE. */
     int32_t (*file)(hutch *h, const char *target, const void *bytes, uint64_t size, uint32_t flags);
     /* [plan; binding] Makes a symbolic link inside, unless a bind already shows that name. */
     int32_t (*link)(hutch *h, const char *target, const char *points_to);
