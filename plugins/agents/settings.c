@@ -239,7 +239,7 @@ void settings_finish(hutch *h, const struct settings *file)
     if (!changed && !exposed)
         return;
 
-    auto_close int lock = store_lock(h);
+    __attribute__((unused)) auto_close int lock = store_lock(h);
     if (exposed)
         restore_host(h, file);
     const char *why = changed ? merge(h, file, &inside) : NULL;
