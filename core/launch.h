@@ -36,6 +36,7 @@ struct launch {
     const char *const *command;
     struct plan plan;
 
+    struct forerunner *forerunner; /* or NULL */
     enum phase phase;
     bool failed;                   /* a plugin or a wall failed, and that was reported */
     struct table secrets;          /* offered by plugins */

@@ -22,7 +22,7 @@ static const struct passwd *local_account(void)
     if (!file)
         return NULL;
     const struct passwd *account = NULL;
-    while ((account = fgetpwent(file)) && account->pw_uid != getuid())
+    for (uid_t uid = getuid(); (account = fgetpwent(file)) && account->pw_uid != uid;)
         ;
     fclose(file);
     return account;
@@ -69,7 +69,7 @@ int places_find(struct arena *arena, struct places *places)
     auto_free char *project = getcwd(NULL, 0);
     if (!project)
         return fail_with(errno, "find the working directory");
-    auto_free char *binary = realpath("/proc/self/exe", NULL);
+    const char *binary = host_link_text(arena, "/proc/self/exe");
     if (!binary)
         return fail_with(errno, "find hutch's own file through /proc");
     unsigned run = 0;
@@ -85,7 +85,7 @@ int places_find(struct arena *arena, struct places *places)
     places->state = own_folder(arena, places, "XDG_STATE_HOME", ".local/state", "hutch");
     places->cache = own_folder(arena, places, "XDG_CACHE_HOME", ".cache", "hutch");
     places->runs = runs_folder(arena, places->state);
-    places->binary = arena_strdup(arena, binary);
+    places->binary = binary;
     places->system_plugins =
         path_real(arena, path_join(arena, path_parent(arena, binary), PLUGINS_FROM_BINARY));
     places->user_plugins = own_folder(arena, places, NULL, ".local/lib", "hutch/plugins");

@@ -3,15 +3,26 @@
 #include "plan/print.h"
 #include "supervisor/supervisor.h"
 
+static int run(struct launch *launch)
+{
+    struct forerunner forerunner;
+    forerunner_start(&forerunner);
+    launch->forerunner = &forerunner;
+    int status = launch_settle(launch) < 0 ? -1 : launch_plan(launch);
+    if (status == 0 && launch->plan.plugins.count && launch_shows(launch, HUTCH_DETAIL))
+        say("plugins: %s", text_join(&launch->arena, launch->plan.plugins.items, ", "));
+    status = status < 0 || launch_note_open_policy(launch) < 0 ? -1 : supervise(launch);
+    forerunner_finish(&forerunner);
+    launch->forerunner = NULL;
+    return status;
+}
+
 int command_run(struct launch *launch)
 {
+    if (!settings_on(&launch->settings, "dry-run"))
+        return run(launch);
     if (launch_settle(launch) < 0 || launch_plan(launch) < 0)
         return -1;
-    if (!settings_on(&launch->settings, "dry-run")) {
-        if (launch->plan.plugins.count && launch_shows(launch, HUTCH_DETAIL))
-            say("plugins: %s", text_join(&launch->arena, launch->plan.plugins.items, ", "));
-        return launch_note_open_policy(launch) < 0 ? -1 : supervise(launch);
-    }
     auto_buffer struct buffer out = {0};
     if (settings_on(&launch->settings, "json")) {
         plan_write_json(&out, &launch->plan);

@@ -33,6 +33,11 @@ static int take_streams(const struct inheritance *inheritance, int terminal)
     return close_range(3, ~0U, 0) < 0 ? fail_with(errno, "close other descriptors") : 0;
 }
 
+static void do_nothing(int signal)
+{
+    (void)signal;
+}
+
 void exec_command(const struct plan *plan, const struct inheritance *inheritance, int terminal,
                   bool foreground)
 {
@@ -42,11 +47,17 @@ void exec_command(const struct plan *plan, const struct inheritance *inheritance
     environ = plan_environ(plan);
     if (take_streams(inheritance, terminal) < 0 || set_limits(plan, inheritance->files) < 0)
         _exit(EXIT_HUTCH);
-    sigprocmask(SIG_SETMASK, &inheritance->signals, NULL);
+    /* Init sleeps until the exec, so nothing may stop this process. A handler ends with the exec.
+     */
+    if (signal(SIGTSTP, do_nothing) == SIG_IGN)
+        signal(SIGTSTP, SIG_IGN);
+    sigset_t before;
+    sigprocmask(SIG_SETMASK, &inheritance->signals, &before);
 
     const char *name = plan->command[0];
     execvp(name, (char *const *)plan->command);
     int error = errno;
+    sigprocmask(SIG_SETMASK, &before, NULL);
     if (error != ENOENT)
         report(error, "%s", name);
     else if (plan->program)

@@ -127,12 +127,14 @@ static void reap(const struct init *init, int signals)
 
 static void start_command(struct init *init, bool foreground)
 {
-    init->command = fork();
-    if (init->command == 0)
+    /* NOLINTBEGIN(clang-analyzer-*): init has one thread, and no more use for its environment */
+    pid_t child = vfork();
+    if (child == 0)
         exec_command(init->plan, init->inheritance, init->terminal, foreground);
+    /* NOLINTEND(clang-analyzer-*) */
+    init->command = child;
     if (init->command < 0)
         end(init, -fail_with(errno, "start the command") * EXIT_HUTCH);
-    setpgid(init->command, init->command);
     /* A pipe's other end must see the command close it. Init has nothing more to say. */
     for (int i = 0; i < 3; i++) {
         close(init->inheritance->streams[i]);
@@ -181,10 +183,10 @@ static void close_others(const struct init *init)
     }
 }
 
-void init_main(const struct plan *plan, const struct inheritance *inheritance, int control,
-               int sockets, uid_t uid, gid_t gid)
+void init_main(const struct birth *birth)
 {
-    struct init init = {plan, inheritance, control, sockets, .terminal = -1};
+    struct init init = {birth->plan, birth->inheritance, birth->control, birth->sockets,
+                        .terminal = -1};
     close_others(&init);
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -193,10 +195,10 @@ void init_main(const struct plan *plan, const struct inheritance *inheritance, i
     /* Pid 1 does not get the signals that it leaves at their default, unless it blocks them. */
     sigaddset(&blocked, SIGTTOU);
     sigprocmask(SIG_SETMASK, &blocked, NULL);
-    if (signals < 0 || raise_walls(&init, uid, gid) < 0)
+    if (signals < 0 || raise_walls(&init, birth->uid, birth->gid) < 0)
         end(&init, EXIT_HUTCH);
 
-    struct pollfd waits[] = {{control, POLLIN}, {signals, POLLIN}, {sockets, POLLIN}};
+    struct pollfd waits[] = {{init.control, POLLIN}, {signals, POLLIN}, {init.sockets, POLLIN}};
     while (poll(waits, COUNT(waits), -1) >= 0 || errno == EINTR) {
         if (waits[0].revents)
             obey(&init);

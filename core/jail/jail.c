@@ -20,25 +20,57 @@ static int make_channel(int *ours, int *theirs)
     return 0;
 }
 
-int jail_start(struct jail *jail, const struct plan *plan, const struct inheritance *inheritance)
+enum {
+    OTHER_NAMESPACES = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP
+};
+
+/* Returns init's id, or a negative errno. */
+static pid_t clone_init(const struct birth *birth, unsigned long flags)
+{
+    long pid = syscall(SYS_clone, flags | OTHER_NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (pid == 0)
+        init_main(birth);
+    return pid < 0 ? -errno : (pid_t)pid;
+}
+
+/* The supervisor must stay outside, so a child that borrows its memory joins and clones for it. */
+static pid_t clone_init_in(const struct birth *birth, int user, int network)
+{
+    volatile pid_t init = -ECHILD;
+    /* NOLINTBEGIN(clang-analyzer-*): only system calls */
+    pid_t child = vfork();
+    if (child == 0) {
+        bool joined = setns(user, CLONE_NEWUSER) == 0 &&
+                      (birth->plan->network == NETWORK_HOST || setns(network, CLONE_NEWNET) == 0);
+        init = joined ? clone_init(birth, CLONE_PARENT) : -errno;
+        _exit(0);
+    }
+    /* NOLINTEND(clang-analyzer-*) */
+    if (child < 0)
+        return -errno;
+    waitpid(child, NULL, 0);
+    return init;
+}
+
+int jail_start(struct jail *jail, const struct plan *plan, const struct inheritance *inheritance,
+               struct forerunner *forerunner)
 {
     auto_close int control = -1, sockets = -1;
     if (make_channel(&jail->control, &control) < 0 || make_channel(&jail->sockets, &sockets) < 0)
         return -1;
-    uid_t uid = getuid();
-    gid_t gid = getgid();
-    unsigned long flags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
-                          CLONE_NEWCGROUP | (plan->network == NETWORK_HOST ? 0 : CLONE_NEWNET);
-    long pid = syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
-    if (pid < 0)
-        return errno == EAGAIN || errno == ENOMEM ? fail_with(errno, "start the sandbox")
-                                                  : advise_on_namespaces(errno);
-    if (pid == 0) {
-        close_fd(&jail->control);
-        close_fd(&jail->sockets);
-        init_main(plan, inheritance, control, sockets, uid, gid);
+    struct birth birth = {plan, inheritance, control, sockets, getuid(), getgid()};
+    pid_t pid = 0;
+    if (forerunner_finish(forerunner)) {
+        auto_close int user = forerunner->user, network = forerunner->network;
+        pid = clone_init_in(&birth, user, network);
+    } else {
+        pid =
+            clone_init(&birth, CLONE_NEWUSER | (plan->network == NETWORK_HOST ? 0 : CLONE_NEWNET));
     }
-    jail->init = (pid_t)pid;
+    if (pid < 0)
+        return pid == -EAGAIN || pid == -ENOMEM ? fail_with(-pid, "start the sandbox")
+                                                : advise_on_namespaces(-pid);
+    jail->init = pid;
     return 0;
 }
 
@@ -80,4 +112,22 @@ void jail_end(struct jail *jail)
     kill(jail->init, SIGKILL);
     waitpid(jail->init, NULL, 0);
     jail->init = 0;
+}
+
+/* Whoever drops the last hold on the mounts waits a millisecond for the kernel. Sent to a socket
+ * along with that socket, the descriptors are dropped by the kernel's own collector instead. */
+void jail_release(struct jail *jail, const struct plan *plan)
+{
+    int pair[2] = {-1, -1};
+    bool overlaid = false; /* the next run may want the same layers at once */
+    for (size_t i = 0; i < plan->mount_count; i++)
+        overlaid |= plan->mounts[i]->kind == MOUNT_OVERLAY;
+    if (!overlaid && jail->root >= 0 &&
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0)
+        message_send(pair[0], MESSAGE_NONE, 0, (int[]){pair[1], jail->root, jail->mount_namespace},
+                     3);
+    close_fd(&jail->root);
+    close_fd(&jail->mount_namespace);
+    close_fd(&pair[1]);
+    close_fd(&pair[0]);
 }

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <termios.h>
 
+#include "jail/forerunner.h"
 #include "plan/plan.h"
 
 enum { STREAM_TERMINAL = -1 };
@@ -29,7 +30,8 @@ struct jail {
 #define NO_JAIL ((struct jail){0, -1, -1, -1, -1, -1})
 
 /* Clones init, which goes on to send the messages of jail/message.h. */
-int jail_start(struct jail *jail, const struct plan *plan, const struct inheritance *inheritance);
+int jail_start(struct jail *jail, const struct plan *plan, const struct inheritance *inheritance,
+               struct forerunner *forerunner);
 /* A non-blocking stream socket of the sandbox's network, or -1 with errno. */
 int jail_socket(const struct jail *jail, int family);
 /* Mounts guards again, through a short-lived helper. */
@@ -37,12 +39,22 @@ int jail_cover(const struct jail *jail, const struct plan *plan, struct guard *c
                size_t count);
 /* Ends everything inside, and waits for that. The root stays readable. */
 void jail_end(struct jail *jail);
+/* Lets go of the root, once it has ended. */
+void jail_release(struct jail *jail, const struct plan *plan);
+
+/* What init starts with. It cannot ask for the caller's ids before they are mapped. */
+struct birth {
+    const struct plan *plan;
+    const struct inheritance *inheritance;
+    int control, sockets;
+    uid_t uid;
+    gid_t gid;
+};
 
 /* In init.c: keeps the ids as they were before a new user namespace. */
 int init_map_ids(struct arena *arena, uid_t uid, gid_t gid);
-/* In init.c: pid 1. It has the caller's ids, which it cannot ask for before they are mapped. */
-_Noreturn void init_main(const struct plan *plan, const struct inheritance *inheritance,
-                         int control, int sockets, uid_t uid, gid_t gid);
+/* In init.c: pid 1. */
+_Noreturn void init_main(const struct birth *birth);
 /* In exec.c: what init's child does. `terminal` may be -1. */
 _Noreturn void exec_command(const struct plan *plan, const struct inheritance *inheritance,
                             int terminal, bool foreground);
