@@ -42,7 +42,8 @@ def test_many_stops_do_not_lock_init_and_the_supervisor_together(box):
 def test_a_mask_is_put_back_while_hutch_is_stopped(box):
     box.write(".env", "first")
     box.write("agent", """
-        setsid sh -c 'echo ready; until [ -e saved -a ! -s .env ]; do sleep 0.05; done; touch seen' &
+        setsid sh -c 'echo ready; until [ -e saved -a ! -s .env ]; do sleep 0.05; done
+            touch seen' &
         read line; wc -c .env""")
     terminal = Terminal(box, "bash", "--norc", "-i")
     terminal.type("hutch --mask=.env sh agent\r")
