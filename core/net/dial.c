@@ -1,6 +1,7 @@
 #include "net/dial.h"
 
 #include "helpers/cleanup.h"
+#include "net/relay.h"
 
 /* A dead address costs only the stagger (RFC 8305). */
 enum { STAGGER_MS = 250, PATIENCE_MS = 30000 };
@@ -34,7 +35,8 @@ static bool attempt(struct dial *dial)
 {
     struct endpoint to = endpoint_of(&dial->addresses.all[dial->started], dial->port);
     struct attempt *next = &dial->attempts[dial->started++];
-    *next = (struct attempt){{dial->make_socket(dial->context, to.any.sa_family), settled}, dial};
+    int fd = rationed(dial->make_socket(dial->context, to.any.sa_family));
+    *next = (struct attempt){{fd, settled}, dial};
     if (next->watcher.fd >= 0 &&
         (connect(next->watcher.fd, &to.any, to.size) == 0 || errno == EINPROGRESS) &&
         loop_watch(dial->loop, &next->watcher, EPOLLOUT) == 0)

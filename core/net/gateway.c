@@ -23,16 +23,19 @@ static void accept_clients(struct watcher *watcher, uint32_t events)
     if (gateway->spare_fd < 0)
         gateway->spare_fd = open("/", O_PATH | O_CLOEXEC);
     int client = accept4(watcher->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (client >= 0) {
-        connection_start(listener, client);
-    } else if (errno == EMFILE || errno == ENFILE) {
+    if (client < 0 && errno != EMFILE && errno != ENFILE)
+        return;
+    if (client < 0) {
         /* A client that stayed in the queue would keep the loop spinning. */
         close_fd(&gateway->spare_fd);
         client = accept4(watcher->fd, NULL, NULL, SOCK_CLOEXEC);
         socket_reset(&client);
         gateway->spare_fd = open("/", O_PATH | O_CLOEXEC);
-        gateway->owner.refused(gateway->owner.context, listener->host, listener->port, "limit");
     }
+    if (rationed(client) >= 0)
+        connection_start(listener, client);
+    else
+        gateway->owner.refused(gateway->owner.context, listener->host, listener->port, "limit");
 }
 
 static void expire(struct timer *timer)
@@ -51,6 +54,7 @@ static int add_listener(struct listener **list, struct listener model,
         model.route == ROUTE_PUBLISH
             ? socket(at.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)
             : gateway->owner.inside_socket(gateway->owner.context, at.any.sa_family);
+    fd = rationed(fd);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
         bind(fd, &at.any, at.size) < 0 || listen(fd, SOMAXCONN) < 0)
         return -errno;

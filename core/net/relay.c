@@ -3,11 +3,15 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "helpers/cleanup.h"
 
 enum { PIPE_SIZE = 256 * 1024, TURNS_MAX = 16 };
+/* Enough for the guard and the plugins beside the sockets of all name lookups. */
+enum { RESERVED_FILES = 2048 };
 
 #define EDGES (EPOLLIN | EPOLLOUT | EPOLLET)
 
@@ -15,6 +19,17 @@ void socket_reset(int *socket)
 {
     setsockopt(*socket, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
     close_fd(socket);
+}
+
+int rationed(int fd)
+{
+    struct rlimit files;
+    if (fd < 0 || getrlimit(RLIMIT_NOFILE, &files) < 0 ||
+        (rlim_t)fd < files.rlim_cur - MIN(files.rlim_cur / 4, RESERVED_FILES))
+        return fd;
+    socket_reset(&fd);
+    errno = EMFILE;
+    return -1;
 }
 
 static bool take_pipe(struct relay *relay, struct flow *flow)
@@ -26,6 +41,10 @@ static bool take_pipe(struct relay *relay, struct flow *flow)
         return true;
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
         return false;
+    if (rationed(ends[1]) < 0) {
+        close_fd(&ends[0]);
+        return false;
+    }
     flow->pipe = (struct relay_pipe){ends[0], ends[1]};
     fcntl(flow->pipe.write, F_SETPIPE_SZ, PIPE_SIZE);
     return true;

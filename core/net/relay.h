@@ -30,5 +30,8 @@ struct relay {
 
 /* Takes both sockets. The members above `ends` are the caller's to set. */
 void relay_start(struct relay *relay, int first, int second);
+/* Passes a new descriptor through. One of the last that the limit allows is closed instead, with
+ * EMFILE: the sandbox must not use up those that guarding its files needs. */
+int rationed(int fd);
 /* Closes a socket so that its peer sees a reset. */
 void socket_reset(int *socket);
