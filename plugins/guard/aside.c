@@ -52,6 +52,8 @@ static void unlock(struct guard *guard, int folder, const char *path, mode_t nee
 static int descend(struct guard *guard, char *path, int *folder)
 {
     *folder = open("/", O_PATH | O_CLOEXEC);
+    if (*folder < 0)
+        return -errno;
     for (char *name = path + 1, *slash; (slash = strchr(name, '/')); name = slash + 1) {
         *slash = '\0';
         int next = openat(*folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -131,13 +133,25 @@ static const char *rename_away(struct guard *guard, struct arena *arena, int fol
     return path_join(arena, path_parent(arena, path), beside);
 }
 
+static void give_up(struct guard *guard, const char *path, int error)
+{
+    hutch_fail(guard->h, "guard: cannot set %s aside: %s; remove it before the host runs it", path,
+               strerror(error));
+    guard->failed = true;
+    emit(guard, path, "failed", NULL);
+}
+
 void aside_move(struct guard *guard, const char *path)
 {
     auto_arena struct arena arena = {0};
     char *reached = arena_strdup(&arena, path);
     auto_close int folder = -1;
     struct stat status;
-    descend(guard, reached, &folder);
+    int result = descend(guard, reached, &folder);
+    if (result == -EMFILE || result == -ENFILE || result == -ENOMEM) {
+        give_up(guard, path, -result);
+        return;
+    }
     if (fstatat(folder, path_name(reached), &status, AT_SYMLINK_NOFOLLOW) < 0 ||
         (!text_equal(reached, path) && S_ISDIR(status.st_mode)) || !is_exposed(guard, reached))
         return;
@@ -146,16 +160,14 @@ void aside_move(struct guard *guard, const char *path)
     if (!place && errno == ENOENT)
         return;
     if (!place) {
-        hutch_fail(guard->h, "guard: cannot set %s aside: %s; remove it before the host runs it",
-                   reached, strerror(errno));
-        guard->failed = true;
-    } else {
-        hutch_say(guard->h, HUTCH_WARNING,
-                  "guard: set %s aside, as the host would run it; to accept it after the run: mv "
-                  "-T %s %s",
-                  shown(guard, reached), for_shell(&arena, place), for_shell(&arena, reached));
+        give_up(guard, reached, errno);
+        return;
     }
-    emit(guard, reached, place ? "moved" : "failed", NULL);
+    hutch_say(guard->h, HUTCH_WARNING,
+              "guard: set %s aside, as the host would run it; to accept it after the run: mv "
+              "-T %s %s",
+              shown(guard, reached), for_shell(&arena, place), for_shell(&arena, reached));
+    emit(guard, reached, "moved", NULL);
 }
 
 const char *aside_keep(struct guard *guard, const char *path, const char *bytes, size_t size)
