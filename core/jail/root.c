@@ -18,6 +18,8 @@
 #include "jail/message.h"
 #include "jail/tree.h"
 
+enum { BYTES_A_FILE = 4096, OWN_FILES = 1024 };
+
 struct builder {
     const struct plan *plan;
     struct arena *arena;
@@ -94,8 +96,13 @@ static int open_trees(struct builder *builder)
 static int make_store(struct builder *builder)
 {
     const struct limit *limit = &builder->plan->limits[LIMIT_TMP];
-    const char *size = limit->by ? arena_printf(builder->arena, "%" PRIu64, limit->value) : "50%";
-    builder->store = tree_create("tmpfs", LIST("size", size), TREE_WRITABLE);
+    const char *size = arena_printf(builder->arena, "%" PRIu64, limit->value);
+    /* The size counts only contents, but an empty file takes the kernel's memory too. */
+    const char *files =
+        arena_printf(builder->arena, "%" PRIu64, limit->value / BYTES_A_FILE + OWN_FILES);
+    builder->store = tree_create(
+        "tmpfs", limit->by ? LIST("size", size, "nr_inodes", files) : LIST("size", "50%"),
+        TREE_WRITABLE);
     auto_close int place = open("/dev", O_PATH | O_CLOEXEC);
     if (builder->store < 0 || place < 0 || tree_attach(builder->store, place) < 0 ||
         mkdirat(builder->store, "root", 0755) < 0)
