@@ -1,4 +1,5 @@
 /* Gives ssh inside the user's configuration, some hosts, and the user's agent behind a filter. */
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -88,6 +89,10 @@ static int32_t connection(hutch *h, __attribute__((unused)) const char *name, in
                           __attribute__((unused)) int32_t upstream)
 {
     struct agent *agent = h->data;
+    if (agent->channel >= 0 && poll(&(struct pollfd){.fd = agent->channel}, 1, 0) > 0) {
+        hutch_say(h, HUTCH_WARNING, "--ssh: the agent's filter ended, and starts again");
+        close_fd(&agent->channel);
+    }
     if (agent->channel < 0)
         agent->channel = hutch_service(h, "agent", NULL);
     if (agent->channel < 0)
