@@ -3,6 +3,7 @@
  *
  * toml++ forgets comments and layout, so an edit changes the text itself. Each way to do that is
  * only a guess until the result has been parsed again and found to mean what was wanted. */
+#include <algorithm>
 #include <iostream>
 #include <iterator>
 #include <sstream>
@@ -16,6 +17,8 @@ extern "C" {
 
 namespace
 {
+
+constexpr long DOTS_MAX = 10000;
 
 using Path = std::vector<std::string>;
 
@@ -213,6 +216,14 @@ std::string edit_all(const std::string &input)
     return text;
 }
 
+/* toml++ recurses for each part of a dotted key, and limits only the nesting of brackets. */
+toml::table read(const std::string &text)
+{
+    if (std::count(text.begin(), text.end(), '.') > DOTS_MAX)
+        throw std::runtime_error("it has more than " + std::to_string(DOTS_MAX) + " dots");
+    return toml::parse(text);
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -222,7 +233,7 @@ int main(int argc, char **argv)
         if (argc == 2 && std::string(argv[1]) == "edit")
             std::cout << edit_all(input);
         else
-            std::cout << toml::json_formatter(toml::parse(input));
+            std::cout << toml::json_formatter(read(input));
         return std::cout.flush() ? 0 : 1;
     } catch (const toml::parse_error &error) {
         std::cerr << "line " << error.source().begin.line << ": " << error.description() << '\n';

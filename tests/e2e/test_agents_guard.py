@@ -175,9 +175,10 @@ def test_a_presets_value_for_the_inside_yields_to_the_users(box, mine, inside):
     assert box.read(CONFIG) == mine
 
 
-def test_toml_that_defeats_the_parser_changes_nothing(box):
+@pytest.mark.parametrize("depth", [10_000, 500_000])
+def test_toml_that_is_nested_too_deep_changes_nothing(box, depth):
     box.write(CONFIG, 'model = "a"\n')
-    assert "not merged" in save_inside(box, CONFIG, "a." * 500_000 + "a = 1")
+    assert "not merged" in save_inside(box, CONFIG, "a." * depth + "a = 1")
     assert box.read(CONFIG) == 'model = "a"\n'
 
 
