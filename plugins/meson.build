@@ -15,9 +15,6 @@ manifests = []
 left_out = []
 foreach name : automatic ? bundled : get_option('plugins')
   assert(name in bundled, 'there is no plugin named "@0@"'.format(name))
-  if not fs.is_file(name / 'meson.build')
-    continue
-  endif
   subdir(name)
 
   libraries = plugin.get('dependencies', [])
