@@ -12,3 +12,5 @@ if not meson.is_cross_build()
                 install: true,
                 install_dir: data_dir / 'hutch')
 endif
+
+install_data('apparmor/hutch', install_dir: data_dir / 'hutch' / 'apparmor')

@@ -51,5 +51,5 @@ def test_new_connections(box, figures):
         "hutch": ["hutch", "--allow-host", HOST],
         "sandbox-runtime": sandbox_runtime(box, HOST),
     }, f"curl -fsS -H 'Connection: close' -w '%{{stderr}}%{{time_total}}\\n' "
-       f"'http://{HOST}/small?[1-2000]' 2>&1 >/dev/null | awk '{{ s += $1 }} END {{ print NR / s }}'",
-        5)
+       f"'http://{HOST}/small?[1-2000]' 2>&1 >/dev/null "
+       "| awk '{ s += $1 } END { print NR / s }'", 5)

@@ -37,14 +37,14 @@ def test_start_of_peers(box, figures):
 
 
 def test_start_in_a_large_repository(box, figures):
-    box.outside("seq 1000 | xargs mkdir && for d in $(seq 1000); do (cd $d; seq 100 | xargs touch); "
-                "done && git add . && git -c gc.auto=0 commit -qm many && sync", timeout=900).out
+    box.outside("seq 1000 | xargs mkdir && for d in $(seq 1000); do (cd $d; seq 100 | xargs touch)"
+                "; done && git add . && git -c gc.auto=0 commit -qm many && sync", timeout=900).out
     compare(box, figures, "start, 100,000 files", {"hutch": ["hutch", "true"]}, 200)
 
 
 def total(pids, file, field):
-    return sum(int(number) for pid in pids
-               for number in re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/{file}").read_text()))
+    text = "".join(Path(f"/proc/{pid}/{file}").read_text() for pid in pids)
+    return sum(map(int, re.findall(rf"{field}:\s*(\d+)", text)))
 
 
 def test_idle(box, figures):

@@ -66,7 +66,8 @@ def test_the_ceiling_holds(box, internet, policy):
 
 @pytest.mark.parametrize("before", [
     None, "// mine", "\ufeff{ /* mine é */ }", '{\r\n"mask": "é", // mine\r\n}\r\n',
-    '{"mask": "é", "allow-host": [ // mine\n"old.test"]}', '{"allow-host": "old\\u002etest"} // mine',
+    '{"mask": "é", "allow-host": [ // mine\n"old.test"]}',
+    '{"allow-host": "old\\u002etest"} // mine',
 ])
 def test_save_keeps_the_users_file(box, before):
     if before:

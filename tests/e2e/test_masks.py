@@ -68,8 +68,9 @@ def test_a_mask_covers_what_the_host_saves_or_creates_later(box, files, glob, na
 
 
 def test_a_later_mask_reaches_a_nested_sandbox(box):
-    process = box.start("hutch", "--nested", "--mask=.env", "bwrap", "--unshare-user", "--bind", "/",
-                        "/", "sh", "-c", "echo up; until [ -e .env -a ! -s .env ]; do :; done")
+    process = box.start("hutch", "--nested", "--mask=.env", "bwrap", "--unshare-user",
+                        "--bind", "/", "/", "sh", "-c",
+                        "echo up; until [ -e .env -a ! -s .env ]; do :; done")
     assert process.stdout.readline() == "up\n"
     box.write("~/draft", "secret").rename(box.path(".env"))
     assert process.wait(30) == 0

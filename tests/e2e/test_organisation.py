@@ -50,7 +50,8 @@ def test_a_broken_manifest_stops_the_launch(box, text, words):
     box.hutch("echo", "ran").refused("mine", words)
 
 
-@pytest.mark.parametrize("call", ['hutch_setenv(h, "A", "%s", 0)', 'hutch_file(h, "/a", "%s", 3, 0)'])
+@pytest.mark.parametrize("call", ['hutch_setenv(h, "A", "%s", 0)',
+                                  'hutch_file(h, "/a", "%s", 3, 0)'])
 def test_two_plugins_that_disagree_are_both_named(box, call):
     for name in ("one", "two"):
         install(box, name, call % name)
@@ -136,7 +137,8 @@ def test_enforced_settings_cannot_be_lifted(box, internet):
     box.configure({"seccomp": False, "rlimit": "nofile=900"})
     options = ["--allow-host=paste.test", "--mask-except=.env"]
     script = "curl -s http://paste.test; cat .env; echo; ulimit -n; grep Seccomp: /proc/self/status"
-    assert box.inside(script, *options).out.split()[2:] == ["paste.testsecret", "900", "Seccomp:", "0"]
+    assert box.inside(script, *options).out.split()[2:] == \
+        ["paste.testsecret", "900", "Seccomp:", "0"]
     box.organisation({"enforce": {"deny-host": "paste.test", "mask": ".env", "seccomp": True,
                                   "rlimit": "nofile=100"}})
     assert box.inside(script, *options).out.split() == ["100", "Seccomp:", "2"]

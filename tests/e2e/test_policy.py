@@ -133,7 +133,8 @@ def test_a_file_as_people_save_it(box):
     box.mkdir("~/data")
     box.configure('{"map": ["/home/tester/data"], "deny-host": ["a.test"]}')
     clean = json.dumps(box.plan("true"))
-    box.configure('\ufeff/* mine */ {\t"map": "~/data", "deny-host": ["A.test",], // x\r\n\r\n}\r\n')
+    box.configure('\ufeff/* mine */ {\t"map": "~/data", "deny-host": ["A.test",],'
+                  ' // x\r\n\r\n}\r\n')
     assert json.dumps(box.plan("true")) == clean
 
 
@@ -197,7 +198,8 @@ def authority(plan):
                if rule["action"] != "deny"}
     grants |= {("port", port["inside"], port["host"]) for port in plan["ports"]}
     grants |= {("syscalls", group) for group in plan["syscalls"]}
-    grants |= {("off", wall) for wall in ("landlock", "seccomp", "terminal-filter") if not plan[wall]}
+    grants |= {("off", wall) for wall in ("landlock", "seccomp", "terminal-filter")
+               if not plan[wall]}
     grants |= {("variable", row["name"]) for row in plan["environment"] if "TOKEN" in row["name"]}
     walls = {guard["path"] for guard in plan["guards"] if guard["kind"] in ("mask", "deny")}
     walls |= {rule["host"] for rule in plan["rules"]
@@ -218,8 +220,8 @@ def test_no_untrusted_file_yields_more_authority_than_no_file(box):
     usual = box.plan(env=env)
     usual_grants, usual_walls = authority(usual)
     keys = json.loads(box.hutch("--help=schema").out)["properties"]
-    words = ["~/.ssh", "out", ".env", "**/*.pem", "..", "/", "b.test", "TOKEN", "TOKEN=b.test", "8080",
-             "0", "nofile=9999", "nproc=unlimited", "false", "true", "10.0.0.0/8", "claude"]
+    words = ["~/.ssh", "out", ".env", "**/*.pem", "..", "/", "b.test", "TOKEN", "TOKEN=b.test",
+             "8080", "0", "nofile=9999", "nproc=unlimited", "false", "true", "10.0.0.0/8", "claude"]
     chance, accepted = random.Random(4), 0
 
     def section():

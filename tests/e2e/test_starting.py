@@ -18,7 +18,8 @@ def test_commands_that_cannot_run(box):
     box.write("plain", "text")
     assert box.hutch("./plain").returncode == 126
     missing = box.hutch("no-such-program")
-    assert (missing.returncode, missing.stderr) == (127, "hutch: no-such-program: command not found\n")
+    assert (missing.returncode, missing.stderr) == \
+        (127, "hutch: no-such-program: command not found\n")
 
 
 def test_with_no_command_the_shell_runs(box):
@@ -174,7 +175,8 @@ def test_the_deeper_map_decides(box, flip):
     for folder in ("fixed", "~/data/out"):
         box.mkdir(folder)
     maps = ["--map=fixed", "--map=~/data", "--rw-map=~/data/out"][::flip]
-    script = "for d in . fixed ~/data ~/data/out; do touch $d/f 2>/dev/null && echo y || echo n; done"
+    script = "for d in . fixed ~/data ~/data/out; do " \
+             "touch $d/f 2>/dev/null && echo y || echo n; done"
     assert box.inside(script, *maps).out.split() == ["y", "n", "n", "y"]
 
 
