@@ -217,6 +217,7 @@ def test_no_untrusted_file_yields_more_authority_than_no_file(box):
     box.configure({"mask": ".env", "allow-host": "a.test", "deny-host": "bad.test", "timeout": 60,
                    "audit-log": True, "rlimit": "nofile=500"})
     env = {"TOKEN": "x"}
+    box.hutch("true", env=env).out  # so that what plugins ask of the host is remembered
     usual = box.plan(env=env)
     usual_grants, usual_walls = authority(usual)
     keys = json.loads(box.hutch("--help=schema").out)["properties"]
