@@ -63,12 +63,12 @@ static int scout(struct launch *launch, const char *const *words)
         return 0;
     if (read_arguments(launch, words, true) < 0)
         return -1;
-    EACH_VALUE(value, settings_find(&launch->settings, "config"))
-    if (add_user_file(launch, value->text, DOCUMENT_STREAM) < 0)
-        return -1;
-    EACH_VALUE(value, settings_find(&launch->settings, "plugin-dir"))
-    if (add_plugin_folder(launch, value->text) < 0)
-        return -1;
+    EACH_VALUE (value, settings_find(&launch->settings, "config"))
+        if (add_user_file(launch, value->text, DOCUMENT_STREAM) < 0)
+            return -1;
+    EACH_VALUE (value, settings_find(&launch->settings, "plugin-dir"))
+        if (add_plugin_folder(launch, value->text) < 0)
+            return -1;
     return 0;
 }
 
@@ -251,8 +251,7 @@ int launch_note_open_policy(struct launch *launch)
         plan_access(&launch->plan, launch->places.project) < HUTCH_COPY)
         return 0;
     int result = trust_note_open(&launch->places, ".") | note_unless_pinned(launch, PROJECT_POLICY);
-    EACH_PLUGIN(plugin, launch)
-    {
+    EACH_PLUGIN (plugin, launch) {
         const struct json *names = json_get(plugin->manifest.root, "translates");
         const char *name = json_string(json_get(names, "project"));
         result |= name ? note_unless_pinned(launch, name) : 0;

@@ -22,7 +22,6 @@ core_library = static_library(
   'core', seccomp_filters,
   files(
     'base/document.c',
-    'base/links.c',
     'base/loop.c',
     'base/places.c',
     'base/report.c',

@@ -15,7 +15,7 @@ helper_names = [
   'ini.c',
   'json.c',
   'json_value.c',
-  'link_chain.c',
+  'links.c',
   'login.c',
   'path.c',
   'sdk.c',

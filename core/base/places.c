@@ -5,9 +5,9 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include "base/links.h"
 #include "base/report.h"
 #include "helpers/cleanup.h"
+#include "helpers/links.h"
 #include "helpers/path.h"
 
 static const char *absolute_variable(const char *name)

@@ -52,8 +52,8 @@ static int list(struct launch *launch)
     else if (!json)
         say("no plugin is installed in %s", launch->places.system_plugins);
     buffer_add_text(&out, json ? "{\"version\":1,\"plugins\":[" : "");
-    EACH_PLUGIN(plugin, launch)
-    (json ? write_json : write_text)(&out, plugin);
+    EACH_PLUGIN (plugin, launch)
+        (json ? write_json : write_text)(&out, plugin);
     buffer_add_text(&out, json ? "]}\n" : "");
     return print_buffer(&out);
 }

@@ -61,10 +61,10 @@ static void write_settings(const struct section *section, struct launch *launch)
             continue;
         if (!setting->count && option->fallback)
             row(section, LIST(option->name, option->fallback, "default"));
-        EACH_VALUE(value, setting)
-        if (!(option->flags & LIMIT) && (option->type == OPTION_LIST || !value[1].text))
-            row(section, LIST(option->name, setting_shown(&launch->arena, setting, value->text),
-                              value->origin));
+        EACH_VALUE (value, setting)
+            if (!(option->flags & LIMIT) && (option->type == OPTION_LIST || !value[1].text))
+                row(section, LIST(option->name, setting_shown(&launch->arena, setting, value->text),
+                                  value->origin));
     }
 }
 
@@ -118,10 +118,10 @@ int command_status(struct launch *launch)
     section = begin(&out, json, "walls", LIST("name", "state", "note"));
     write_walls(&section, &launch->plan);
     section = begin(&out, json, "plugins", LIST("name", "from", "risk"));
-    EACH_PLUGIN(plugin, launch)
-    if (plugin->active)
-        row(&section, LIST(plugin->name, plugin->system ? "system" : plugin->folder,
-                           plugin_text(plugin, "risk")));
+    EACH_PLUGIN (plugin, launch)
+        if (plugin->active)
+            row(&section, LIST(plugin->name, plugin->system ? "system" : plugin->folder,
+                               plugin_text(plugin, "risk")));
     buffer_add_text(&out, json ? "]}\n" : "");
     return print_buffer(&out);
 }

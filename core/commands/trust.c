@@ -9,8 +9,7 @@
 static int withdraw(struct launch *launch)
 {
     int found = trust_revoke(&launch->places, PROJECT_POLICY);
-    EACH_PLUGIN(plugin, launch)
-    {
+    EACH_PLUGIN (plugin, launch) {
         const struct json *names = json_get(plugin->manifest.root, "translates");
         const char *name = json_string(json_get(names, "project"));
         found |= name ? trust_revoke(&launch->places, name) : 0;

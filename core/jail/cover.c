@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/open.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
+#include "helpers/open.h"
 #include "helpers/path.h"
 #include "jail/tree.h"
 

@@ -47,8 +47,7 @@ void exec_command(const struct plan *plan, const struct inheritance *inheritance
     environ = plan_environ(plan);
     if (take_streams(inheritance, terminal) < 0 || set_limits(plan, inheritance->files) < 0)
         _exit(EXIT_HUTCH);
-    /* Init sleeps until the exec, so nothing may stop this process. A handler ends with the exec.
-     */
+    /* Init sleeps until the exec, so nothing may stop this process. The exec ends a handler. */
     if (signal(SIGTSTP, do_nothing) == SIG_IGN)
         signal(SIGTSTP, SIG_IGN);
     sigset_t before;

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "base/open.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
+#include "helpers/open.h"
 #include "helpers/path.h"
 #include "jail/advice.h"
 #include "jail/cover.h"

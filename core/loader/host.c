@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/links.h"
-#include "base/open.h"
 #include "helpers/cleanup.h"
+#include "helpers/links.h"
+#include "helpers/open.h"
 #include "helpers/path.h"
 #include "loader/plugins.h"
 #include "loader/program.h"

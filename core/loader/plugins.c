@@ -29,10 +29,10 @@ static const char *denied_as_alias(const struct plugin *plugin, const char *path
     const char *file = path_name(path_real(arena, path));
     const char *verdict =
         ceiling_on_plugin_by_name(&launch->ceiling, arena_copy(arena, file, strcspn(file, ".")));
-    EACH_PLUGIN(other, launch)
-    if (!verdict && !plugin->system && other->denied &&
-        same_contents(path, plugin_file(arena, other, ".so")))
-        verdict = other->denied;
+    EACH_PLUGIN (other, launch)
+        if (!verdict && !plugin->system && other->denied &&
+            same_contents(path, plugin_file(arena, other, ".so")))
+            verdict = other->denied;
     return verdict;
 }
 
@@ -123,8 +123,7 @@ static bool has_no_default(const struct plugin *plugin)
 
 int plugins_settle(struct launch *launch)
 {
-    EACH_PLUGIN(plugin, launch)
-    {
+    EACH_PLUGIN (plugin, launch) {
         const struct setting *asked = activating_option(plugin, false);
         if (asked && plugin->denied)
             return fail("--%s (%s) needs the plugin \"%s\", which is %s", asked->option.name,
@@ -178,8 +177,7 @@ static int mark_needs(const struct plugin *plugin)
 int plugins_plan(struct launch *launch)
 {
     /* Each is judged at its turn, since those ahead of it may have implied its options. */
-    EACH_PLUGIN(plugin, launch)
-    {
+    EACH_PLUGIN (plugin, launch) {
         if (!is_active(plugin))
             continue;
         plugin->active = true;
@@ -196,8 +194,7 @@ int plugins_plan(struct launch *launch)
 int plugins_prepare(struct launch *launch)
 {
     launch->phase = PHASE_PREPARE;
-    EACH_PLUGIN(plugin, launch)
-    {
+    EACH_PLUGIN (plugin, launch) {
         plugin->prepared = plugin->active;
         if (plugin->active && plugin->hooks.prepare &&
             plugin_returned(plugin, "prepare", plugin->hooks.prepare(&plugin->handle)) < 0)
@@ -209,8 +206,8 @@ int plugins_prepare(struct launch *launch)
 int plugins_finish(struct launch *launch)
 {
     launch->phase = PHASE_FINISH;
-    EACH_PLUGIN(plugin, launch)
-    if (plugin->prepared && plugin->hooks.finish)
-        plugin_returned(plugin, "finish", plugin->hooks.finish(&plugin->handle));
+    EACH_PLUGIN (plugin, launch)
+        if (plugin->prepared && plugin->hooks.finish)
+            plugin_returned(plugin, "finish", plugin->hooks.finish(&plugin->handle));
     return launch->failed ? -1 : 0;
 }

@@ -203,11 +203,11 @@ int plan_environment(struct plan *plan, const struct settings *settings)
         plan_show(plan, CORE, "/etc/ssl/ca-bundle.pem", HUTCH_OPTIONAL) == -1)
         return -1;
     add_usual(plan, settings_on(settings, "inherit-env") && !settings_on(settings, "lockdown"));
-    EACH_VALUE(value, settings_find(settings, "env-from-file"))
-    if (add_file(plan, value) < 0)
-        return -1;
-    EACH_VALUE(value, settings_find(settings, "env"))
-    if (add_given(plan, value, value->text) < 0)
-        return -1;
+    EACH_VALUE (value, settings_find(settings, "env-from-file"))
+        if (add_file(plan, value) < 0)
+            return -1;
+    EACH_VALUE (value, settings_find(settings, "env"))
+        if (add_given(plan, value, value->text) < 0)
+            return -1;
     return 0;
 }

@@ -95,10 +95,10 @@ static const char *const *exceptions_for(struct plan *plan, const struct setting
                                          enum layer weakest)
 {
     struct strings globs = {0};
-    EACH_VALUE(value, setting)
-    if (value->layer >= weakest)
-        strings_add(plan->arena, &globs,
-                    path_join(plan->arena, absolute_glob(plan, value->text), "**"));
+    EACH_VALUE (value, setting)
+        if (value->layer >= weakest)
+            strings_add(plan->arena, &globs,
+                        path_join(plan->arena, absolute_glob(plan, value->text), "**"));
     return globs.items;
 }
 
@@ -147,8 +147,7 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
     const char *const *usual = exceptions_for(plan, except, LAYER_IMPLIED);
     const char *const *enforced = exceptions_for(plan, except, LAYER_ORGANISATION);
     struct collector collector = {{collect_if_closed, collect, keep_link}, plan};
-    EACH_VALUE(value, globs)
-    {
+    EACH_VALUE (value, globs) {
         struct pattern pattern = {
             .glob = absolute_glob(plan, value->text),
             .kind = kind,

@@ -85,8 +85,7 @@ static int add_rlimit(struct plan *plan, const struct value *value)
 static int add_amount(struct limit *limit, const struct setting *setting,
                       bool (*parse)(const char *text, uint64_t *amount))
 {
-    EACH_VALUE(value, setting)
-    {
+    EACH_VALUE (value, setting) {
         uint64_t amount = 0;
         if (!parse(value->text, &amount))
             return fail("--%s %s (%s): expected %s, a number", setting->option.name, value->text,
@@ -111,9 +110,9 @@ int plan_limits(struct plan *plan, const struct settings *settings)
         return fail("--landlock asks for the file rules that nested sandboxes cannot have");
 
     memcpy(plan->limits, usual, sizeof usual);
-    EACH_VALUE(value, settings_find(settings, "rlimit"))
-    if (add_rlimit(plan, value) < 0)
-        return -1;
+    EACH_VALUE (value, settings_find(settings, "rlimit"))
+        if (add_rlimit(plan, value) < 0)
+            return -1;
     struct limit *limits = plan->limits;
     if (add_amount(&limits[LIMIT_TIMEOUT], settings_find(settings, "timeout"), parse_seconds) < 0 ||
         add_amount(&limits[LIMIT_MEMORY], settings_find(settings, "memory"), parse_amount) < 0)

@@ -32,31 +32,33 @@ static bool stands_in_for(const struct mount *file, const struct mount *view)
            text_equal(view->source, view->target);
 }
 
-static int meet(struct mount *old, const struct mount *new)
+static int meet(struct mount *earlier, const struct mount *later)
 {
-    bool covers = old->kind == MOUNT_BIND && new->kind == MOUNT_OVERLAY;
-    if (new->kind == MOUNT_LINK && (old->kind != MOUNT_LINK || !new->asker.plugin))
+    bool covers = earlier->kind == MOUNT_BIND && later->kind == MOUNT_OVERLAY;
+    if (later->kind == MOUNT_LINK && (earlier->kind != MOUNT_LINK || !later->asker.plugin))
         return 0;
-    if ((old->kind == MOUNT_OVERLAY && new->kind == MOUNT_BIND) || stands_in_for(old, new))
+    if ((earlier->kind == MOUNT_OVERLAY && later->kind == MOUNT_BIND) ||
+        stands_in_for(earlier, later))
         return 0;
-    if (covers || stands_in_for(new, old) || new->asker.rank > old->asker.rank ||
-        (old->kind == MOUNT_LINK && new->kind != MOUNT_LINK)) {
-        *old = *new;
+    if (covers || stands_in_for(later, earlier) || later->asker.rank > earlier->asker.rank ||
+        (earlier->kind == MOUNT_LINK && later->kind != MOUNT_LINK)) {
+        *earlier = *later;
         return 0;
     }
-    if (new->asker.rank < old->asker.rank)
+    if (later->asker.rank < earlier->asker.rank)
         return 0;
 
-    if (is_same(old, new)) {
+    if (is_same(earlier, later)) {
         /* Plugins get what either needs. Of a user's two maps, the read-only one wins. */
-        old->flags = new->asker.plugin ? old->flags | new->flags : old->flags &new->flags;
-    } else if (new->asker.rank == RANK_DEFAULT) {
-        *old = mount_shows_host(old) && old->flags & HUTCH_WRITE ? *old : *new;
-    } else if (new->asker.plugin &&new->asker.plugin == old->asker.plugin) {
-        *old = *new;
+        earlier->flags =
+            later->asker.plugin ? earlier->flags | later->flags : earlier->flags & later->flags;
+    } else if (later->asker.rank == RANK_DEFAULT) {
+        *earlier = mount_shows_host(earlier) && earlier->flags & HUTCH_WRITE ? *earlier : *later;
+    } else if (later->asker.plugin && later->asker.plugin == earlier->asker.plugin) {
+        *earlier = *later;
     } else {
-        return fail("%s and %s disagree on what %s is inside", old->asker.name, new->asker.name,
-                    new->target);
+        return fail("%s and %s disagree on what %s is inside", earlier->asker.name,
+                    later->asker.name, later->target);
     }
     return 0;
 }

@@ -75,9 +75,9 @@ int plan_add_port(struct plan *plan, struct port port)
 static int add_rules(struct plan *plan, const struct settings *settings, const char *option,
                      enum rule_action action, uint32_t flags)
 {
-    EACH_VALUE(value, settings_find(settings, option))
-    if (plan_add_rule(plan, asker_of_value(value), action, value->text, flags) < 0)
-        return -1;
+    EACH_VALUE (value, settings_find(settings, option))
+        if (plan_add_rule(plan, asker_of_value(value), action, value->text, flags) < 0)
+            return -1;
     return 0;
 }
 

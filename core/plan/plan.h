@@ -5,8 +5,8 @@
 
 #include <hutch/plugin.h>
 
-#include "base/links.h"
 #include "base/places.h"
+#include "helpers/links.h"
 #include "net/rules.h"
 #include "policy/ceiling.h"
 

@@ -164,11 +164,11 @@ static int add_map(struct plan *plan, const struct value *value, uint32_t flags)
 
 int plan_maps(struct plan *plan, const struct settings *settings)
 {
-    EACH_VALUE(value, settings_find(settings, "map"))
-    if (add_map(plan, value, 0) < 0)
-        return -1;
-    EACH_VALUE(value, settings_find(settings, "rw-map"))
-    if (add_map(plan, value, HUTCH_WRITE) < 0)
-        return -1;
+    EACH_VALUE (value, settings_find(settings, "map"))
+        if (add_map(plan, value, 0) < 0)
+            return -1;
+    EACH_VALUE (value, settings_find(settings, "rw-map"))
+        if (add_map(plan, value, HUTCH_WRITE) < 0)
+            return -1;
     return 0;
 }

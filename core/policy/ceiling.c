@@ -21,8 +21,8 @@ static const char *const *listed(const struct ceiling *ceiling, const struct doc
 static const char *verdict(const struct ceiling *ceiling, const struct document *file)
 {
     const char *contact = json_string(json_get(file->root, "contact"));
-    EACH_FILE(other, ceiling)
-    contact = contact ? contact : json_string(json_get(other->root, "contact"));
+    EACH_FILE (other, ceiling)
+        contact = contact ? contact : json_string(json_get(other->root, "contact"));
     return arena_printf(ceiling->arena, "forbidden by %s%s%s", file->path, contact ? "; ask " : "",
                         contact ? contact : "");
 }
@@ -103,10 +103,10 @@ int ceiling_load(struct ceiling *ceiling, struct arena *arena)
 
 static const char *on_listed(const struct ceiling *ceiling, const char *key, const char *name)
 {
-    EACH_FILE(file, ceiling)
-    for (const char *const *item = listed(ceiling, file, key); *item; item++)
-        if (strcasecmp(text_after(*item, "--") ? *item + 2 : *item, name) == 0)
-            return verdict(ceiling, file);
+    EACH_FILE (file, ceiling)
+        for (const char *const *item = listed(ceiling, file, key); *item; item++)
+            if (strcasecmp(text_after(*item, "--") ? *item + 2 : *item, name) == 0)
+                return verdict(ceiling, file);
     return NULL;
 }
 
@@ -117,17 +117,16 @@ const char *ceiling_on_plugin_by_name(const struct ceiling *ceiling, const char 
 
 const char *ceiling_on_plugin(const struct ceiling *ceiling, const char *name)
 {
-    EACH_FILE(file, ceiling)
-    if (json_get(file->root, "allow-plugins") &&
-        !list_has(listed(ceiling, file, "allow-plugins"), name))
-        return verdict(ceiling, file);
+    EACH_FILE (file, ceiling)
+        if (json_get(file->root, "allow-plugins") &&
+            !list_has(listed(ceiling, file, "allow-plugins"), name))
+            return verdict(ceiling, file);
     return ceiling_on_plugin_by_name(ceiling, name);
 }
 
 const char *ceiling_on_user_plugins(const struct ceiling *ceiling)
 {
-    EACH_FILE(file, ceiling)
-    {
+    EACH_FILE (file, ceiling) {
         const struct json *permitted = json_get(file->root, "user-plugins");
         if (permitted && !json_true(permitted))
             return verdict(ceiling, file);
@@ -146,11 +145,12 @@ const struct never_mapped *ceiling_never_mapped(const struct ceiling *ceiling,
     struct arena *arena = ceiling->arena;
     struct never_mapped *all = NULL;
     size_t count = 0;
-    EACH_FILE(file, ceiling)
-    for (const char *const *item = listed(ceiling, file, "never-map"); *item; item++)
-        for (const char *const *home = homes; *home; home++)
-            *ARENA_PUSH(arena, all, count) = (struct never_mapped){
-                path_real(arena, path_expand(arena, *item, *home, "/")), verdict(ceiling, file)};
+    EACH_FILE (file, ceiling)
+        for (const char *const *item = listed(ceiling, file, "never-map"); *item; item++)
+            for (const char *const *home = homes; *home; home++)
+                *ARENA_PUSH(arena, all, count) =
+                    (struct never_mapped){path_real(arena, path_expand(arena, *item, *home, "/")),
+                                          verdict(ceiling, file)};
     return all ? all : arena_alloc(arena, sizeof *all);
 }
 
@@ -187,21 +187,20 @@ static int check_enforced(const struct ceiling *ceiling, const struct document *
     if (!enforced || enforced->layer != LAYER_ORGANISATION || setting->option.flags & LIMIT ||
         setting->option.type == OPTION_LIST)
         return 0;
-    EACH_VALUE(value, setting)
-    if (value->layer >= LAYER_TYPED && !text_equal(value->text, enforced->text))
-        return fail("changing \"%s\" to %s (%s) is %s", setting->option.name, value->text,
-                    value->origin, verdict(ceiling, file));
+    EACH_VALUE (value, setting)
+        if (value->layer >= LAYER_TYPED && !text_equal(value->text, enforced->text))
+            return fail("changing \"%s\" to %s (%s) is %s", setting->option.name, value->text,
+                        value->origin, verdict(ceiling, file));
     return 0;
 }
 
 int ceiling_apply(const struct ceiling *ceiling, struct settings *settings, const char *command)
 {
-    EACH_FILE(file, ceiling)
-    for (const char *const *name = listed(ceiling, file, "forbid"); *name; name++)
-        if (forbid(ceiling, file, settings, *name) < 0)
-            return -1;
-    EACH_FILE(file, ceiling)
-    {
+    EACH_FILE (file, ceiling)
+        for (const char *const *name = listed(ceiling, file, "forbid"); *name; name++)
+            if (forbid(ceiling, file, settings, *name) < 0)
+                return -1;
+    EACH_FILE (file, ceiling) {
         const struct json *enforce = json_get(file->root, "enforce");
         if (layer_apply(settings, file, enforce, LAYER_ORGANISATION, command) < 0)
             return -1;

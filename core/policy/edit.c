@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 
 #include "base/document.h"
-#include "base/links.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
+#include "helpers/links.h"
 #include "helpers/path.h"
 
 /* Columns count characters, and a byte order mark is none. */

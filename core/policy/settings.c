@@ -132,8 +132,8 @@ const char *const *setting_texts(struct arena *arena, const struct setting *sett
 {
     struct strings texts = {0};
     if (setting->option.type == OPTION_LIST)
-        EACH_VALUE(value, setting)
-    strings_add(arena, &texts, value->text);
+        EACH_VALUE (value, setting)
+            strings_add(arena, &texts, value->text);
     if (!texts.count && setting_text(setting))
         strings_add(arena, &texts, setting_text(setting));
     return strings_list(&texts);

@@ -51,8 +51,7 @@ static bool set_limits(struct arena *arena, const struct limit *limits, const ch
                                               cpus->value * PERIOD_US / 1000, PERIOD_US));
 }
 
-/* A cgroup that holds processes cannot give controllers to children, so the parent's is tried too.
- */
+/* A cgroup that holds processes cannot give controllers to children, so its parent is tried too. */
 static bool enter_delegated(struct supervisor *supervisor)
 {
     struct launch *launch = supervisor->launch;
@@ -73,8 +72,7 @@ static bool enter_delegated(struct supervisor *supervisor)
     return false;
 }
 
-/* The manager is told the limits so that it enables their controllers, and keeps them on a reload.
- */
+/* Told the limits, the manager enables their controllers and keeps them on a reload. */
 static bool enter_scope(struct supervisor *supervisor)
 {
     struct launch *launch = supervisor->launch;

@@ -56,8 +56,7 @@ static void write_reply(struct supervisor *supervisor, const char *request, stru
     buffer_add_text(reply, "}");
 }
 
-/* A sandbox that started with other XDG folders may see this one, but its namespace gives it away.
- */
+/* A sandbox with other XDG folders may see this socket, but its namespace gives it away. */
 static bool is_the_user(int client)
 {
     auto_arena struct arena scratch = {0};

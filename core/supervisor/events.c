@@ -32,17 +32,17 @@ int events_open(struct supervisor *supervisor)
 
 bool events_wanted(const struct supervisor *supervisor)
 {
-    EACH_PLUGIN(plugin, supervisor->launch)
-    if (plugin->active && plugin->hooks.event)
-        return true;
+    EACH_PLUGIN (plugin, supervisor->launch)
+        if (plugin->active && plugin->hooks.event)
+            return true;
     return supervisor->status_fd >= 0;
 }
 
 static void deliver(struct supervisor *supervisor, const char *type, const char *json)
 {
-    EACH_PLUGIN(plugin, supervisor->launch)
-    if (plugin->prepared && plugin->hooks.event)
-        plugin_returned(plugin, "event", plugin->hooks.event(&plugin->handle, type, json));
+    EACH_PLUGIN (plugin, supervisor->launch)
+        if (plugin->prepared && plugin->hooks.event)
+            plugin_returned(plugin, "event", plugin->hooks.event(&plugin->handle, type, json));
     const char *line = arena_printf(&supervisor->event_arena, "%s\n", json);
     if (supervisor->status_fd >= 0 && file_write_all(supervisor->status_fd, line, strlen(line)) < 0)
         close_fd(&supervisor->status_fd);

@@ -46,9 +46,10 @@ static void intercepted(void *context, struct plugin *plugin, const char *host, 
 static void unlisted(void *context, const char *host, uint16_t port)
 {
     struct supervisor *supervisor = context;
-    EACH_PLUGIN(plugin, supervisor->launch)
-    if (plugin->active && plugin->hooks.unlisted)
-        plugin_returned(plugin, "unlisted", plugin->hooks.unlisted(&plugin->handle, host, port));
+    EACH_PLUGIN (plugin, supervisor->launch)
+        if (plugin->active && plugin->hooks.unlisted)
+            plugin_returned(plugin, "unlisted",
+                            plugin->hooks.unlisted(&plugin->handle, host, port));
 }
 
 int network_open(struct supervisor *supervisor, int netlink, int dns)
@@ -59,9 +60,9 @@ int network_open(struct supervisor *supervisor, int netlink, int dns)
                                 &launch->plan.rules,
                                 launch->plan.range,
                                 {supervisor, inside_socket, refused, ended, intercepted}};
-    EACH_PLUGIN(plugin, launch)
-    if (plugin->active && plugin->hooks.unlisted)
-        gateway->owner.unlisted = unlisted;
+    EACH_PLUGIN (plugin, launch)
+        if (plugin->active && plugin->hooks.unlisted)
+            gateway->owner.unlisted = unlisted;
     gateway_init(gateway);
     if (launch->plan.network == NETWORK_NONE)
         close_fd(&dns);

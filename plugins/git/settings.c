@@ -1,6 +1,6 @@
 /* Chooses which of the user's git settings go inside. Any other key might hold a secret. */
 #include "git.h"
-#include "helpers/link_chain.h"
+#include "helpers/links.h"
 
 static const char *const sections[] = {
     "add",       "advice", "alias",    "am",          "apply",    "author",    "blame", "branch",

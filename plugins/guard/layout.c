@@ -2,7 +2,7 @@
 #include "guard.h"
 #include "helpers/git_include.h"
 #include "helpers/glob.h"
-#include "helpers/link_chain.h"
+#include "helpers/links.h"
 
 enum { GIT_FOLDERS_MAX = 512, MODULE_NAMES_MAX = 4096, WORKSPACE_NAMES_MAX = 128 };
 

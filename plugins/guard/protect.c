@@ -2,7 +2,7 @@
 #include "guard.h"
 #include "helpers/git_config.h"
 #include "helpers/glob.h"
-#include "helpers/link_chain.h"
+#include "helpers/links.h"
 
 enum { DEPTH_MAX = 8, LINKS_MAX = 256 };
 

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "command.h"
-#include "helpers/link_chain.h"
+#include "helpers/links.h"
 #include "tree.h"
 
 /* Both sides together fit in what hutch_run returns, even at two bytes a line. */

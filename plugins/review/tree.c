@@ -2,23 +2,19 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
+#include "helpers/open.h"
 #include "helpers/path.h"
 
 int tree_open(int root, const char *path, int flags)
 {
-    struct open_how how = {
-        .flags = (unsigned)(flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY),
-        .resolve = RESOLVE_NO_SYMLINKS | (root == AT_FDCWD ? 0 : RESOLVE_BENEATH),
-    };
-    return (int)syscall(SYS_openat2, root, *path ? path : ".", &how, sizeof how);
+    return open_resolving(root, *path ? path : ".", flags | O_NONBLOCK | O_NOCTTY,
+                          RESOLVE_NO_SYMLINKS | (root == AT_FDCWD ? 0 : RESOLVE_BENEATH));
 }
 
 int tree_open_parent(int root, const char *path)

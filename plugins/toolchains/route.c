@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "helpers/link_chain.h"
+#include "helpers/links.h"
 
 static bool is_untrusted(hutch *h, const char *real)
 {
@@ -34,9 +34,7 @@ int route_follow(hutch *h, const char *path, struct route *route)
     if (stat(path, &status) < 0)
         return -ENOENT;
     *route = (struct route){.mode = status.st_mode};
-    /* The home folder's path is known to be real, and most paths start with it. */
-    const char *home = hutch_fact(h, "home"), *below = path_within(path, home);
-    route->real = link_chain(arena, home, below && *below != '/' ? below : path, &route->links);
+    route->real = link_chain(arena, hutch_fact(h, "home"), path, &route->links);
     if (!route->real)
         return -ELOOP;
     strings_add(arena, &route->names, path_clean(arena, path));

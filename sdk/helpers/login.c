@@ -1,6 +1,6 @@
 #include "helpers/login.h"
 
-#include "helpers/link_chain.h"
+#include "helpers/links.h"
 
 enum { SETTINGS_MAX = 16 * 1024 * 1024, FETCH_SECONDS = 120, COMPLAINT_MAX = 400 };
 

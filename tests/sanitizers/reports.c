@@ -47,7 +47,8 @@ int __lsan_is_turned_off(void)
 {
     char status[1024] = "";
     int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-    return !reports || read(fd, status, sizeof status - 1) < 0 || !strstr(status, "TracerPid:\t0\n");
+    return !reports || read(fd, status, sizeof status - 1) < 0 ||
+           !strstr(status, "TracerPid:\t0\n");
 }
 
 const char *__ubsan_default_options(void)

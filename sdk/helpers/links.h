@@ -14,3 +14,7 @@ char *links_follow(struct arena *arena, const char *path, bool last, link_reader
 /* The same on the host. */
 char *host_resolve(struct arena *arena, const char *path, struct strings *links);
 char *host_link_text(struct arena *arena, const char *path);
+
+/* As host_resolve, from the real folder `base`, and NULL for a loop. Whoever can replace one of the
+ * links decides where the path ends. */
+char *link_chain(struct arena *arena, const char *base, const char *path, struct strings *links);

@@ -1,12 +1,12 @@
-#include "base/links.h"
+#include "helpers/links.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/open.h"
 #include "helpers/cleanup.h"
+#include "helpers/open.h"
 #include "helpers/path.h"
 
 enum { LINKS_MAX = 40 };
@@ -58,4 +58,11 @@ char *host_resolve(struct arena *arena, const char *path, struct strings *links)
     if (fd >= 0 || (errno == ENOENT && !strstr(path, "/..")))
         return path_clean(arena, path);
     return links_follow(arena, path, true, link_on_host, NULL, links);
+}
+
+char *link_chain(struct arena *arena, const char *base, const char *path, struct strings *links)
+{
+    size_t before = links->count;
+    char *real = host_resolve(arena, path[0] == '/' ? path : path_join(arena, base, path), links);
+    return links->count - before < LINKS_MAX ? real : NULL;
 }
