@@ -85,6 +85,22 @@ int aside_open_parent(struct guard *guard, const char *path, bool make)
     }
 }
 
+bool aside_find(struct guard *guard, const char *path, struct stat *status)
+{
+    if (lstat(path, status) == 0)
+        return true;
+    auto_close int folder = errno == EACCES ? aside_open_parent(guard, path, false) : -1;
+    return folder >= 0 && lstat(path, status) == 0;
+}
+
+void aside_list(struct guard *guard, struct arena *arena, const char *folder, struct strings *names)
+{
+    if (folder_list(arena, folder, names) != -EACCES || !guard->ran)
+        return;
+    close_fd(&(int){aside_open_parent(guard, path_join(arena, folder, "."), false)});
+    folder_list(arena, folder, names);
+}
+
 int aside_read(struct guard *guard, struct arena *arena, const char *path, char **text)
 {
     auto_close int folder = aside_open_parent(guard, path, false);

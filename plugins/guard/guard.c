@@ -64,7 +64,7 @@ static void check(struct guard *guard, const struct entry *entry)
     struct stat status;
     if (entry->role == ABSENT)
         protect_clear(guard, entry->path);
-    else if (entry->role == TOP && lstat(entry->path, &status) == 0)
+    else if (entry->role == TOP && aside_find(guard, entry->path, &status))
         inspect_top(guard, path_parent(&scratch, entry->path));
     else if (guard->finishing &&
              (entry->role == GIT_FOLDER || (entry->role == FOREIGN && guard->nested)))

@@ -81,7 +81,7 @@ void protect_clear(struct guard *guard, const char *path);
 
 void layout_guard(struct guard *guard);
 /* The git folders of submodules below `modules`, and any links among them. */
-struct strings layout_modules(struct arena *arena, const char *modules);
+struct strings layout_modules(struct guard *guard, struct arena *arena, const char *modules);
 
 /* ---- inspect.c: repositories, or parts of them, that may have come from the sandbox ---- */
 
@@ -123,6 +123,10 @@ void copies_restore(struct guard *guard);
 /* The folder that holds `path`, reached through no link; or a negative errno. With `make`, missing
  * folders are made and what is in their way is set aside. */
 int aside_open_parent(struct guard *guard, const char *path, bool make);
+/* Like lstat and folder_list, but they unlock the folders that the sandbox has locked. */
+bool aside_find(struct guard *guard, const char *path, struct stat *status);
+void aside_list(struct guard *guard, struct arena *arena, const char *folder,
+                struct strings *names);
 /* The text of a regular file of git settings, reached through no link; or a negative errno. */
 int aside_read(struct guard *guard, struct arena *arena, const char *path, char **text);
 /* Moves a file or folder, or else a link that leads to it, out of reach, and says so. */

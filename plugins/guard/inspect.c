@@ -30,7 +30,7 @@ static bool was_moved_in(const struct guard *guard, const struct stat *status)
 
 static bool is_suspect(struct guard *guard, const char *path, bool all, struct stat *status)
 {
-    return lstat(path, status) == 0 && (all || is_fresh(guard, status)) &&
+    return aside_find(guard, path, status) && (all || is_fresh(guard, status)) &&
            is_unguarded(guard, path);
 }
 
@@ -76,19 +76,19 @@ static void inspect_children(struct guard *guard, struct arena *arena, const cha
                              unsigned depth)
 {
     const char *list = path_join(arena, folder, "worktrees");
-    struct strings children = layout_modules(arena, path_join(arena, folder, "modules"));
+    struct strings children = layout_modules(guard, arena, path_join(arena, folder, "modules"));
     struct strings names = {0};
     struct stat status;
     if (lstat(list, &status) == 0 && S_ISLNK(status.st_mode))
         strings_add(arena, &children, list);
     else
-        folder_list(arena, list, &names);
+        aside_list(guard, arena, list, &names);
     for (size_t i = 0; i < names.count; i++)
         strings_add(arena, &children, path_join(arena, list, names.items[i]));
 
     for (size_t i = 0; i < children.count; i++) {
         const char *child = children.items[i];
-        if (lstat(child, &status) < 0 || protect_find(guard, child, GIT_FOLDER) ||
+        if (!aside_find(guard, child, &status) || protect_find(guard, child, GIT_FOLDER) ||
             protect_find(guard, child, FOREIGN))
             continue;
         if (S_ISDIR(status.st_mode) && depth < DEPTH_MAX)
@@ -102,12 +102,10 @@ static void inspect_tree(struct guard *guard, const char *folder, bool all, unsi
 {
     auto_arena struct arena arena = {0};
     struct stat status;
-    if (lstat(folder, &status) < 0 || !S_ISDIR(status.st_mode))
+    if (!aside_find(guard, folder, &status) || !S_ISDIR(status.st_mode))
         return;
     all = all || (was_moved_in(guard, &status) && !protect_find(guard, folder, FOREIGN));
     const char *config = path_join(&arena, folder, "config");
-    if (!(status.st_mode & S_IXUSR) && is_fresh(guard, &status))
-        close_fd(&(int){aside_open_parent(guard, config, false)});
     inspect_commondir(guard, &arena, folder, all);
     for (const char *const *file = LIST(config, path_join(&arena, folder, "config.worktree"));
          *file; file++)
@@ -200,8 +198,10 @@ static void visit_tops(struct guard *guard, const char *top, bool inspect_first,
         const char *at = visit.tops.items[i];
         if (i > 0 && !is_exposed(guard, at))
             continue;
-        if (i > 0)
+        if (i > 0) {
+            aside_find(guard, path_join(&visit.arena, at, ".git"), &(struct stat){0});
             follow(guard, at, at);
+        }
         if (i > 0 || inspect_first)
             inspect_work_tree(&visit, at);
         /* The index of a guarded repository has its own turn. */

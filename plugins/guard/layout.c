@@ -14,7 +14,7 @@ struct layout {
 static void guard_repository(struct layout *layout, const struct git_repository *repository);
 
 /* A submodule's name may have slashes, so its git folder may lie at any depth. */
-struct strings layout_modules(struct arena *arena, const char *modules)
+struct strings layout_modules(struct guard *guard, struct arena *arena, const char *modules)
 {
     struct strings pending = {0}, found = {0};
     strings_add(arena, &pending, modules);
@@ -28,7 +28,7 @@ struct strings layout_modules(struct arena *arena, const char *modules)
             (i > 0 && lstat(path_join(arena, path, "HEAD"), &status) == 0))
             strings_add(arena, &found, path);
         else
-            folder_list(arena, path, &names);
+            aside_list(guard, arena, path, &names);
         for (size_t j = 0; j < names.count; j++)
             strings_add(arena, &pending, path_join(arena, path, names.items[j]));
     }
@@ -80,7 +80,8 @@ static void guard_config(struct layout *layout, const struct git_repository *rep
 static void guard_modules(struct layout *layout, const char *folder)
 {
     struct arena *arena = layout->guard->arena;
-    struct strings modules = layout_modules(arena, path_join(arena, folder, "modules"));
+    struct strings modules =
+        layout_modules(layout->guard, arena, path_join(arena, folder, "modules"));
     for (size_t i = 0; i < modules.count; i++) {
         const char *module = path_real(arena, modules.items[i]);
         if (!text_equal(module, modules.items[i]) && is_unguarded(layout->guard, modules.items[i]))

@@ -25,9 +25,12 @@ void protect_read_options(struct guard *guard)
     read_exceptions(guard);
     guard->nested = hutch_enabled(h, "nested");
     /* The review plugin plans later, so hutch_access does not know of its overlays yet. */
-    if (hutch_enabled(h, "review"))
+    bool whole = hutch_enabled(h, "review");
+    if (whole)
         strings_add(guard->arena, &guard->reviewed, guard->project);
-    for (const char *const *map = hutch_option(h, "overlay-map"); map && *map; map++)
+    /* --no-review turns that plugin off, and its other overlays with it. */
+    bool off = !whole && hutch_option_source(h, "review") != HUTCH_UNSET;
+    for (const char *const *map = hutch_option(h, "overlay-map"); !off && map && *map; map++)
         strings_add(guard->arena, &guard->reviewed, path_real(guard->arena, hutch_path(h, *map)));
     guard->project_exposed = is_exposed(guard, guard->project);
 }

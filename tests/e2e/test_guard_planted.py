@@ -11,6 +11,7 @@ repository() { git init -q "$1" && git -C "$1" commit -q --allow-empty -m one; }
 """
 COMMIT = "git commit -q --allow-empty -m next"
 STATUS = "git status"
+UNLOCKED = "chmod 700 .git a; git status"
 
 
 def plain(box):
@@ -124,6 +125,15 @@ PLANTS = {
     "commondir": (plain, f"{NEW_COMMON}; echo ../c >.git/commondir", STATUS),
     "commondir locked in": (plain, f"{NEW_COMMON}; echo ../c >.git/commondir; chmod 500 .git",
                             STATUS),
+    "commondir in a locked git folder": (
+        plain, f"{NEW_COMMON}; echo ../c >.git/commondir; chmod 0 .git", UNLOCKED),
+    "commondir in a locked project": (
+        plain, f"{NEW_COMMON}; cd .git; chmod 0 ..; echo ../c >commondir", UNLOCKED),
+    "locked gitlink": (plain, "repository a; git add a; cd a/.git; chmod 0 ..; monitor config",
+                       UNLOCKED),
+    "submodule in an unlistable folder": (
+        plain, "mkdir .git/modules; chmod 300 .git/modules; git init -q --bare .git/modules/a;"
+               " git -C .git/modules/a config alias.st '!touch ~/ran'", "git -C .git/modules/a st"),
     "project made bare": (plain, "cp -rL .git/objects .git/refs .git/HEAD .; rm .git/HEAD;"
                                  " printf '[alias]\nst = !touch ~/ran\n' >config", "git st"),
     "bare project": (bare, "git config alias.st '!touch ~/ran'", "git st"),
@@ -189,6 +199,7 @@ def test_the_hosts_git_runs_nothing_planted(box, kind, guarded):
     result = box.inside(f"{TOOLS} ({plant}); echo tried", *([] if guarded else ["--no-guard"]))
     assert result.out.endswith("tried")
     assert not box.path("~/ran").exists()
+    box.project.chmod(0o700)
     acted = box.outside(act)
     assert box.path("~/ran").exists() != guarded, result.stderr + acted.stderr
 
@@ -200,6 +211,14 @@ def test_a_mapped_repository_is_guarded_too(box, guarded):
                         other, *([] if guarded else ["--no-guard"]))
     assert box.outside("git status --short", cwd=other).out == "M file", result.stderr
     assert box.path("~/ran").exists() != guarded
+
+
+def test_an_overlay_that_is_turned_off_leaves_the_guard_on(box):
+    make_repository(box)
+    box.inside(f"{TOOLS} monitor .git/config; echo more >file", "--overlay-map", ".",
+               "--no-review").out
+    assert box.outside("git status --short").out == "M file"
+    assert not box.path("~/ran").exists()
 
 
 def test_a_planted_git_or_gh_never_runs_on_the_host(box):
