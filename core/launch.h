@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/places.h"
+#include "jail/forerunner.h"
 #include "loader/catalog.h"
 #include "plan/plan.h"
 #include "policy/arguments.h"
@@ -36,7 +37,7 @@ struct launch {
     const char *const *command;
     struct plan plan;
 
-    struct forerunner *forerunner; /* or NULL */
+    struct forerunner forerunner;
     enum phase phase;
     bool failed;                   /* a plugin or a wall failed, and that was reported */
     struct table secrets;          /* offered by plugins */

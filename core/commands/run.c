@@ -5,15 +5,12 @@
 
 static int run(struct launch *launch)
 {
-    struct forerunner forerunner;
-    forerunner_start(&forerunner);
-    launch->forerunner = &forerunner;
+    forerunner_start(&launch->forerunner);
     int status = launch_settle(launch) < 0 ? -1 : launch_plan(launch);
     if (status == 0 && launch->plan.plugins.count && launch_shows(launch, HUTCH_DETAIL))
         say("plugins: %s", text_join(&launch->arena, launch->plan.plugins.items, ", "));
     status = status < 0 || launch_note_open_policy(launch) < 0 ? -1 : supervise(launch);
-    forerunner_finish(&forerunner);
-    launch->forerunner = NULL;
+    forerunner_end(&launch->forerunner);
     return status;
 }
 

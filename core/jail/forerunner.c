@@ -1,41 +1,76 @@
 #include "jail/forerunner.h"
 
-#include <fcntl.h>
-#include <sched.h>
+#include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
+#include <stdint.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-
-#include "helpers/cleanup.h"
+#include <unistd.h>
 
 /* It shares the supervisor's memory and descriptors, so it makes nothing but system calls. */
 __attribute__((no_sanitize("address"))) static int run(void *argument)
 {
     struct forerunner *forerunner = argument;
-    int flags = O_RDONLY | O_CLOEXEC;
-    if (syscall(SYS_unshare, CLONE_NEWNET) < 0)
+    uint64_t all = UINT64_MAX; /* stopped by Ctrl-Z, it would keep the supervisor waiting */
+    if (syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all) < 0 ||
+        syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != forerunner->parent ||
+        unshare(EARLY_NAMESPACES) < 0)
         return 1;
-    forerunner->user = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/ns/user", flags);
-    forerunner->network = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/ns/net", flags);
+    while (!forerunner->ordered)
+        syscall(SYS_futex, &forerunner->ordered, FUTEX_WAIT_PRIVATE, 0, NULL);
+    clone(forerunner->body, forerunner->child_stack,
+          forerunner->flags | CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD, forerunner->argument,
+          &forerunner->child);
     return 0;
 }
 
 void forerunner_start(struct forerunner *forerunner)
 {
-    forerunner->user = forerunner->network = -1;
+    *forerunner = (struct forerunner){.parent = getpid()};
+    if (sched_getaffinity(0, sizeof forerunner->cores, &forerunner->cores) < 0)
+        return;
     forerunner->pid = clone(run, forerunner->stack + sizeof forerunner->stack,
                             CLONE_VM | CLONE_FILES | CLONE_NEWUSER | SIGCHLD, forerunner);
+    /* Some schedulers would let it wait behind the supervisor while other cores sleep. */
+    cpu_set_t others = forerunner->cores;
+    CPU_CLR(sched_getcpu(), &others);
+    if (forerunner->pid > 0)
+        sched_setaffinity(forerunner->pid, sizeof others, &others);
 }
 
-bool forerunner_finish(struct forerunner *forerunner)
+/* The child's stack is its copy of this one, from `top` downwards. */
+__attribute__((noinline, no_sanitize("address"))) static void order(struct forerunner *forerunner)
 {
-    if (!forerunner || forerunner->pid <= 0)
-        return false;
-    waitpid(forerunner->pid, NULL, 0);
+    alignas(16) char top[64];
+    forerunner->child_stack = top + sizeof top;
+    forerunner->ordered = 1;
+    syscall(SYS_futex, &forerunner->ordered, FUTEX_WAKE_PRIVATE, 1);
+    TEMP_FAILURE_RETRY(syscall(SYS_wait4, forerunner->pid, NULL, 0, NULL));
+    forerunner->child_stack = NULL;
     forerunner->pid = 0;
-    if (forerunner->user >= 0 && forerunner->network >= 0)
-        return true;
-    close_fd(&forerunner->user);
-    close_fd(&forerunner->network);
-    return false;
+}
+
+pid_t forerunner_clone(struct forerunner *forerunner, int (*body)(void *), void *argument,
+                       int flags)
+{
+    forerunner->body = body;
+    forerunner->argument = argument;
+    forerunner->flags = flags;
+    /* The child must inherit these as the caller has them now. */
+    struct rlimit files;
+    if (forerunner->pid > 0 && getrlimit(RLIMIT_NOFILE, &files) == 0 &&
+        prlimit(forerunner->pid, RLIMIT_NOFILE, &files, NULL) == 0 &&
+        sched_setaffinity(forerunner->pid, sizeof forerunner->cores, &forerunner->cores) == 0)
+        order(forerunner);
+    return forerunner->child;
+}
+
+void forerunner_end(struct forerunner *forerunner)
+{
+    if (forerunner->pid > 0 && kill(forerunner->pid, SIGKILL) == 0)
+        waitpid(forerunner->pid, NULL, 0);
+    forerunner->pid = 0;
 }

@@ -20,36 +20,25 @@ static int make_channel(int *ours, int *theirs)
     return 0;
 }
 
-enum {
-    OTHER_NAMESPACES = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP
-};
+static int be_init(void *birth)
+{
+    init_main(birth);
+}
 
 /* Returns init's id, or a negative errno. */
-static pid_t clone_init(const struct birth *birth, unsigned long flags)
+static pid_t clone_init(struct birth *birth, struct forerunner *forerunner)
 {
-    long pid = syscall(SYS_clone, flags | OTHER_NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
+    int flags = CLONE_NEWNS | CLONE_NEWPID;
+    int shared = birth->plan->network == NETWORK_HOST ? CLONE_NEWNET : 0;
+    long pid = shared ? 0 : forerunner_clone(forerunner, be_init, birth, flags);
+    forerunner_end(forerunner);
+    if (pid > 0)
+        return (pid_t)pid;
+    flags |= CLONE_NEWUSER | (EARLY_NAMESPACES & ~shared);
+    pid = syscall(SYS_clone, (long)flags | SIGCHLD, NULL, NULL, NULL, NULL);
     if (pid == 0)
         init_main(birth);
     return pid < 0 ? -errno : (pid_t)pid;
-}
-
-/* The supervisor must stay outside, so a child that borrows its memory joins and clones for it. */
-static pid_t clone_init_in(const struct birth *birth, int user, int network)
-{
-    volatile pid_t init = -ECHILD;
-    /* NOLINTBEGIN(clang-analyzer-*): only system calls */
-    pid_t child = vfork();
-    if (child == 0) {
-        bool joined = setns(user, CLONE_NEWUSER) == 0 &&
-                      (birth->plan->network == NETWORK_HOST || setns(network, CLONE_NEWNET) == 0);
-        init = joined ? clone_init(birth, CLONE_PARENT) : -errno;
-        _exit(0);
-    }
-    /* NOLINTEND(clang-analyzer-*) */
-    if (child < 0)
-        return -errno;
-    waitpid(child, NULL, 0);
-    return init;
 }
 
 int jail_start(struct jail *jail, const struct plan *plan, const struct inheritance *inheritance,
@@ -59,14 +48,7 @@ int jail_start(struct jail *jail, const struct plan *plan, const struct inherita
     if (make_channel(&jail->control, &control) < 0 || make_channel(&jail->sockets, &sockets) < 0)
         return -1;
     struct birth birth = {plan, inheritance, control, sockets, getuid(), getgid()};
-    pid_t pid = 0;
-    if (forerunner_finish(forerunner)) {
-        auto_close int user = forerunner->user, network = forerunner->network;
-        pid = clone_init_in(&birth, user, network);
-    } else {
-        pid =
-            clone_init(&birth, CLONE_NEWUSER | (plan->network == NETWORK_HOST ? 0 : CLONE_NEWNET));
-    }
+    pid_t pid = clone_init(&birth, forerunner);
     if (pid < 0)
         return pid == -EAGAIN || pid == -ENOMEM ? fail_with(-pid, "start the sandbox")
                                                 : advise_on_namespaces(-pid);

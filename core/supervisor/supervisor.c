@@ -95,7 +95,7 @@ static int start(struct supervisor *supervisor)
     /* Until the signals are blocked, Ctrl-C still ends a plugin that waits for a password. */
     if (plugins_prepare(launch) < 0 || make_folders(&launch->plan) < 0 ||
         job_open(supervisor, &inheritance) < 0 ||
-        jail_start(&supervisor->jail, &launch->plan, &inheritance, launch->forerunner) < 0)
+        jail_start(&supervisor->jail, &launch->plan, &inheritance, &launch->forerunner) < 0)
         return -1;
     streams_hand_over(&supervisor->streams, &inheritance);
     supervisor->init = (struct watcher){supervisor->jail.control, init_spoke};

@@ -210,3 +210,16 @@ def test_the_hosts_mounts_do_not_come_along(box):
 def test_closed_streams_are_harmless(box):
     box.outside("hutch sh -c 'echo x > made' <&- >&- 2>&-").out
     assert box.read("made") == "x\n"
+
+
+@pytest.mark.parametrize("prefix", [[], ["taskset", "-c", min(os.sched_getaffinity(0))]])
+def test_the_command_keeps_the_callers_cores(box, prefix):
+    ask = ["grep", "Cpus_allowed_list", "/proc/self/status"]
+    assert box.run(*prefix, "hutch", *ask).out == box.run(*prefix, *ask).out
+
+
+def test_more_maps_than_the_soft_limit_on_open_files(box):
+    maps = [f"--map={box.write(f'~/many/{number}')}" for number in range(200)]
+    script = "ls ~/many | wc -l; ulimit -n"
+    result = box.run("prlimit", "--nofile=64:", "hutch", *maps, "sh", "-c", script)
+    assert result.out == "200\n64"
