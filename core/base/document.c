@@ -43,12 +43,12 @@ int document_read(struct arena *arena, const char *path, unsigned flags, struct 
 
 int document_parse(struct arena *arena, struct document *document, const char *text, size_t size)
 {
-    if (!text || json_is_blank(text, size))
+    if (!text)
         return 0;
     struct json_error error = {0};
     document->root = json_parse(arena, text, size, &error);
     if (!document->root)
-        return fail_at(document, error.place, "%s", error.message);
+        return json_is_blank(text, size) ? 0 : fail_at(document, error.place, "%s", error.message);
     if (document->root->type != JSON_OBJECT)
         return fail_at(document, document->root->place, "expected an object, in { }");
     return 0;

@@ -79,22 +79,19 @@ static void check(struct guard *guard, const struct entry *entry)
 static int32_t appeared(hutch *h, const char *path)
 {
     struct guard *guard = h->data;
+    guard->ran = true;
     for (size_t i = 0; i < guard->entry_count; i++)
         if (text_equal(path, guard->entries[i].path))
             check(guard, &guard->entries[i]);
     return guard->failed ? -ECANCELED : 0;
 }
 
-static int32_t event(hutch *h, const char *type, __attribute__((unused)) const char *json)
-{
-    struct guard *guard = h->data;
-    guard->ran = guard->ran || text_equal(type, "started");
-    return 0;
-}
-
 static int32_t finish(hutch *h)
 {
     struct guard *guard = h->data;
+    /* An event hook would tell as well, at the price of the whole plan as JSON. */
+    auto_close int root = hutch_open_inside(h, "/");
+    guard->ran = root != -ENOENT;
     if (!guard->ran)
         return 0;
     guard->finishing = true;
@@ -110,5 +107,4 @@ static int32_t finish(hutch *h)
     return guard->failed ? -ECANCELED : 0;
 }
 
-HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .appeared = appeared, .event = event,
-             .finish = finish)
+HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .appeared = appeared, .finish = finish)
