@@ -38,7 +38,9 @@ def bubblewrap(box):
     for entry in os.scandir("/"):
         if entry.is_symlink():
             words += ["--symlink", os.readlink(entry), entry.path]
-    for folder in ("/tmp", "/var/tmp", "/run", str(box.home)):
+    for file in ("/etc/hosts", "/etc/resolv.conf"):
+        words += ["--ro-bind", file, file]
+    for folder in ("/dev/shm", "/sys/firmware", "/tmp", "/var/tmp", "/run", str(box.home)):
         words += ["--tmpfs", folder]
     return [*words, "--bind", str(box.project), str(box.project), "--chdir", str(box.project)]
 
@@ -47,8 +49,8 @@ def firejail():
     return ["firejail", "--quiet", "--noprofile", "--net=none", "--seccomp", "--private-tmp"]
 
 
-def sandbox_runtime(box, host):
+def sandbox_runtime(box, *hosts):
     settings = box.write("~/srt.json", {
-        "network": {"allowedDomains": [host], "deniedDomains": []},
+        "network": {"allowedDomains": hosts, "deniedDomains": []},
         "filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []}})
     return [str(PEERS / "node"), str(PEERS / "srt"), "--settings", str(settings)]

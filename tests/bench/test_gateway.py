@@ -24,6 +24,12 @@ def nginx(box, internet):
     wait_for_port(address, 443)
 
 
+@pytest.fixture
+def peer(box, internet):
+    """It connects to one of the machine's own addresses only if that is listed too."""
+    return sandbox_runtime(box, HOST, internet.host(HOST))
+
+
 def compare(box, figures, label, prefixes, script, rounds):
     """The script prints its rate, which leaves start-up out."""
     box.write("client", script)
@@ -38,18 +44,18 @@ def compare(box, figures, label, prefixes, script, rounds):
         figures.add(f"{label}: {name}, to direct", rate / direct, f"{rate:.3g}/s, {direct:.3g}/s")
 
 
-def test_download(box, figures):
+def test_download(box, figures, peer):
     compare(box, figures, "HTTPS download", {
         "hutch": ["hutch", "--allow-host", HOST],
         "hutch --secret": ["hutch", "--secret", f"KEY={HOST}"],
-        "sandbox-runtime": sandbox_runtime(box, HOST),
+        "sandbox-runtime": peer,
     }, f"curl -fsS -o /dev/null -w '%{{speed_download}}' https://{HOST}/large", 7)
 
 
-def test_new_connections(box, figures):
+def test_new_connections(box, figures, peer):
     compare(box, figures, "new connections", {
         "hutch": ["hutch", "--allow-host", HOST],
-        "sandbox-runtime": sandbox_runtime(box, HOST),
-    }, f"curl -fsS -H 'Connection: close' -w '%{{stderr}}%{{time_total}}\\n' "
+        "sandbox-runtime": peer,
+    }, f"curl -fsS -H 'Connection: close' -w '%{{stderr}}%{{time_total}} %{{http_code}}\\n' "
        f"'http://{HOST}/small?[1-2000]' 2>&1 >/dev/null "
-       "| awk '{ s += $1 } END { print NR / s }'", 5)
+       "| awk '{ s += $1; n += $2 == 200 } END { print n / s; exit n != 2000 }'", 5)

@@ -27,6 +27,8 @@ def compare(box, figures, label, commands, rounds):
 def test_start(box, figures):
     compare(box, figures, "start", {
         "hutch": ["hutch", "true"],
+        "hutch, no guard": ["hutch", "--no-guard", "true"],
+        "hutch, guard alone": ["hutch", "--no-git", "--no-toolchains", "true"],
         "hutch, no plugin": ["hutch", "--no-git", "--no-guard", "--no-toolchains", "true"]}, 200)
 
 
