@@ -44,12 +44,17 @@ install_subdir('helpers', install_dir: get_option('includedir') / 'hutch',
 # `hutch plugins new` copies this.
 install_subdir('template', install_dir: get_option('libdir') / 'hutch')
 
+# Instrumented helpers need the sanitizers' libraries wherever they are linked.
+sanitizers = get_option('b_sanitize')
+runtimes = sanitizers == 'none' ? [] : ['-fsanitize=' + sanitizers]
+
 # The helpers' headers name each other as "helpers/NAME.h", hence the second include folder.
 import('pkgconfig').generate(
   helpers_library,
   name: 'hutch-plugin',
   description: 'The hutch plugin interface and its helper library',
   subdirs: ['.', 'hutch'],
+  libraries: runtimes,
   variables: {'plugindir': '${libdir}/hutch/plugins'})
 
 units += {'login_helpers': sdk}
