@@ -25,6 +25,9 @@ struct builder {
     struct arena *arena;
     int control, store, root;
     int *trees; /* for each mount, or -1 */
+    /* The last entry's folder. Entries are sorted, so none is mounted on it or above it later. */
+    const char *parent_path;
+    int parent;
 };
 
 static int open_layer(const char *store, const char *name, mode_t mode)
@@ -127,16 +130,14 @@ static int open_folder(const struct builder *builder, const char *path)
     return openat(parent, path_name(path), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static int open_target(const struct builder *builder, const struct mount *mount)
+static int enter_folder(struct builder *builder, const char *path)
 {
-    if (mount->folder)
-        return open_folder(builder, mount->target);
-    const char *name = path_name(mount->target);
-    auto_close int parent = open_folder(builder, path_parent(builder->arena, mount->target));
-    int target = parent < 0 ? -1 : openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (target >= 0 || parent < 0 || errno != ENOENT)
-        return target;
-    return openat(parent, name, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (!text_equal(path, builder->parent_path)) {
+        close_fd(&builder->parent);
+        builder->parent = open_folder(builder, path);
+        builder->parent_path = path;
+    }
+    return builder->parent;
 }
 
 static int make_socket(const struct builder *builder, size_t index, int folder, const char *name)
@@ -171,7 +172,7 @@ static int make_private(const struct builder *builder, size_t index, int folder,
     return file_write_all(file, mount->contents.bytes, mount->contents.size) < 0 ? -1 : 0;
 }
 
-static int add_entry(const struct builder *builder, size_t index)
+static int add_entry(struct builder *builder, size_t index)
 {
     const struct mount *mount = builder->plan->mounts[index];
     const char *folder = path_parent(builder->arena, mount->target);
@@ -179,27 +180,33 @@ static int add_entry(const struct builder *builder, size_t index)
     bool writable = mount->flags & HUTCH_WRITE, on_private = !below || below->kind == MOUNT_TMPFS;
     if (mount->kind == MOUNT_LINK && !on_private)
         return 0;
+    const char *name = path_name(mount->target);
+    int parent = enter_folder(builder, folder);
+    if (parent < 0)
+        return -1;
+    if (mount->kind == MOUNT_LINK)
+        return symlinkat(mount->source, parent, name);
     /* A file that is no mount can be replaced by rename, as programs like to save. */
-    if (mount->kind == MOUNT_LINK || (mount->kind == MOUNT_FILE && on_private &&
-                                      writable == (below && below->flags & HUTCH_WRITE))) {
-        auto_close int parent = open_folder(builder, folder);
-        if (parent < 0)
-            return -1;
-        return mount->kind == MOUNT_LINK
-                   ? symlinkat(mount->source, parent, path_name(mount->target))
-                   : make_private(builder, index, parent, path_name(mount->target));
-    }
+    if (mount->kind == MOUNT_FILE && on_private &&
+        writable == (below && below->flags & HUTCH_WRITE))
+        return make_private(builder, index, parent, name);
 
     int *tree = &builder->trees[index];
     if (*tree < 0) {
-        const char *name = arena_printf(builder->arena, "%zu", index);
-        if (make_private(builder, index, builder->store, name) < 0)
+        const char *stored = arena_printf(builder->arena, "%zu", index);
+        if (make_private(builder, index, builder->store, stored) < 0)
             return -1;
-        *tree = tree_clone(builder->store, name,
+        *tree = tree_clone(builder->store, stored,
                            writable || mount->folder ? TREE_WRITABLE : TREE_READ_ONLY, false);
     }
-    auto_close int target = *tree < 0 ? -1 : open_target(builder, mount);
-    return target < 0 ? -1 : tree_attach(*tree, target);
+    if (*tree < 0)
+        return -1;
+    int made = mount->folder ? mkdirat(parent, name, mount_shows_host(below) ? 0700 : 0755)
+                             : mknodat(parent, name, S_IFREG | 0600, 0);
+    /* This follows no link, should the name have become one. */
+    return made < 0 && errno != EEXIST
+               ? -1
+               : move_mount(*tree, "", parent, name, MOVE_MOUNT_F_EMPTY_PATH);
 }
 
 /* Root owns these, and needs no capability to change the host through them. */
@@ -215,7 +222,7 @@ static int protect_proc(int root)
     return 0;
 }
 
-static int furnish(const struct builder *builder)
+static int furnish(struct builder *builder)
 {
     const struct plan *plan = builder->plan;
     for (size_t i = 0; i < plan->mount_count; i++)
@@ -243,9 +250,8 @@ static int furnish(const struct builder *builder)
 
 int root_build(const struct plan *plan, int control)
 {
-    struct builder builder = {plan,    plan->arena,
-                              control, -1,
-                              -1,      arena_alloc(plan->arena, plan->mount_count * sizeof(int))};
+    struct builder builder = {plan, plan->arena, control, .store = -1, .root = -1, .parent = -1};
+    builder.trees = arena_alloc(plan->arena, plan->mount_count * sizeof(int));
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return advise_on_namespaces(errno);
     mode_t usual = umask(0);
@@ -258,6 +264,7 @@ int root_build(const struct plan *plan, int control)
     if (fchdir(builder.root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
         umount2(".", MNT_DETACH) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SHARED, NULL) < 0)
         return fail_with(errno, "enter the new root");
+    close_fd(&builder.parent);
     close_fd(&builder.store);
     close_fd(&builder.root);
     if (chdir(plan->places->project) < 0)
