@@ -66,7 +66,7 @@ char *glob_quote(struct arena *arena, const char *text)
 {
     char *quoted = arena_alloc(arena, 2 * strlen(text) + 1);
     for (char *at = quoted; *text; *at++ = *text++)
-        if (strchr("*?[\\", *text))
+        if (*text == '*' || *text == '?' || *text == '[' || *text == '\\')
             *at++ = '\\';
     return quoted;
 }

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define JSMN_STATIC
 #define JSMN_STRICT
@@ -25,14 +26,14 @@ struct reader {
 
 static struct json_place place_of(struct reader *in, size_t offset)
 {
-    for (; in->counted < offset && in->counted < in->size; in->counted++) {
-        unsigned char byte = (unsigned char)in->text[in->counted];
-        if (byte == '\n')
-            in->place = (struct json_place){in->place.line + 1, 1};
-        else if ((byte & 0xc0) != 0x80)
-            in->place.column++;
-    }
-    return in->place;
+    const char *at = in->text + in->counted, *end = in->text + MIN(offset, in->size);
+    struct json_place place = in->place;
+    for (const char *line; at < end && (line = memchr(at, '\n', (size_t)(end - at))); at = line + 1)
+        place = (struct json_place){place.line + 1, 1};
+    for (; at < end; at++)
+        place.column += (*at & 0xc0) != 0x80;
+    in->counted = (size_t)(at - in->text);
+    return in->place = place;
 }
 
 static bool fail(struct reader *in, size_t offset, const char *message)
@@ -41,19 +42,24 @@ static bool fail(struct reader *in, size_t offset, const char *message)
     return false;
 }
 
+static bool is_plain(char c)
+{
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
 static bool skip_string(struct reader *in, size_t *at)
 {
-    for (size_t i = *at + 1; i < in->size && in->text[i] != '\n';) {
+    for (size_t i = *at + 1;;) {
+        while (is_plain(in->text[i]))
+            i++;
+        if (i >= in->size || in->text[i] == '\n')
+            break;
         if (in->text[i] == '"') {
             *at = i;
             return true;
         }
         if (in->text[i] == '\\' && i + 1 < in->size)
             i++;
-        if (in->text[i] >= ' ' && in->text[i] <= '~') {
-            i++;
-            continue;
-        }
         size_t length = utf8_length(in->text + i, in->size - i);
         if (length == 0)
             return fail(in, i, "not UTF-8; save the file as UTF-8");
@@ -86,6 +92,8 @@ static bool blank_comments(struct reader *in, size_t *tokens)
     *tokens = 1;
     for (size_t at = 0; at < in->size; at++) {
         char c = in->text[at];
+        if (c == ' ' || c == '\n')
+            continue;
         if (c == '"' && !skip_string(in, &at))
             return false;
         if (c == '/' && (in->text[at + 1] == '/' || in->text[at + 1] == '*') &&
@@ -101,8 +109,11 @@ static bool blank_comments(struct reader *in, size_t *tokens)
 
 static char peek(struct reader *in)
 {
-    in->at += strspn(in->text + in->at, " \t\r\n");
-    return in->text[in->at];
+    const char *at = in->text + in->at;
+    while (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r')
+        at++;
+    in->at = (size_t)(at - in->text);
+    return *at;
 }
 
 static uint32_t hex4(const char *digits)
