@@ -24,10 +24,10 @@ print(json.dumps(times))
 """
 
 
-def race(box, commands, rounds, **options):
-    """The median seconds of each command."""
+def race(box, commands, rounds, pick=statistics.median, **options):
+    """The seconds of each command: its median, unless `pick` chooses otherwise."""
     output = box.run(*python(RACE, json.dumps(commands), rounds), timeout=3000, **options).out
-    return {name: statistics.median(times) for name, times in json.loads(output).items()}
+    return {name: pick(times) for name, times in json.loads(output).items()}
 
 
 def bubblewrap(box):

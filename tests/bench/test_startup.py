@@ -65,7 +65,7 @@ def test_idle(box, figures):
 def test_build(box, figures):
     box.outside(f"tar -C {machine.SOURCE} --exclude=./build --exclude=./.git -c . | tar -x").out
     build = ["sh", "-c", "rm -rf out && CC=gcc meson setup out -Dplugins= && ninja -C out"]
-    seconds = race(box, {"outside": build, "inside": ["hutch", *build]}, 5)
+    seconds = race(box, {"outside": build, "inside": ["hutch", *build]}, 7, pick=min)
     figures.add("building the core inside, to outside", seconds["inside"] / seconds["outside"],
                 f"{seconds['inside']:.1f} s, {seconds['outside']:.1f} s")
 
