@@ -1,4 +1,5 @@
 """That the guest is what the check promises, and what hutch does with its Landlock."""
+import json
 import platform
 
 from harness import machine
@@ -18,5 +19,10 @@ def test_files_move_between_folders_and_are_truncated(box):
 
 
 def test_status_and_doctor_say_what_is_missing(box):
-    for subcommand in ("status", "doctor"):
-        assert "ABI 2" in box.hutch(subcommand).out
+    walls = {wall["name"]: (wall["state"], wall["note"])
+             for wall in json.loads(box.hutch("status", "--json").out)["walls"]}
+    assert walls["landlock-files"] == ("on", "")
+    assert walls["landlock-scopes"] == ("off", "this kernel lacks it")
+    doctor = box.hutch("doctor")
+    assert "ok      Landlock's file rules\nabsent  Landlock's scopes\n" in doctor.out
+    assert "Linux 6.12" in doctor.stderr
