@@ -117,6 +117,11 @@ static int make_store(struct builder *builder)
     return 0;
 }
 
+static int make_folder(int parent, const char *name, const struct mount *below)
+{
+    return mkdirat(parent, name, mount_shows_host(below) ? 0700 : 0755);
+}
+
 /* Opens a folder of the new root, making it and its parents if need be. */
 static int open_folder(const struct builder *builder, const char *path)
 {
@@ -125,7 +130,7 @@ static int open_folder(const struct builder *builder, const char *path)
         return folder;
     auto_close int parent = open_folder(builder, path_parent(builder->arena, path));
     const struct mount *below = plan_mount_at(builder->plan, path);
-    if (parent < 0 || mkdirat(parent, path_name(path), mount_shows_host(below) ? 0700 : 0755) < 0)
+    if (parent < 0 || make_folder(parent, path_name(path), below) < 0)
         return -1;
     return openat(parent, path_name(path), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
@@ -201,12 +206,9 @@ static int add_entry(struct builder *builder, size_t index)
     }
     if (*tree < 0)
         return -1;
-    int made = mount->folder ? mkdirat(parent, name, mount_shows_host(below) ? 0700 : 0755)
-                             : mknodat(parent, name, S_IFREG | 0600, 0);
-    /* This follows no link, should the name have become one. */
-    return made < 0 && errno != EEXIST
-               ? -1
-               : move_mount(*tree, "", parent, name, MOVE_MOUNT_F_EMPTY_PATH);
+    int made =
+        mount->folder ? make_folder(parent, name, below) : mknodat(parent, name, S_IFREG | 0600, 0);
+    return made < 0 && errno != EEXIST ? -1 : tree_attach_at(*tree, parent, name);
 }
 
 /* Root owns these, and needs no capability to change the host through them. */

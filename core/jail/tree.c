@@ -36,6 +36,11 @@ int tree_attach(int tree, int target)
     return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
+int tree_attach_at(int tree, int folder, const char *name)
+{
+    return move_mount(tree, "", folder, name, MOVE_MOUNT_F_EMPTY_PATH);
+}
+
 int tree_cover(int target, int at, const char *name, unsigned attributes)
 {
     auto_close int tree = tree_clone(at, name, attributes, false);

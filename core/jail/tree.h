@@ -16,6 +16,8 @@ int tree_create(const char *type, const char *const *options, unsigned attribute
  * below, and is cut off from the original. `deep` gives those mounts the attributes too. */
 int tree_clone(int at, const char *name, unsigned attributes, bool deep);
 int tree_attach(int tree, int target);
+/* It follows no link, should the name have become one. */
+int tree_attach_at(int tree, int folder, const char *name);
 /* Attaches a clone of `source`, named as for tree_clone. */
 int tree_cover(int target, int at, const char *name, unsigned attributes);
 int tree_make_read_only(int tree);
