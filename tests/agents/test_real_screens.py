@@ -9,6 +9,7 @@ import real
 
 READY = {"claude": "shift\\+tab to cycle", "codex": "Ask Codex", "gemini": "Type your message"}
 QUIT = {"claude": "/exit", "codex": "/quit", "gemini": "/quit"}
+ROWS = 40
 
 
 class Screen:
@@ -16,7 +17,7 @@ class Screen:
         self.box = box
         self.client = ["tmux", "-L", f"screen-{time.monotonic_ns()}", "-f", "/dev/null"]
         script = f"{shlex.join(argv)}; echo status-$?; sleep 600"
-        self.tmux("new-session", "-d", "-x", "100", "-y", "40", "sh", "-c", script)
+        self.tmux("new-session", "-d", "-x", "100", "-y", ROWS, "sh", "-c", script)
 
     def tmux(self, *arguments):
         return self.box.run(*self.client, *arguments).out
@@ -40,9 +41,21 @@ class Screen:
     def type(self, text):
         self.press("-l", text)
 
-    def styled_line(self, text):
-        row = next(row for row, line in enumerate(self.text().splitlines()) if text in line)
-        return self.text("-e", "-S", row, "-E", row)
+    def styled_rows(self):
+        """Each row with its own styles, from one tmux command, so that all are of one moment."""
+        captures = [word for row in range(ROWS)
+                    for word in ("capture-pane", "-p", "-e", "-S", row, "-E", row, ";")]
+        return self.box.run(*self.client, *captures).stdout.splitlines()
+
+    def styled_line(self, text, seconds=90):
+        """The row that holds a text, once it has stayed the same for a second: an agent erases and
+        draws again at any time, and in several writes."""
+        deadline, seen = time.monotonic() + seconds, []
+        while len(seen) < 5 or len(set(seen[-5:])) > 1 or seen[-1] is None:
+            assert time.monotonic() < deadline, f"no steady {text!r} in:\n{self.text()}"
+            time.sleep(0.25)
+            seen.append(next((row for row in self.styled_rows() if text in row), None))
+        return seen[-1]
 
     def quit(self, agent):
         self.type(QUIT[agent.name])
@@ -60,7 +73,7 @@ def converse(box, agent, *launcher):
     screen.tmux("set-buffer", "世界 ", ";", "paste-buffer", "-p")
     screen.wait("héllo 世界 wörld")
     typed = screen.styled_line("héllo")
-    screen.tmux("resize-window", "-x", "120", "-y", "40")
+    screen.tmux("resize-window", "-x", "120", "-y", ROWS)
     screen.wait("[─▄▀]{110}")
     screen.wait(models.ANSWER, then="Enter")
     answer = screen.styled_line(models.ANSWER)
