@@ -308,7 +308,7 @@ def test_records_go_to_syslog_whole_or_in_parts(box):
 @pytest.mark.parametrize("release", sorted(
     path.name for path in (machine.CHECKOUT / "tests/e2e/stored/audit").iterdir()))
 def test_a_log_that_a_release_stored_still_verifies_and_grows(box, release):
-    for file in (machine.CHECKOUT / "tests/e2e/stored/audit" / release).iterdir():
+    for file in (machine.SOURCE / "tests/e2e/stored/audit" / release).iterdir():
         box.write(f"{STATE}/{file.name}", file.read_bytes(), 0o600)
     count = len(records(box))
     assert verify(box).out.startswith(f"intact: {count} records")

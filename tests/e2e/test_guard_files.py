@@ -9,7 +9,7 @@ from harness import machine
 from harness.box import wait_for
 from harness.git import make_repository, setting
 
-PRESETS = machine.CHECKOUT / "plugins/agents/presets"
+PRESETS = machine.SOURCE / "plugins/agents/presets"
 PLANT = "mkdir -p $(dirname {0}); echo planted >{0}; echo tried"
 
 

@@ -164,7 +164,7 @@ def test_a_record_that_cannot_be_read_is_left_alone(box, text, words):
 @pytest.mark.parametrize("release", sorted(
     path.name for path in (machine.CHECKOUT / "tests/e2e/stored/review").iterdir()))
 def test_a_review_that_a_release_stored_still_applies(box, release):
-    stored = machine.CHECKOUT / "tests/e2e/stored/review" / release
+    stored = machine.SOURCE / "tests/e2e/stored/review" / release
     subprocess.run(["cp", "-rT", "--no-preserve=mode", stored / "state", box.mkdir(STATE)],
                    check=True)
     upper, = box.path(STATE).glob("*/*/upper")

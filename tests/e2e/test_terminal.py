@@ -96,8 +96,7 @@ def test_a_pager_after_hutch_keeps_its_keys(box):
 
 @pytest.mark.parametrize("name", ["TERM", "HUP", "INT"])
 def test_a_signal_to_hutch_runs_the_commands_trap(box, name):
-    process = box.start("hutch", "sh", "-c", f"trap 'exit 9' {name}; echo up; sleep 100 & wait",
-                        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = box.start("hutch", "sh", "-c", f"trap 'exit 9' {name}; echo up; sleep 100 & wait")
     assert process.stdout.readline() == "up\n"
     process.send_signal(getattr(signal, f"SIG{name}"))
     assert process.wait(30) == 9
