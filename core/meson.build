@@ -41,6 +41,7 @@ core_library = static_library(
     'jail/cover.c',
     'jail/exec.c',
     'jail/forerunner.c',
+    'jail/hold.c',
     'jail/init.c',
     'jail/jail.c',
     'jail/landlock.c',

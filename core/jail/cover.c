@@ -7,6 +7,7 @@
 #include "helpers/file.h"
 #include "helpers/open.h"
 #include "helpers/path.h"
+#include "jail/hold.h"
 #include "jail/tree.h"
 
 enum { SHADOW_MAX = 256 << 20 };
@@ -17,8 +18,7 @@ static const char *const blanks[2][2] = {{"empty", "empty.d"}, {"denied", "denie
 struct coverer {
     const struct plan *plan;
     struct arena arena;
-    int root, tools;
-    int top; /* of the stack of held folders, or -1 */
+    int root, tools, holds;
     struct table held;
     bool starting;
 };
@@ -27,7 +27,6 @@ static void coverer_free(struct coverer *coverer)
 {
     arena_free(&coverer->arena);
     close_fd(&coverer->tools);
-    close_fd(&coverer->top);
 }
 
 /* A link in the way means that the path is no longer the one that was guarded. */
@@ -41,18 +40,6 @@ static bool is_out_of_reach(void)
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES;
 }
 
-static int push(struct coverer *coverer, int tree)
-{
-    if (coverer->top < 0)
-        coverer->top = openat(coverer->tools, "held", O_PATH | O_CLOEXEC);
-    int result = tree < 0 || coverer->top < 0 ? -1 : tree_attach(tree, coverer->top);
-    close_fd(&coverer->top);
-    coverer->top = tree;
-    return result;
-}
-
-/* A folder that is a mount point anywhere cannot be renamed. So each is cloned onto a hidden stack,
- * where the next one covers it. Mounting it in place would make rename give EXDEV. */
 static int hold_parents(struct coverer *coverer, const char *inside)
 {
     const char *folder = path_parent(&coverer->arena, inside);
@@ -64,17 +51,9 @@ static int hold_parents(struct coverer *coverer, const char *inside)
         table_put(&coverer->arena, &coverer->held, folder, coverer);
         auto_close int place = open_place(coverer->root, folder);
         if (place < 0 ? !is_out_of_reach()
-                      : push(coverer, tree_clone(place, "", TREE_READ_ONLY, true)) < 0)
+                      : holds_add(coverer->holds, place, coverer->tools, blanks[1][1]) < 0)
             return fail_with(errno, "hold %s in place", folder);
     }
-    return 0;
-}
-
-static int end_holding(struct coverer *coverer)
-{
-    if (coverer->top >= 0 &&
-        push(coverer, tree_clone(coverer->tools, blanks[1][1], TREE_READ_ONLY, false)) < 0)
-        return fail_with(errno, "hide the held folders");
     return 0;
 }
 
@@ -156,8 +135,6 @@ static int cover(struct coverer *coverer, struct guard *const *guards, size_t co
                 return -1;
         }
     }
-    if (end_holding(coverer) < 0)
-        return -1;
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < places[i].count; j++)
             if (cover_place(coverer, sorted[i], places[i].items[j]) < 0 && errno != ENOENT)
@@ -172,15 +149,15 @@ static int make_tools(struct coverer *coverer)
         return -1;
     int tools = coverer->tools = openat(coverer->root, name, O_PATH | O_CLOEXEC);
     return mknodat(tools, blanks[0][0], S_IFREG | 0444, 0) | mkdirat(tools, blanks[0][1], 0555) |
-           mknodat(tools, blanks[1][0], S_IFREG, 0) | mkdirat(tools, blanks[1][1], 0) |
-           mkdirat(tools, "held", 0);
+           mknodat(tools, blanks[1][0], S_IFREG, 0) | mkdirat(tools, blanks[1][1], 0);
 }
 
-int cover_all(const struct plan *plan, int root)
+int cover_all(const struct plan *plan, int root, int *holds)
 {
-    __attribute__((cleanup(coverer_free))) struct coverer coverer = {
-        plan, .root = root, .tools = -1, .top = -1, .starting = true};
-    if (make_tools(&coverer) < 0)
+    __attribute__((cleanup(coverer_free))) struct coverer coverer = {plan, .root = root,
+                                                                     .tools = -1, .starting = true};
+    if (make_tools(&coverer) < 0 ||
+        (*holds = coverer.holds = holds_make(coverer.tools, blanks[1][1])) < 0)
         return fail_with(errno, "make " INSIDE_TOOLS);
     for (size_t i = 0; i < plan->mount_count; i++)
         if (plan->mounts[i]->kind != MOUNT_LINK &&
@@ -189,10 +166,11 @@ int cover_all(const struct plan *plan, int root)
     return cover(&coverer, plan->guards, plan->guard_count);
 }
 
-int cover_again(const struct plan *plan, int root, struct guard *const *guards, size_t count)
+int cover_again(const struct plan *plan, int root, int holds, struct guard *const *guards,
+                size_t count)
 {
     __attribute__((cleanup(coverer_free))) struct coverer coverer = {
-        plan, .root = root, .tools = open_place(root, INSIDE_TOOLS), .top = -1};
+        plan, .root = root, .tools = open_place(root, INSIDE_TOOLS), .holds = holds};
     return cover(&coverer, guards, count);
 }
 

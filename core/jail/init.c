@@ -70,15 +70,16 @@ static int drop_privileges(void)
     return 0;
 }
 
-static int report_ready(struct init *init)
+static int report_ready(struct init *init, int *holds)
 {
     const struct inheritance *inheritance = init->inheritance;
-    auto_close int root = open("/", O_PATH | O_CLOEXEC), master = -1;
+    auto_close int root = open("/", O_PATH | O_CLOEXEC), given = take_fd(holds), master = -1;
     if (inheritance->has_terminal &&
         (openpty(&master, &init->terminal, NULL, &inheritance->modes, &inheritance->size) < 0 ||
          ioctl(init->terminal, TIOCSCTTY, 0) < 0))
         return fail_with(errno, "make a terminal inside");
-    return message_send(init->control, MESSAGE_READY, 0, (int[]){root, master}, master < 0 ? 1 : 2);
+    return message_send(init->control, MESSAGE_READY, 0, (int[]){root, given, master},
+                        master < 0 ? 2 : 3);
 }
 
 static int raise_walls(struct init *init, uid_t uid, gid_t gid)
@@ -87,13 +88,14 @@ static int raise_walls(struct init *init, uid_t uid, gid_t gid)
     /* getppid() is 0 here. A supervisor that died before this shows on the control socket. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
         return fail_with(errno, "start the sandbox's session");
+    int holds = -1;
     if (init_map_ids(plan->arena, uid, gid) < 0 || hand_over_namespaces(init) < 0 ||
-        root_build(plan, init->control) < 0)
+        root_build(plan, init->control, &holds) < 0)
         return -1;
     if (sethostname(INSIDE_HOSTNAME, strlen(INSIDE_HOSTNAME)) < 0)
         return fail_with(errno, "name the sandbox");
     /* The supervisor gets on with its part meanwhile. The command starts only after all this. */
-    if (report_ready(init) < 0 || drop_privileges() < 0 || landlock_confine(plan) < 0)
+    if (report_ready(init, &holds) < 0 || drop_privileges() < 0 || landlock_confine(plan) < 0)
         return -1;
     unsigned filter = (plan->nested ? FILTER_NESTED : 0) | (plan->ptrace ? FILTER_PTRACE : 0);
     return plan->seccomp ? seccomp_confine(filter) : 0;

@@ -1,6 +1,7 @@
 #include "jail/jail.h"
 
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -72,12 +73,12 @@ int jail_cover(const struct jail *jail, const struct plan *plan, struct guard *c
     pid_t helper = fork();
     if (helper == 0) {
         /* The sandbox may have used up the supervisor's descriptors through the gateway. */
-        int highest = jail->root > jail->mount_namespace ? jail->root : jail->mount_namespace;
+        int highest = MAX(jail->mount_namespace, MAX(jail->root, jail->holds));
         close_range((unsigned)highest + 1, ~0U, 0);
         if (setns(jail->user_namespace, CLONE_NEWUSER) < 0 ||
             setns(jail->mount_namespace, CLONE_NEWNS) < 0)
             _exit(-fail_with(errno, "join the sandbox"));
-        _exit(-cover_again(plan, jail->root, guards, count));
+        _exit(-cover_again(plan, jail->root, jail->holds, guards, count));
     }
     int status = 0;
     if (helper < 0 || waitpid(helper, &status, 0) < 0)
@@ -100,6 +101,7 @@ void jail_end(struct jail *jail)
  * along with that socket, the descriptors are dropped by the kernel's own collector instead. */
 void jail_release(struct jail *jail, const struct plan *plan)
 {
+    close_fd(&jail->holds);
     int pair[2] = {-1, -1};
     bool overlaid = false; /* the next run may want the same layers at once */
     for (size_t i = 0; i < plan->mount_count; i++)

@@ -24,10 +24,10 @@ struct inheritance {
 struct jail {
     pid_t init;
     int control, sockets;
-    int user_namespace, mount_namespace, root;
+    int user_namespace, mount_namespace, root, holds;
 };
 
-#define NO_JAIL ((struct jail){0, -1, -1, -1, -1, -1})
+#define NO_JAIL ((struct jail){0, -1, -1, -1, -1, -1, -1})
 
 /* Clones init, which goes on to send the messages of jail/message.h. */
 int jail_start(struct jail *jail, const struct plan *plan, const struct inheritance *inheritance,

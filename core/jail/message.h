@@ -10,7 +10,7 @@ enum message_type {
     /* From init. */
     MESSAGE_NAMESPACES, /* user and mount; unless the network is the host's, netlink and UDP too */
     MESSAGE_SOCKET,     /* a mount's index, and its listener */
-    MESSAGE_READY,      /* the root, and the terminal's master if there is one */
+    MESSAGE_READY,      /* the root, the holds, and the terminal's master if there is one */
     MESSAGE_STOPPED,    /* the signal */
     MESSAGE_EXITED,     /* the status; nothing else is left inside */
     /* To init. */

@@ -224,7 +224,7 @@ static int protect_proc(int root)
     return 0;
 }
 
-static int furnish(struct builder *builder)
+static int furnish(struct builder *builder, int *holds)
 {
     const struct plan *plan = builder->plan;
     for (size_t i = 0; i < plan->mount_count; i++)
@@ -237,7 +237,8 @@ static int furnish(struct builder *builder)
         if (folder < 0 || fchmodat(folder, ".", 0700, 0) < 0)
             return fail_with(errno, "make %s inside", runtime);
     }
-    if ((getuid() == 0 && protect_proc(builder->root) < 0) || cover_all(plan, builder->root) < 0)
+    if ((getuid() == 0 && protect_proc(builder->root) < 0) ||
+        cover_all(plan, builder->root, holds) < 0)
         return -1;
 
     for (size_t i = 0; i < plan->mount_count; i++) {
@@ -250,14 +251,14 @@ static int furnish(struct builder *builder)
     return tree_make_read_only(builder->root) < 0 ? fail_with(errno, "make / read-only") : 0;
 }
 
-int root_build(const struct plan *plan, int control)
+int root_build(const struct plan *plan, int control, int *holds)
 {
     struct builder builder = {plan, plan->arena, control, .store = -1, .root = -1, .parent = -1};
     builder.trees = arena_alloc(plan->arena, plan->mount_count * sizeof(int));
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return advise_on_namespaces(errno);
     mode_t usual = umask(0);
-    if (open_trees(&builder) < 0 || make_store(&builder) < 0 || furnish(&builder) < 0)
+    if (open_trees(&builder) < 0 || make_store(&builder) < 0 || furnish(&builder, holds) < 0)
         return -1;
     umask(usual);
 

@@ -3,5 +3,5 @@
 
 #include "plan/plan.h"
 
-/* Sends each planned socket over `control`, as MESSAGE_SOCKET. */
-int root_build(const struct plan *plan, int control);
+/* Sends each planned socket over `control`, as MESSAGE_SOCKET. `holds` is for cover_again. */
+int root_build(const struct plan *plan, int control, int *holds);

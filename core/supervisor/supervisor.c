@@ -21,11 +21,10 @@ static int make_folders(const struct plan *plan)
     return 0;
 }
 
-static int start_command(struct supervisor *supervisor, int root, int master)
+static int start_command(struct supervisor *supervisor, int master)
 {
     struct launch *launch = supervisor->launch;
     struct streams *streams = &supervisor->streams;
-    supervisor->jail.root = root;
     if ((master >= 0 &&
          terminal_attach(&streams->terminal, &supervisor->loop, master, streams->shown_on) < 0) ||
         cgroup_enter(supervisor) < 0 || network_start(supervisor) < 0)
@@ -64,7 +63,9 @@ static int hear_init(struct supervisor *supervisor)
         return events_serve_socket(supervisor, supervisor->launch->plan.mounts[message.value],
                                    fds[0]);
     case MESSAGE_READY:
-        return start_command(supervisor, fds[0], fds[1]);
+        supervisor->jail.root = fds[0];
+        supervisor->jail.holds = fds[1];
+        return start_command(supervisor, fds[2]);
     case MESSAGE_STOPPED:
         job_command_stopped(supervisor, message.value);
         return 0;

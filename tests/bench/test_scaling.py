@@ -33,7 +33,7 @@ def test_masks(box, figures):
         assert session.run("find . -name '*.key' -empty | wc -l").out == str(count)
         kib = peak(session.process.pid)
         began = time.perf_counter()
-        session.end().out
+        session.end()
         return seconds + time.perf_counter() - began, kib
 
     for count in (1000, 10000):

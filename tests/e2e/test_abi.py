@@ -126,7 +126,7 @@ def test_a_plugin_that_uses_every_call_runs(box, internet, include):
     check_network(box, inside)
     wait_for(lambda: all(f"hutch: {line}\n" in box.read("~/log") for line in (
         "service echo", "spawn spawned", f"appeared {box.project}/later")))
-    assert inside.end().returncode == 0
+    inside.end()
 
     said = box.read("~/log")
     for line in ("option one from 3", f"guarded {box.project}/pinned", "access 3 0",

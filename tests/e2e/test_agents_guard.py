@@ -91,7 +91,7 @@ def test_two_runs_both_count(box):
     save_in(sessions[0], "~/.claude.json", {"theme": "dark"})
     save_in(sessions[1], "~/.claude.json", {"userID": "1"})
     for session in sessions:
-        session.end().out
+        session.end()
     assert load(box, "~/.claude.json") == {"theme": "dark", "userID": "1"}
 
 

@@ -105,7 +105,7 @@ def test_repeats_are_folded_with_their_bytes(box, internet):
     session.run("for i in $(seq 20); do curl -s http://api.example.com >/dev/null; done").out
     wait_for(lambda: sum(record["count"] for record in events(box, "connection")) == 20)
     session.run("for i in 1 2 3; do curl -s http://api.example.com >/dev/null; done").out
-    session.end().out
+    session.end()
     folded = events(box, "connection")
     assert len(folded) < 10 and sum(record["count"] for record in folded) == 23
     assert sum(record["data"]["received"] for record in folded) == \

@@ -168,7 +168,7 @@ def test_no_stub_and_no_lock_show_on_the_host(box, killed):
         session.process.kill()
         session.process.wait()
     else:
-        session.end().out
+        session.end()
     assert (tree(box), box.outside("git status --short --ignored").out) == before
     box.outside("git config a.b c && git commit -q --allow-empty -m two").out
 
@@ -237,7 +237,7 @@ def test_a_new_repository_is_cleaned_while_the_command_runs(box, existing):
     wait_for(lambda: not box.path(f"{folder}/.git/hooks/pre-commit").exists()
              and not setting(box, "core.pager", cwd=folder))
     assert setting(box, "user.name", cwd=folder) == "Kept"
-    assert session.end().returncode == 0
+    session.end()
 
 
 def test_a_project_that_is_read_only_needs_no_guard(box):

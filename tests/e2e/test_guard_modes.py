@@ -18,6 +18,7 @@ def test_under_nested_a_changed_pin_is_restored(box):
     session.run("git remote add inner https://example.com/a").out
     box.outside("rm -r .claude .git/hooks/pre-push; " + HOOK.format(".git/hooks/pre-commit")
                 + "; git config core.fsmonitor 'touch ~/ran'; git config user.name Outer").out
+    wait_for(lambda: session.run("test -L .git/config").returncode == 0)
     errors = session.end().stderr
     box.outside("git status && git commit -q --allow-empty -m two").out
     assert not box.path("~/ran").exists()

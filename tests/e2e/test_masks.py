@@ -64,7 +64,36 @@ def test_a_mask_covers_what_the_host_saves_or_creates_later(box, files, glob, na
         box.write("~/draft", text).rename(box.path(name))
         wait_for(lambda: session.run(f"cat {name}").out == "")
         assert box.read(name) == text
-    assert session.end().returncode == 0
+    session.end()
+
+
+@pytest.mark.parametrize("removed", "abc")
+def test_other_folders_stay_in_place_when_the_host_removes_one(box, removed):
+    for folder in "abc":
+        box.write(f"{folder}/key", "secret")
+    rename = "for f in *; do mv $f moved 2>/dev/null && mv moved $f && echo $f; done; echo ran"
+    assert box.inside(rename).out.split() == ["a", "b", "c", "ran"]
+    session = box.session("--mask=*/key")
+    box.outside(f"rm -r {removed}").out
+    assert session.run(rename).out == "ran"
+
+    for folder in "abc":
+        box.mkdir(folder)
+        box.write("~/draft", "secret").rename(box.path(f"{folder}/key"))
+        wait_for(lambda: session.run(f"cat {folder}/key").out == "")
+    assert session.run(rename).out == "ran"
+    assert session.end().stderr == ""
+
+
+def test_the_hosts_saves_add_no_mounts(box):
+    box.write("keys/deep/key", "secret")
+    session = box.session("--mask=keys/deep/key")
+    count = "wc -l </proc/self/mountinfo"
+    before = session.run(count).out
+    for _ in range(5):
+        box.write("~/draft", "secret").rename(box.path("keys/deep/key"))
+        wait_for(lambda: session.run("cat keys/deep/key").out == "")
+    assert session.run(count).out == before
 
 
 def test_a_later_mask_reaches_a_nested_sandbox(box):

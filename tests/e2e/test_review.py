@@ -216,7 +216,7 @@ def test_a_live_review_can_be_read_but_not_changed(box):
     for arguments in [["--review", "true"], ["review", "apply"], ["review", "discard"]]:
         box.hutch(*arguments).refused("in use")
     assert session.run("ls src").out == "new"
-    session.end().out
+    session.end()
     review(box, "apply").out
     assert os.listdir(box.path("src")) == ["new"]
 

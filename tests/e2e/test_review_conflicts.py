@@ -28,7 +28,7 @@ def both_change(box, inside, outside, when):
         session.process.wait()
         wait_for(lambda: box.hutch("--review", "true").returncode == 0)
     else:
-        session.end().out
+        session.end()
     if when == "after":
         box.outside(outside).out
 

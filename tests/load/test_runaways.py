@@ -39,7 +39,7 @@ def test_a_sandbox_at_its_process_limit_holds_back_no_other(box):
     session = box.session("--rlimit", "nproc=50")
     assert "fork" in session.run("for n in $(seq 300); do sleep 999 >&- 2>&- & done").stdout
     assert loop(box, "fork", "", 40, "--rlimit", "nproc=50") == (40, "unstopped")
-    session.end().out
+    session.end()
 
 
 @pytest.mark.parametrize("folder", ["/tmp", "/var/tmp", "/dev/shm", "/run", "/home/tester"])
@@ -63,5 +63,5 @@ def test_a_full_tmp_costs_no_setting_and_can_be_emptied(box):
     assert "No space left" in session.run("head -c 2M /dev/zero >/tmp/big").stdout
     assert session.run("git config user.name Full").returncode != 0
     assert session.run("cat .env; rm /tmp/big; git config user.email a@example.com").out == ""
-    session.end().out
+    session.end()
     assert box.outside("git config user.name; git config user.email").out == "Before\na@example.com"
