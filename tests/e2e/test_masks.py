@@ -1,5 +1,6 @@
 """Masks and denials, and that they hold while the host changes files."""
 import os
+import random
 
 import pytest
 
@@ -94,6 +95,32 @@ def test_the_hosts_saves_add_no_mounts(box):
         box.write("~/draft", "secret").rename(box.path("keys/deep/key"))
         wait_for(lambda: session.run("cat keys/deep/key").out == "")
     assert session.run(count).out == before
+
+
+def test_held_folders_do_not_show_even_with_capabilities(box):
+    box.write("keys/key", "secret")
+    script = "grep -c /.hutch/held/ /proc/self/mountinfo; umount -l /.hutch/held; ls /.hutch/held"
+    result = box.hutch("--nested", "--mask=keys/key", "unshare", "-Urm", "sh", "-c", script)
+    mounts, *names = result.out.split()
+    assert int(mounts) > 0 and names == []
+
+
+CHANGES = ["mkdir -p {0}/{1}; echo secret >~/draft; mv -T ~/draft {0}/{1}/key",
+           "mkdir -p {0}; echo secret >{0}/key", "mkdir -p {0}/key/{1}", "rm -rf {0}",
+           "rm -rf {0}/{1}", "rm -rf {0}/key", "mv -T {0} {1}", "mv -T {0}/{1} {1}/{0}",
+           "rm -rf {0}; touch {0}", "rm -rf {0}/key; ln -s ../{1}/key {0}/key"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_run_outlives_whatever_the_host_does_to_its_folders(box, seed):
+    draw = random.Random(seed)
+    box.write("~/changes", "\n".join(draw.choice(CHANGES).format(*draw.choices("abc", k=2))
+                                     for _ in range(500)))
+    session = box.session("--mask=**/key")
+    box.outside("sh ~/changes; mkdir -p last/one; echo secret >last/one/key").out
+    assert "last/one/key" in box.outside(LIST).out
+    wait_for(lambda: session.run(LIST).out == "")
+    session.end()
 
 
 def test_a_later_mask_reaches_a_nested_sandbox(box):
