@@ -117,8 +117,8 @@ def test_a_review_that_fills_the_disk_keeps_what_it_wrote(box, disk):
     disk.fill()
     assert FULL in session.run("head -c 1M /dev/zero >big").stdout
     session.run("rm -f big")
-    result = session.end()
-    assert FULL in result.stderr or "1 change" in result.stderr
+    result = session.end(statuses=(0, 125))
+    assert (FULL if result.returncode else "1 change") in result.stderr
     assert box.read("file") == "one\n"
     assert pending(box) == {"file": "modified"}
     review(box, "apply").refused(FULL)
