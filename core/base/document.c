@@ -12,6 +12,9 @@ static int read_stream(struct arena *arena, const char *path, char **text, size_
     /* Opening /dev/fd/N again fails for a socket, or for another user's pipe. */
     uint64_t number = 0;
     bool inherited = text_number(text_after(path, "/dev/fd/"), INT_MAX, &number);
+    /* One that closes on exec is hutch's own, not the caller's. */
+    if (inherited && fcntl((int)number, F_GETFD) != 0)
+        return -EBADF;
     auto_close int fd =
         inherited ? fcntl((int)number, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)

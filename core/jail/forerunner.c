@@ -1,7 +1,9 @@
 #include "jail/forerunner.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/prctl.h>
@@ -17,20 +19,20 @@ __attribute__((no_sanitize("address"))) static int run(void *argument)
     uint64_t all = UINT64_MAX; /* stopped by Ctrl-Z, it would keep the supervisor waiting */
     if (syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all) < 0 ||
         syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != forerunner->parent ||
-        unshare(EARLY_NAMESPACES) < 0)
+        unshare(OWNED_NAMESPACES) < 0)
         return 1;
     while (!forerunner->ordered)
         syscall(SYS_futex, &forerunner->ordered, FUTEX_WAIT_PRIVATE, 0, NULL);
-    clone(forerunner->body, forerunner->child_stack,
-          forerunner->flags | CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD, forerunner->argument,
-          &forerunner->child);
+    clone(forerunner->body, forerunner->child_stack, CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD,
+          forerunner->argument, &forerunner->child);
     return 0;
 }
 
 void forerunner_start(struct forerunner *forerunner)
 {
     *forerunner = (struct forerunner){.parent = getpid()};
-    if (sched_getaffinity(0, sizeof forerunner->cores, &forerunner->cores) < 0)
+    if (sched_getaffinity(0, sizeof forerunner->cores, &forerunner->cores) < 0 ||
+        (forerunner->host_mounts = open("/proc/self/mounts", O_RDONLY | O_CLOEXEC)) < 0)
         return;
     forerunner->pid = clone(run, forerunner->stack + sizeof forerunner->stack,
                             CLONE_VM | CLONE_FILES | CLONE_NEWUSER | SIGCHLD, forerunner);
@@ -53,15 +55,16 @@ __attribute__((noinline, no_sanitize("address"))) static void order(struct forer
     forerunner->pid = 0;
 }
 
-pid_t forerunner_clone(struct forerunner *forerunner, int (*body)(void *), void *argument,
-                       int flags)
+pid_t forerunner_clone(struct forerunner *forerunner, int (*body)(void *), void *argument)
 {
+    /* The plan may rest on a mount that the copy lacks, as when planning set off an automount. */
+    if (forerunner->pid <= 0 || poll(&(struct pollfd){forerunner->host_mounts, POLLPRI}, 1, 0) != 0)
+        return 0;
     forerunner->body = body;
     forerunner->argument = argument;
-    forerunner->flags = flags;
     /* The child must inherit these as the caller has them now. */
     struct rlimit files;
-    if (forerunner->pid > 0 && getrlimit(RLIMIT_NOFILE, &files) == 0 &&
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 &&
         prlimit(forerunner->pid, RLIMIT_NOFILE, &files, NULL) == 0 &&
         sched_setaffinity(forerunner->pid, sizeof forerunner->cores, &forerunner->cores) == 0)
         order(forerunner);
@@ -72,5 +75,7 @@ void forerunner_end(struct forerunner *forerunner)
 {
     if (forerunner->pid > 0 && kill(forerunner->pid, SIGKILL) == 0)
         waitpid(forerunner->pid, NULL, 0);
-    forerunner->pid = 0;
+    if (forerunner->host_mounts > 0)
+        close(forerunner->host_mounts);
+    forerunner->pid = forerunner->host_mounts = 0;
 }

@@ -1,5 +1,5 @@
-/* The kernel is slow to make a network namespace. So a short-lived process makes one while hutch
- * plans, along with the user namespace that must own it, and then starts init in them. */
+/* The kernel is slow to make namespaces. So a short-lived process makes them while hutch plans, and
+ * then starts init in them. */
 #pragma once
 
 #include <sched.h>
@@ -7,21 +7,25 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-enum { EARLY_NAMESPACES = CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP };
+/* All but the user namespace, which owns them. */
+enum {
+    OWNED_NAMESPACES =
+        CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP
+};
 
 /* Zeroed, it is one that was never started. */
 struct forerunner {
     pid_t pid, parent, child;
     atomic_int ordered;
-    int (*body)(void *), flags;
+    int host_mounts; /* polled, it tells whether they have changed since they were copied */
+    int (*body)(void *);
     void *argument, *child_stack;
     cpu_set_t cores;
     alignas(16) char stack[4096];
 };
 
 void forerunner_start(struct forerunner *forerunner);
-/* Runs `body` in a forked child of the caller, in a new user namespace, EARLY_NAMESPACES and those
- * of `flags`. Returns its id, or 0 if there is none. `argument` must outlive the call. */
-pid_t forerunner_clone(struct forerunner *forerunner, int (*body)(void *), void *argument,
-                       int flags);
+/* Runs `body` in a forked child of the caller, in a new user namespace and OWNED_NAMESPACES.
+ * Returns its id, or 0 if there is none. `argument` must outlive the call. */
+pid_t forerunner_clone(struct forerunner *forerunner, int (*body)(void *), void *argument);
 void forerunner_end(struct forerunner *forerunner);

@@ -29,13 +29,12 @@ static int be_init(void *birth)
 /* Returns init's id, or a negative errno. */
 static pid_t clone_init(struct birth *birth, struct forerunner *forerunner)
 {
-    int flags = CLONE_NEWNS | CLONE_NEWPID;
     int shared = birth->plan->network == NETWORK_HOST ? CLONE_NEWNET : 0;
-    long pid = shared ? 0 : forerunner_clone(forerunner, be_init, birth, flags);
+    long pid = shared ? 0 : forerunner_clone(forerunner, be_init, birth);
     forerunner_end(forerunner);
     if (pid > 0)
         return (pid_t)pid;
-    flags |= CLONE_NEWUSER | (EARLY_NAMESPACES & ~shared);
+    int flags = CLONE_NEWUSER | (OWNED_NAMESPACES & ~shared);
     pid = syscall(SYS_clone, (long)flags | SIGCHLD, NULL, NULL, NULL, NULL);
     if (pid == 0)
         init_main(birth);

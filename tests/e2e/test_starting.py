@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import machine
+from harness.box import wait_for
 from harness.probes import compile_c, python
 
 
@@ -205,6 +206,20 @@ def test_the_hosts_mounts_do_not_come_along(box):
         os.makedirs(f"/srv/mounts/{number}")
         machine.mount("tmpfs", f"/srv/mounts/{number}", "tmpfs")
     assert box.inside("wc -l < /proc/self/mountinfo").out == before
+
+
+def test_a_mount_that_the_host_makes_during_planning_is_seen(box):
+    folder = box.mkdir("late")
+    run = box.start("hutch", "--env-from-file", "/dev/fd/0", "cat", "late/file")
+    child = wait_for(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text).split()[0]
+    wait_for(lambda: not os.path.samefile(f"/proc/{child}/ns/mnt", f"/proc/{run.pid}/ns/mnt"))
+    machine.mount("tmpfs", folder, "tmpfs")
+    box.write("late/file", "on the new mount\n")
+    assert run.communicate("NAME=value\n", timeout=60) == ("on the new mount\n", "")
+
+
+def test_a_descriptor_that_the_caller_did_not_pass_is_not_read(box):
+    box.hutch("--env-from-file", "/dev/fd/3", "true").refused("/dev/fd/3", "Bad file descriptor")
 
 
 def test_closed_streams_are_harmless(box):
