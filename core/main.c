@@ -1,9 +1,14 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
+#include <sys/mman.h>
 
 #include "commands/commands.h"
 #include "helpers/cleanup.h"
 #include "loader/service.h"
+
+/* About what the manifests and a plan take. */
+enum { USUAL_HEAP = 288 * 1024 };
 
 static const struct {
     const char *name;
@@ -31,6 +36,15 @@ static int dispatch(struct launch *launch, const char *const *words)
     return settings_on(settings, "init") ? command_init(launch) : command_run(launch);
 }
 
+/* One call maps these pages sooner than a fault for each would. */
+static void warm_heap(void)
+{
+    mallopt(M_TOP_PAD, USUAL_HEAP);
+    auto_free char *first = malloc(1);
+    if (first)
+        madvise(first - (uintptr_t)first % (size_t)getpagesize(), USUAL_HEAP, MADV_POPULATE_WRITE);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 1)
@@ -44,6 +58,7 @@ int main(int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
             return EXIT_HUTCH;
     signal(SIGCHLD, SIG_DFL);
+    warm_heap();
 
     struct launch launch = {0};
     int status = dispatch(&launch, words);

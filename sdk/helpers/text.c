@@ -50,7 +50,7 @@ bool list_has(const char *const *list, const char *text)
 
 bool text_equal(const char *a, const char *b)
 {
-    return a && b && strcmp(a, b) == 0;
+    return a && b && *a == *b && strcmp(a, b) == 0;
 }
 
 const char *text_after(const char *text, const char *prefix)
