@@ -1,9 +1,9 @@
 /* `hutch review apply` and `discard PATH`: which of the selected changes can go, and in what
  * order. */
+#include "../common/tree.h"
 #include "command.h"
 #include "hold.h"
 #include "place.h"
-#include "tree.h"
 
 enum { OBSTACLES_SHOWN = 40 };
 

@@ -1,10 +1,10 @@
 #include "command.h"
 
+#include "../common/tree.h"
 #include "helpers/glob.h"
 #include "hold.h"
 #include "place.h"
 #include "settle.h"
-#include "tree.h"
 
 static const char usage[] =
     "usage: hutch review COMMAND [--project FOLDER] [--] [PATH...]\n"

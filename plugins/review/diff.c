@@ -1,9 +1,9 @@
 /* `hutch review diff`, in git's patch format. The host's diff program finds the hunks. */
 #include <fcntl.h>
 
+#include "../common/tree.h"
 #include "command.h"
 #include "helpers/links.h"
-#include "tree.h"
 
 /* Both sides together fit in what hutch_run returns, even at two bytes a line. */
 enum { TEXT_MAX = 4 * 1024 * 1024, DIFF_SECONDS = 60 };

@@ -4,12 +4,11 @@
 #include <linux/limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/xattr.h>
 
+#include "../common/tree.h"
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
-#include "tree.h"
 
 static int check_unchanged(int folder, const struct entry *entry)
 {
@@ -38,20 +37,6 @@ int place_remove(const struct store *store, struct entry *entry)
     return 0;
 }
 
-/* Holes stay holes: a file that is terabytes long cost the sandbox nothing. */
-static int copy_bytes(int from, int to, off_t size)
-{
-    for (off_t at = 0; (at = lseek(from, at, SEEK_DATA)) >= 0;) {
-        off_t end = lseek(from, at, SEEK_HOLE);
-        if (end < 0 || lseek(to, at, SEEK_SET) < 0)
-            return -1;
-        while (at < end)
-            if (sendfile(to, from, &at, (size_t)(end - at)) <= 0)
-                return -1;
-    }
-    return errno == ENXIO ? ftruncate(to, size) : -1;
-}
-
 /* The layer's copy carries the host file's attributes. Not every file system takes them. */
 static void copy_attributes(int from, int to)
 {
@@ -75,7 +60,7 @@ static int draft_file(int source, const char *name, int folder, const char *draf
     if (from < 0 || fstat(from, &status) < 0)
         return -1;
     auto_close int to = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (to < 0 || copy_bytes(from, to, status.st_size) < 0)
+    if (to < 0 || tree_copy_bytes(from, to, status.st_size) < 0)
         return -1;
     copy_attributes(from, to);
     if (fchmod(to, status.st_mode & ALLPERMS) < 0)

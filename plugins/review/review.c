@@ -5,10 +5,10 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "../common/tree.h"
 #include "command.h"
 #include "helpers/glob.h"
 #include "settle.h"
-#include "tree.h"
 
 struct review {
     struct store **stores;

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/xattr.h>
 
+#include "../common/tree.h"
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
-#include "tree.h"
 
 /* Each level holds two descriptors, and a path must fit in one system call. */
 enum { DEPTH_MAX = 256, FOLDER_PATH_MAX = PATH_MAX - NAME_MAX - 2 };
@@ -90,30 +90,11 @@ static bool changed_since(const struct statx *status, int64_t since)
            (changed >= since && changed != nanoseconds(status->stx_mtime));
 }
 
-/* Where a file next holds anything but a hole. */
-static off_t next_data(int fd, off_t from, off_t size)
-{
-    off_t data = lseek(fd, from, SEEK_DATA);
-    if (data >= 0)
-        return data;
-    return errno == ENXIO ? size : from;
-}
-
 static bool same_bytes(const struct level *at, const char *name, off_t size)
 {
     auto_close int old = tree_open(at->host, name, O_RDONLY);
     auto_close int new = tree_open(at->upper, name, O_RDONLY);
-    for (off_t done = 0; done < size;) {
-        char ours[32768], theirs[sizeof ours];
-        off_t in_old = next_data(old, done, size), in_new = next_data(new, done, size);
-        done = in_old < in_new ? in_old : in_new;
-        ssize_t count = pread(old, ours, sizeof ours, done);
-        if (count <= 0 || pread(new, theirs, sizeof theirs, done) != count ||
-            memcmp(ours, theirs, (size_t)count) != 0)
-            return count == 0 && done == size;
-        done += count;
-    }
-    return true;
+    return tree_same_bytes(old, new, size);
 }
 
 static bool differs(const struct level *at, const struct entry *entry, off_t old_size,

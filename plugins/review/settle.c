@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
+#include "../common/tree.h"
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
-#include "tree.h"
 
 static int add_whiteout(const struct store *store, struct entry *entry)
 {

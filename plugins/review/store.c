@@ -7,11 +7,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "../common/tree.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 #include "helpers/json.h"
 #include "helpers/path.h"
-#include "tree.h"
 
 enum { VERSION = 1, RECORD_MAX = 1 << 30 };
 
