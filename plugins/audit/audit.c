@@ -1,5 +1,6 @@
 /* Records every event of a run in a signed log. */
 #include <sys/timerfd.h>
+#include <sys/utsname.h>
 
 #include "command.h"
 #include "fold.h"
@@ -25,6 +26,19 @@ static int32_t read_setting(hutch *h, const char *option, uint64_t least, uint64
                       (unsigned)most);
 }
 
+/* A collector gets records from many machines, often through relays that rewrite the header. */
+static const char *describe_author(hutch *h)
+{
+    struct utsname machine = {0};
+    uname(&machine);
+    auto_buffer struct buffer out = {0};
+    buffer_add_text(&out, "\"user\":");
+    buffer_add_json(&out, hutch_fact(h, "user"));
+    buffer_printf(&out, ",\"uid\":%u,\"machine\":", getuid());
+    buffer_add_json(&out, machine.nodename);
+    return arena_strdup(hutch_arena(h), out.bytes);
+}
+
 static int32_t plan(hutch *h)
 {
     if (hutch_option_source(h, "audit-log") != HUTCH_UNSET && !hutch_enabled(h, "audit-log"))
@@ -34,6 +48,7 @@ static int32_t plan(hutch *h)
         read_setting(h, "audit-keep", 2, LOG_FILES_MAX, &audit->settings.files) < 0)
         return -ECANCELED;
     audit->settings.file_size *= 1024;
+    audit->settings.author = describe_author(h);
     const char *socket = hutch_value(h, "audit-syslog");
     if (hutch_enabled(h, "audit-syslog"))
         audit->syslog = socket ? hutch_path(h, socket) : "/dev/log";
@@ -45,7 +60,7 @@ static int32_t plan(hutch *h)
 static int32_t forward(hutch *h, const char *lines, bool launching)
 {
     struct audit *audit = h->data;
-    int result = forward_lines(audit->syslog, lines);
+    int result = forward_lines(audit->syslog, audit->settings.author, lines);
     if (result < 0 && launching) {
         audit->syslog_down = true;
         return hutch_fail(h, "--audit-syslog: send to %s: %s; is a syslog daemon listening there?",

@@ -11,7 +11,7 @@
 #include "helpers/cleanup.h"
 
 /* rsyslog cuts a message at 8 KiB, and quoting can double a part. */
-enum { WHOLE_MAX = 7800, PART_MAX = 3800, WAIT_SECONDS = 2 };
+enum { WHOLE_MAX = 7800, PART_MAX = 3700, WAIT_SECONDS = 2 };
 
 static int send_message(int fd, const char *text, size_t size)
 {
@@ -21,7 +21,7 @@ static int send_message(int fd, const char *text, size_t size)
     return TEMP_FAILURE_RETRY(send(fd, message.bytes, message.size, MSG_NOSIGNAL)) < 0 ? -errno : 0;
 }
 
-static int send_parts(int fd, const char *line, size_t size)
+static int send_parts(int fd, const char *author, const char *line, size_t size)
 {
     int result = 0;
     for (unsigned part = 1; result == 0 && size > 0; part++) {
@@ -30,7 +30,7 @@ static int send_parts(int fd, const char *line, size_t size)
         size_t length = size < PART_MAX ? size : PART_MAX;
         while (length < size && (line[length] & 0xc0) == 0x80)
             length++;
-        buffer_printf(&out, "{\"version\":1,\"part\":%u,\"more\":%s,\"text\":", part,
+        buffer_printf(&out, "{\"version\":1,%s,\"part\":%u,\"more\":%s,\"text\":", author, part,
                       length < size ? "true" : "false");
         buffer_add_json(&out, arena_copy(&scratch, line, length));
         buffer_add_text(&out, "}");
@@ -41,7 +41,7 @@ static int send_parts(int fd, const char *line, size_t size)
     return result;
 }
 
-int forward_lines(const char *socket_path, const char *lines)
+int forward_lines(const char *socket_path, const char *author, const char *lines)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(socket_path) >= sizeof address.sun_path)
@@ -55,7 +55,7 @@ int forward_lines(const char *socket_path, const char *lines)
     int result = 0;
     while (result == 0 && *lines) {
         size_t size = strcspn(lines, "\n");
-        result = (size > WHOLE_MAX ? send_parts : send_message)(fd, lines, size);
+        result = size > WHOLE_MAX ? send_parts(fd, author, lines, size) : send_message(fd, lines, size);
         lines += size + (lines[size] == '\n');
     }
     return result;

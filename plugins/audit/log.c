@@ -97,7 +97,8 @@ static int rotate(struct store *store, const struct log_settings *settings)
     return 0;
 }
 
-static void add_record(struct store *store, const char *run, const char *due, struct buffer *lines)
+static void add_record(struct store *store, const struct log_settings *settings, const char *due,
+                       struct buffer *lines)
 {
     auto_buffer struct buffer members = {0};
     struct timespec now;
@@ -106,8 +107,8 @@ static void add_record(struct store *store, const char *run, const char *due, st
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(time, sizeof time, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
     buffer_printf(&members, "\"time\":\"%s.%03ldZ\",\"run\":", time, now.tv_nsec / 1000000);
-    buffer_add_json(&members, run);
-    buffer_printf(&members, ",%s", due);
+    buffer_add_json(&members, settings->run);
+    buffer_printf(&members, ",%s,%s", settings->author, due);
     record_write(lines, &store->keys, &store->head.last, members.bytes);
 }
 
@@ -144,13 +145,13 @@ int log_append(struct store *store, const struct log_settings *settings, const c
            store->head.last.seq >= store->head.file)
         result = rotate(store, settings) < 0 ? -1 : open_tail(store, &tail);
     if (result == 0 && tail.dropped > 0)
-        add_record(store, settings->run,
+        add_record(store, settings,
                    arena_printf(&store->arena,
                                 "\"event\":\"recovered\",\"count\":1,\"data\":{\"dropped\":%zu}",
                                 tail.dropped),
                    lines);
     for (; result == 0 && *due; due++)
-        add_record(store, settings->run, *due, lines);
+        add_record(store, settings, *due, lines);
     if (result == 0)
         result = commit(store, &tail, lines);
     close_fd(&tail.fd);

@@ -5,6 +5,7 @@
 
 struct log_settings {
     const char *run;
+    const char *author; /* the members that name the user and the machine */
     uint64_t file_size, files;
 };
 

@@ -301,6 +301,8 @@ def test_records_go_to_syslog_whole_or_in_parts(box):
         assert message.startswith(b"<86>hutch-audit[") and len(message) < 8000
         text = message.decode().split(": ", 1)[1]
         part = json.loads(text)
+        assert (part["user"], part["uid"], part["machine"]) == \
+            (machine.USER, machine.UID, socket.gethostname())
         received += part.get("text", text) + ("" if part.get("more") else "\n")
     assert len(messages) > 10 and before + received == box.read(FIRST)
 
