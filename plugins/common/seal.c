@@ -1,0 +1,37 @@
+#include "common/seal.h"
+
+#include <sys/random.h>
+
+enum { PLACEHOLDER_LENGTH = 40 };
+
+const char *seal_placeholder(hutch *h)
+{
+    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
+    unsigned char noise[PLACEHOLDER_LENGTH] = {0};
+    /* It need not be secret, only unlike other text, so a failure costs nothing. */
+    (void)!getrandom(noise, sizeof noise, GRND_INSECURE);
+    char *placeholder = arena_alloc(hutch_arena(h), sizeof noise + 1);
+    for (size_t i = 0; i < sizeof noise; i++)
+        placeholder[i] = alphabet[noise[i] % (sizeof alphabet - 1)];
+    return placeholder;
+}
+
+const char *seal_value(hutch *h, const char *name, const char *url, const char *value)
+{
+    const char *placeholder = seal_placeholder(h);
+    auto_buffer struct buffer text = {0};
+    buffer_add_text(&text, "{\"name\":");
+    buffer_add_json(&text, name);
+    buffer_add_text(&text, ",\"hosts\":");
+    buffer_add_json_list(&text, LIST(url));
+    buffer_add_text(&text, ",\"value\":");
+    buffer_add_json(&text, value);
+    buffer_printf(&text, ",\"placeholder\":\"%s\",\"anonymous\":[\"GET,HEAD */**\"]}", placeholder);
+    hutch_share(h, "seal", text.bytes);
+    return placeholder;
+}
+
+void seal_list_readable(hutch *h, const char *name)
+{
+    hutch_share(h, "status", hutch_format(h, "credential %s: readable inside", name));
+}
