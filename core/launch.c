@@ -32,14 +32,14 @@ static int add_user_file(struct launch *launch, const char *path, unsigned flags
 {
     struct document *document = add_file(launch, LAYER_USER);
     if (document_load(&launch->arena, path, flags, document) < 0)
-        return -1;
+        return FAILED;
     const struct json *folders = json_get(document->root, "plugin-dir");
     for (const char *const *folder = json_strings(&launch->arena, folders); *folder; folder++) {
         /* A relative one would let each project choose code that runs on the host. */
         if (**folder != '/' && !text_after(*folder, "~/"))
             return fail_at(document, folders->place, "a plugin folder must start with / or ~/");
         if (add_plugin_folder(launch, *folder) < 0)
-            return -1;
+            return FAILED;
     }
     return 0;
 }
@@ -48,7 +48,7 @@ static int read_arguments(struct launch *launch, const char *const *words, bool 
 {
     settings_init(&launch->settings, &launch->arena);
     if (catalog_declare(&launch->catalog, &launch->settings) < 0)
-        return -1;
+        return FAILED;
     return arguments_parse(&launch->settings, &launch->catalog.spellings, words, scouting,
                            &launch->arguments);
 }
@@ -62,13 +62,13 @@ static int scout(struct launch *launch, const char *const *words)
     if (!*word)
         return 0;
     if (read_arguments(launch, words, true) < 0)
-        return -1;
+        return FAILED;
     EACH_VALUE (value, settings_find(&launch->settings, "config"))
         if (add_user_file(launch, value->text, DOCUMENT_STREAM) < 0)
-            return -1;
+            return FAILED;
     EACH_VALUE (value, settings_find(&launch->settings, "plugin-dir"))
         if (add_plugin_folder(launch, value->text) < 0)
-            return -1;
+            return FAILED;
     return 0;
 }
 
@@ -79,7 +79,7 @@ int launch_open(struct launch *launch, const char *const *words, bool bare)
     launch->ceiling.arena = arena;
     if (places_find(arena, &launch->places) < 0 ||
         (!bare && ceiling_load(&launch->ceiling, arena) < 0))
-        return -1;
+        return FAILED;
     plan_init(&launch->plan, arena, places, &launch->ceiling);
 
     launch->catalog = (struct catalog){.arena = arena, .ceiling = &launch->ceiling};
@@ -87,7 +87,7 @@ int launch_open(struct launch *launch, const char *const *words, bool bare)
         catalog_add_folder(&launch->catalog, places->user_plugins) < 0 ||
         (!bare && add_user_file(launch, places->config_file, DOCUMENT_OPTIONAL) < 0) ||
         scout(launch, words) < 0 || read_arguments(launch, words, false) < 0)
-        return -1;
+        return FAILED;
     for (size_t i = 0; i < launch->catalog.count; i++)
         launch->catalog.all[i]->launch = launch;
     return catalog_order(&launch->catalog);
@@ -104,11 +104,11 @@ static int add_foreign_file(struct launch *launch, struct plugin *plugin, enum l
     struct document document;
     unsigned flags = DOCUMENT_OPTIONAL | (layer == LAYER_USER ? 0 : DOCUMENT_NO_LINK);
     if (document_read(&launch->arena, name, flags, &document) < 0)
-        return -1;
+        return FAILED;
     if (!document.text)
         return 0;
     if (plugin_translate(plugin, &document) < 0)
-        return -1;
+        return FAILED;
     *add_file(launch, layer) = document;
     if (layer == LAYER_USER) {
         /* hutch's own files are the stronger. */
@@ -126,7 +126,7 @@ int launch_find_files(struct launch *launch)
     for (size_t i = 0; i < launch->catalog.count; i++)
         if (add_foreign_file(launch, launch->catalog.all[i], LAYER_USER) < 0 ||
             (!clean && add_foreign_file(launch, launch->catalog.all[i], LAYER_UNTRUSTED) < 0))
-            return -1;
+            return FAILED;
     return clean
                ? 0
                : document_load(&launch->arena, PROJECT_POLICY, DOCUMENT_OPTIONAL | DOCUMENT_NO_LINK,
@@ -183,7 +183,7 @@ static const char *const *choose_command(struct launch *launch)
 int launch_settle(struct launch *launch)
 {
     if (launch_find_files(launch) < 0)
-        return -1;
+        return FAILED;
     for (size_t i = 0; i < launch->file_count; i++)
         judge_trust(launch, &launch->files[i]);
     launch->command = choose_command(launch);
@@ -192,10 +192,10 @@ int launch_settle(struct launch *launch)
         const struct policy_file *file = &launch->files[i];
         if (layer_apply(&launch->settings, &file->document, file->document.root, file->layer,
                         name) < 0)
-            return -1;
+            return FAILED;
     }
     if (ceiling_apply(&launch->ceiling, &launch->settings, name) < 0)
-        return -1;
+        return FAILED;
     return plugins_settle(launch);
 }
 
@@ -229,20 +229,20 @@ int launch_plan(struct launch *launch)
     plan->command = launch->command;
     if (plan_system(plan, settings) < 0 || plan_maps(plan, settings) < 0 ||
         plan_command(plan) < 0 || plan_masks(plan, settings) < 0 || plugins_plan(launch) < 0)
-        return -1;
+        return FAILED;
     /* Plugins may have implied settings of these. */
     if (plan_network(plan, settings) < 0 || plan_names(plan) < 0 ||
         plan_environment(plan, settings) < 0 || plan_limits(plan, settings) < 0)
-        return -1;
-    return protect_policy(launch) < 0 ? -1 : plan_finish(plan);
+        return FAILED;
+    return protect_policy(launch) < 0 ? FAILED : plan_finish(plan);
 }
 
-static int note_unless_pinned(struct launch *launch, const char *name)
+static int note_unless_read_only(struct launch *launch, const char *name)
 {
     const char *path = path_join(&launch->arena, launch->places.project, name);
-    const struct guard *guard = table_get(&launch->plan.guard_by_path, path);
-    bool pinned = guard && guard->kind >= HUTCH_PIN && path_exists(path);
-    return pinned ? 0 : trust_note_open(&launch->places, name);
+    const struct cover *cover = table_get(&launch->plan.cover_by_path, path);
+    bool read_only = cover && cover->kind >= HUTCH_PIN && path_exists(path);
+    return read_only ? 0 : trust_note_open(&launch->places, name);
 }
 
 int launch_note_open_policy(struct launch *launch)
@@ -250,11 +250,12 @@ int launch_note_open_policy(struct launch *launch)
     if (!in_trusted_folder(launch) ||
         plan_access(&launch->plan, launch->places.project) < HUTCH_COPY)
         return 0;
-    int result = trust_note_open(&launch->places, ".") | note_unless_pinned(launch, PROJECT_POLICY);
+    int result =
+        trust_note_open(&launch->places, ".") | note_unless_read_only(launch, PROJECT_POLICY);
     EACH_PLUGIN (plugin, launch) {
         const struct json *names = json_get(plugin->manifest.root, "translates");
         const char *name = json_string(json_get(names, "project"));
-        result |= name ? note_unless_pinned(launch, name) : 0;
+        result |= name ? note_unless_read_only(launch, name) : 0;
     }
     return result;
 }

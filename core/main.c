@@ -24,7 +24,7 @@ static int dispatch(struct launch *launch, const char *const *words)
     /* These must work when a policy file is what is wrong. */
     bool bare = text_after(*words, "--help") || list_has(LIST("-h", "--version", "doctor"), *words);
     if (launch_open(launch, words, bare) < 0)
-        return -1;
+        return FAILED;
     const struct settings *settings = &launch->settings;
     if (settings_on(settings, "help") || settings_on(settings, "version"))
         return command_help(launch);

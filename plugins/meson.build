@@ -9,6 +9,18 @@ bundled = ['agents', 'ai-jail', 'ask', 'audio', 'audit', 'aws', 'display', 'dock
            'nested', 'pictures', 'ports', 'ptrace', 'review', 'secret', 'ssh', 'systemd-user',
            'tailscale', 'toolchains', 'x11']
 
+foreach name : ['clipboard', 'containers', 'ide', 'nix', 'rescue', 'seal', 'sign', 'vm']
+  bundled += fs.exists(name / 'meson.build') ? [name] : []
+endforeach
+foreach name : ['toml', 'xml', 'yaml']
+  if fs.exists('common' / name / 'meson.build')
+    subdir('common' / name)
+  endif
+endforeach
+
+# Code that only bundled plugins share is included as "common/NAME.h".
+common = declare_dependency(include_directories: '.')
+
 automatic = get_option('plugins') == ['auto']
 built = []
 manifests = []
@@ -32,7 +44,7 @@ foreach name : automatic ? bundled : get_option('plugins')
   manifests += files(name / name + '.json')
   shared_module(name, plugin['sources'],
                 name_prefix: '',
-                dependencies: [sdk, libraries],
+                dependencies: [sdk, common, libraries],
                 gnu_symbol_visibility: 'hidden',
                 link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
                 install: true,
@@ -42,7 +54,7 @@ foreach name : automatic ? bundled : get_option('plugins')
     install_subdir(name / plugin['data'], install_dir: plugin_dir / name, strip_directory: true)
   endif
 
-  uses = {'include_directories': include_directories(name), 'dependencies': libraries}
+  uses = {'include_directories': include_directories(name), 'dependencies': [common, libraries]}
   foreach unit, sources : plugin.get('units', {})
     units += {unit: declare_dependency(sources: sources, kwargs: uses)}
   endforeach

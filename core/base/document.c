@@ -60,7 +60,7 @@ int document_parse(struct arena *arena, struct document *document, const char *t
 int document_load(struct arena *arena, const char *path, unsigned flags, struct document *document)
 {
     if (document_read(arena, path, flags, document) < 0)
-        return -1;
+        return FAILED;
     return document_parse(arena, document, document->text, document->size);
 }
 
@@ -124,7 +124,7 @@ int document_check(const struct document *document, const struct json *object,
         return fail_at(document, place, "expected an object, in { }");
     JSON_EACH (member, object)
         if (!text_equal(member->key, "$schema") && check_member(document, member, fields) < 0)
-            return -1;
+            return FAILED;
     for (; fields->key; fields++)
         if (fields->required && !json_get(object, fields->key))
             return fail_at(document, place, "\"%s\" is missing", fields->key);

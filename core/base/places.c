@@ -76,7 +76,7 @@ int places_find(struct arena *arena, struct places *places)
     if (getrandom(&run, sizeof run, 0) < 0)
         return fail_with(errno, "make an identifier");
     if (find_user(arena, places) < 0)
-        return -1;
+        return FAILED;
 
     places->run = arena_printf(arena, "%08x", run);
     places->project = arena_strdup(arena, project);

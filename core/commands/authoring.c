@@ -49,7 +49,7 @@ static int copy_template(struct arena *arena, const char *from, const char *to, 
     }
     struct document file;
     if (document_read(arena, from, 0, &file) < 0)
-        return -1;
+        return FAILED;
     const char *text = fill_in(arena, file.text, name);
     auto_close int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0777);
     int result = fd < 0 ? -errno : file_write_all(fd, text, strlen(text));
@@ -66,7 +66,7 @@ int command_plugins_new(struct launch *launch, const char *name)
     const char *template =
         path_join(arena, path_parent(arena, launch->places.system_plugins), "template");
     if (copy_template(arena, template, name, name) < 0)
-        return -1;
+        return FAILED;
     say("wrote %s/; build it with `meson setup build --prefix ~/.local && meson install -C build`",
         name);
     return 0;
@@ -86,18 +86,18 @@ static int check_hooks(const struct plugin *plugin)
 static int check(struct launch *launch, struct plugin *plugin)
 {
     if (manifest_load(&launch->arena, plugin) < 0)
-        return -1;
+        return FAILED;
     JSON_EACH (row, json_get(plugin->manifest.root, "options")) {
         struct option option = manifest_option(plugin, row);
         const struct setting *installed = settings_find(&launch->settings, option.name);
         if ((!installed || !text_equal(installed->option.plugin, plugin->name)) &&
             settings_declare(&launch->settings, &option) < 0)
-            return -1;
+            return FAILED;
     }
     for (const char *const *name = plugin_list(&launch->arena, plugin, "needs"); *name; name++)
         if (!catalog_find(&launch->catalog, *name))
             say("it needs the plugin \"%s\", which is not installed here", *name);
-    return plugin_load(plugin) < 0 ? -1 : check_hooks(plugin);
+    return plugin_load(plugin) < 0 ? FAILED : check_hooks(plugin);
 }
 
 int command_plugins_check(struct launch *launch, const char *path)
@@ -125,5 +125,5 @@ int command_plugins_check(struct launch *launch, const char *path)
     auto_buffer struct buffer out = {0};
     if (status == 0)
         add_line(&out, "%s: ok", plugin.name);
-    return print_buffer(&out) < 0 ? -1 : status != 0;
+    return print_buffer(&out) < 0 ? FAILED : status != 0;
 }

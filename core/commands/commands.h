@@ -1,4 +1,4 @@
-/* The subcommands. Each returns an exit status, or -1 once it has reported a failure. */
+/* The subcommands. Each returns an exit status, or FAILED once it has reported a failure. */
 #pragma once
 
 #include "launch.h"
@@ -21,7 +21,7 @@ int command_plugins_check(struct launch *launch, const char *path);
 /* For --help=schema. */
 void schema_write(struct buffer *out, const struct settings *settings);
 
-/* Prints to standard output, and returns 0 or -1. */
+/* Prints to standard output, and returns 0 or FAILED. */
 int print_buffer(const struct buffer *text);
 /* Adds a line, with control characters escaped. */
 PRINTF(2) void add_line(struct buffer *out, const char *format, ...);

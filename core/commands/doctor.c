@@ -23,7 +23,7 @@ static int enter_namespaces(void)
     if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET) < 0)
         return advise_on_namespaces(errno);
     if (init_map_ids(&scratch, uid, gid) < 0)
-        return -1;
+        return FAILED;
     return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ? advise_on_namespaces(errno) : 0;
 }
 
@@ -53,14 +53,14 @@ static int mount_proc(struct launch *launch)
 /* Only a child is in the new pid namespace. */
 static int try_proc(struct launch *launch)
 {
-    return enter_namespaces() == 0 && passes(mount_proc, launch) ? 0 : -1;
+    return enter_namespaces() == 0 && passes(mount_proc, launch) ? 0 : FAILED;
 }
 
 static int try_seccomp(struct launch *launch)
 {
     (void)launch;
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || seccomp_confine(0) < 0)
-        return -1;
+        return FAILED;
     return unshare(CLONE_NEWUSER) < 0 ? 0 : fail("the system call filter has no effect");
 }
 
@@ -70,7 +70,7 @@ static int try_landlock(struct launch *launch)
     if (landlock_abi() < LANDLOCK_FILES)
         return fail("Landlock's file rules need Linux 5.19, with landlock in the lsm= boot option");
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || landlock_confine_service(LIST(NULL)) < 0)
-        return -1;
+        return FAILED;
     return open("/", O_RDONLY | O_CLOEXEC) < 0 ? 0 : fail("Landlock has no effect");
 }
 
@@ -79,7 +79,7 @@ static int try_scopes(struct launch *launch)
     if (landlock_abi() < LANDLOCK_SCOPES)
         return fail("Landlock's scopes need Linux 6.12; they matter only with --network");
     if (try_landlock(launch) < 0)
-        return -1;
+        return FAILED;
     return kill(getppid(), 0) < 0 ? 0 : fail("Landlock's scopes have no effect");
 }
 
@@ -87,7 +87,7 @@ static int try_overlay(struct launch *launch)
 {
     (void)launch;
     if (enter_namespaces() < 0)
-        return -1;
+        return FAILED;
     if (tree_create("overlay", LIST("lowerdir", "/usr/bin:/usr/lib", "userxattr", ""), 0) < 0)
         return fail_with(errno, "copy-on-write needs overlayfs; try `sudo modprobe overlay`");
     return 0;
@@ -108,7 +108,7 @@ static int try_launch(struct launch *launch)
     launch->catalog = (struct catalog){0};
     launch->places.project = "/usr";
     launch->command = LIST("true");
-    return launch_plan(launch) < 0 ? -1 : supervise(launch);
+    return launch_plan(launch) < 0 ? FAILED : supervise(launch);
 }
 
 static int try_machine(struct launch *launch)
@@ -159,7 +159,7 @@ static void warn_of_strangers(struct launch *launch, const struct document *file
     }
 }
 
-/* Returns -1 if it would stop every launch. */
+/* Fails if it would stop every launch. */
 static int check_policy(struct launch *launch, const char *path)
 {
     struct ceiling *ceiling = &launch->ceiling;
@@ -168,13 +168,13 @@ static int check_policy(struct launch *launch, const char *path)
         ceiling_apply(ceiling, &launch->settings, NULL) < 0 ||
         plan_network(&launch->plan, &launch->settings) < 0 ||
         plan_limits(&launch->plan, &launch->settings) < 0)
-        return -1;
+        return FAILED;
     for (size_t i = 0; i < launch->catalog.count; i++) {
         struct plugin *plugin = launch->catalog.all[i];
         plugin->denied = ceiling_on_plugin(ceiling, plugin->name);
     }
     if (plugins_settle(launch) < 0)
-        return -1;
+        return FAILED;
     auto_buffer struct buffer out = {0};
     for (size_t i = 0; i < ceiling->count; i++) {
         warn_of_strangers(launch, &ceiling->files[i]);
@@ -186,7 +186,7 @@ static int check_policy(struct launch *launch, const char *path)
 int command_doctor(struct launch *launch)
 {
     if (expect_operands(launch, 0) < 0)
-        return -1;
+        return FAILED;
     const char *policy = settings_text(&launch->settings, "policy");
     if (policy)
         return check_policy(launch, policy);

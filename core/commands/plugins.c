@@ -70,14 +70,14 @@ static int show(struct launch *launch, const char *name)
 {
     struct plugin *plugin = named(launch, name);
     if (!plugin)
-        return -1;
+        return FAILED;
     plugin->needed = true;
     struct setting *own = settings_find(&launch->settings, name);
     if (own && text_equal(own->option.plugin, name) && !own->count &&
         (own->option.type == OPTION_SWITCH || own->option.type == OPTION_OPTIONAL))
         setting_add(&launch->arena, own, (struct value){"true", LAYER_USER, "plugins show"});
     if (launch_settle(launch) < 0 || launch_plan(launch) < 0)
-        return -1;
+        return FAILED;
     auto_buffer struct buffer out = {0};
     write_text(&out, plugin);
     buffer_add_text(&out, "\n");
@@ -92,7 +92,7 @@ static int run(struct launch *launch, const char *name, const char *const *argum
     setting_add(&launch->arena, settings_find(&launch->settings, "clean"),
                 (struct value){"true", LAYER_TYPED, "core"});
     if (!plugin || launch_settle(launch) < 0 || plugin_load(plugin) < 0)
-        return -1;
+        return FAILED;
     if (!plugin->hooks.command)
         return fail("the plugin \"%s\" has no subcommand", name);
     launch->phase = PHASE_COMMAND;

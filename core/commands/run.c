@@ -6,10 +6,10 @@
 static int run(struct launch *launch)
 {
     forerunner_start(&launch->forerunner);
-    int status = launch_settle(launch) < 0 ? -1 : launch_plan(launch);
+    int status = launch_settle(launch) < 0 ? FAILED : launch_plan(launch);
     if (status == 0 && launch->plan.plugins.count && launch_shows(launch, HUTCH_DETAIL))
         say("plugins: %s", text_join(&launch->arena, launch->plan.plugins.items, ", "));
-    status = status < 0 || launch_note_open_policy(launch) < 0 ? -1 : supervise(launch);
+    status = status < 0 || launch_note_open_policy(launch) < 0 ? FAILED : supervise(launch);
     forerunner_end(&launch->forerunner);
     return status;
 }
@@ -19,7 +19,7 @@ int command_run(struct launch *launch)
     if (!settings_on(&launch->settings, "dry-run"))
         return run(launch);
     if (launch_settle(launch) < 0 || launch_plan(launch) < 0)
-        return -1;
+        return FAILED;
     auto_buffer struct buffer out = {0};
     if (settings_on(&launch->settings, "json")) {
         plan_write_json(&out, &launch->plan);

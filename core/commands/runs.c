@@ -26,7 +26,7 @@ static const char *text(const struct json *object, const char *key)
 int command_runs(struct launch *launch)
 {
     if (expect_operands(launch, 0) < 0)
-        return -1;
+        return FAILED;
     const struct json *runs = running(launch);
     auto_buffer struct buffer out = {0};
     if (settings_on(&launch->settings, "json")) {
@@ -76,14 +76,14 @@ static int choose_run(struct launch *launch, const char **chosen)
 int command_allow(struct launch *launch)
 {
     if (expect_operands(launch, 1) < 0)
-        return -1;
+        return FAILED;
     const char *host = launch->arguments.words.items[0], *run = NULL;
     struct rule rule;
     const char *why = plan_make_rule(&launch->plan, RULE_ALLOW, host, 0, &rule);
     if (why || (why = ceiling_on_option(&launch->ceiling, "allow-host")))
         return fail("allow %s: %s", host, why);
     if (choose_run(launch, &run) < 0)
-        return -1;
+        return FAILED;
     if (run) {
         const struct json *reply = control_ask(&launch->arena, &launch->places, run,
                                                arena_printf(&launch->arena, "allow %s", host));
@@ -95,7 +95,7 @@ int command_allow(struct launch *launch)
         return 0;
     host = host_and_port(&launch->arena, rule.host, rule.port);
     if (policy_append(&launch->arena, launch->places.config_file, "allow-host", host) < 0)
-        return -1;
+        return FAILED;
     say("saved %s in %s", host, launch->places.config_file);
     return 0;
 }

@@ -101,7 +101,7 @@ static void write_walls(const struct section *section, const struct plan *plan)
 int command_status(struct launch *launch)
 {
     if (launch_settle(launch) < 0 || launch_plan(launch) < 0)
-        return -1;
+        return FAILED;
     bool json = settings_on(&launch->settings, "json");
     auto_buffer struct buffer out = {0};
     if (json) {

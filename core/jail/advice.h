@@ -1,4 +1,5 @@
-/* When the machine refuses a wall: the cause, and the narrowest mend. Both report and give -1. */
+/* When the machine refuses a wall: the cause, and the narrowest mend. Both report and give FAILED.
+ */
 #pragma once
 
 int advise_on_namespaces(int error);

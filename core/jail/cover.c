@@ -7,10 +7,10 @@
 #include "helpers/file.h"
 #include "helpers/open.h"
 #include "helpers/path.h"
-#include "jail/hold.h"
+#include "jail/parents.h"
 #include "jail/tree.h"
 
-enum { SHADOW_MAX = 256 << 20 };
+enum { COPY_MAX = 256 << 20 };
 
 /* In INSIDE_TOOLS, by whether it denies and whether it is a folder. */
 static const char *const blanks[2][2] = {{"empty", "empty.d"}, {"denied", "denied.d"}};
@@ -18,8 +18,8 @@ static const char *const blanks[2][2] = {{"empty", "empty.d"}, {"denied", "denie
 struct coverer {
     const struct plan *plan;
     struct arena arena;
-    int root, tools, holds;
-    struct table held;
+    int root, tools, parents;
+    struct table protected;
     bool starting;
 };
 
@@ -40,19 +40,19 @@ static bool is_out_of_reach(void)
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES;
 }
 
-static int hold_parents(struct coverer *coverer, const char *inside)
+static int protect_parents(struct coverer *coverer, const char *inside)
 {
     const char *folder = path_parent(&coverer->arena, inside);
     const struct mount *mount = plan_mount_at(coverer->plan, folder);
     if (!mount_shows_host(mount) || !(mount->flags & HUTCH_WRITE))
         return 0;
-    for (; !text_equal(folder, mount->target) && !table_get(&coverer->held, folder);
+    for (; !text_equal(folder, mount->target) && !table_get(&coverer->protected, folder);
          folder = path_parent(&coverer->arena, folder)) {
-        table_put(&coverer->arena, &coverer->held, folder, coverer);
+        table_put(&coverer->arena, &coverer->protected, folder, coverer);
         auto_close int place = open_place(coverer->root, folder);
         if (place < 0 ? !is_out_of_reach()
-                      : holds_add(coverer->holds, place, coverer->tools, blanks[1][1]) < 0)
-            return fail_with(errno, "hold %s in place", folder);
+                      : parents_add(coverer->parents, place, coverer->tools, blanks[1][1]) < 0)
+            return fail_with(errno, "keep %s from being renamed", folder);
     }
     return 0;
 }
@@ -64,51 +64,51 @@ static int make_folders(int root, char *path)
         int result = mkdirat(root, path + 1, 0700);
         *slash = '/';
         if (result < 0 && errno != EEXIST)
-            return -1;
+            return -errno;
     }
     return 0;
 }
 
 /* The link leads to a private folder, so that lock-and-rename works there. */
-static int make_shadow(struct coverer *coverer, const struct guard *guard, const char *inside,
-                       const char *link, mode_t mode)
+static int make_copy(struct coverer *coverer, const struct cover *cover, const char *inside,
+                     const char *link, mode_t mode)
 {
-    struct contents contents = guard->contents;
+    struct contents contents = cover->contents;
     if (!contents.bytes) {
         auto_close int file = open_in_root(coverer->root, inside, O_RDONLY | O_NOFOLLOW);
-        if (file < 0 || (errno = -file_read_fd(&coverer->arena, file, SHADOW_MAX,
+        if (file < 0 || (errno = -file_read_fd(&coverer->arena, file, COPY_MAX,
                                                (char **)&contents.bytes, &contents.size)))
-            return -1;
+            return -errno;
     }
-    char *path = arena_printf(&coverer->arena, INSIDE_SHADOWS "/%s/%s", link, path_name(inside));
+    char *path = arena_printf(&coverer->arena, INSIDE_COPIES "/%s/%s", link, path_name(inside));
     if (make_folders(coverer->root, path) < 0)
-        return -1;
+        return -errno;
     auto_close int copy =
         openat(coverer->root, path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0777);
     if (copy < 0 || file_write_all(copy, contents.bytes, contents.size) < 0)
-        return -1;
+        return -errno;
     return symlinkat(path, coverer->tools, link);
 }
 
-static int cover_place(struct coverer *coverer, const struct guard *guard, const char *inside)
+static int cover_place(struct coverer *coverer, const struct cover *cover, const char *inside)
 {
     auto_close int place = open_place(coverer->root, inside);
     struct stat status;
     if (place < 0 || fstat(place, &status) < 0)
-        return is_out_of_reach() ? 0 : -1;
+        return is_out_of_reach() ? 0 : -errno;
     if (!coverer->starting && tree_is_root(place))
         return 0;
-    if (guard->kind >= HUTCH_MASK)
+    if (cover->kind >= HUTCH_MASK)
         return tree_cover(place, coverer->tools,
-                          blanks[guard->kind == HUTCH_DENY][S_ISDIR(status.st_mode)],
+                          blanks[cover->kind == HUTCH_DENY][S_ISDIR(status.st_mode)],
                           TREE_READ_ONLY);
 
-    const char *link = arena_printf(&coverer->arena, "%zu", guard->number);
-    if (guard->kind == HUTCH_SHADOW && !S_ISDIR(status.st_mode)) {
+    const char *link = arena_printf(&coverer->arena, "%zu", cover->number);
+    if (cover->kind == HUTCH_SHADOW && !S_ISDIR(status.st_mode)) {
         bool made = fstatat(coverer->tools, link, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0;
         bool making = !made && coverer->starting && S_ISREG(status.st_mode);
-        if (making && make_shadow(coverer, guard, inside, link, status.st_mode) < 0)
-            return -1;
+        if (making && make_copy(coverer, cover, inside, link, status.st_mode) < 0)
+            return -errno;
         if (made || making)
             return tree_cover(place, coverer->tools, link, TREE_READ_ONLY);
     }
@@ -117,28 +117,29 @@ static int cover_place(struct coverer *coverer, const struct guard *guard, const
 
 static int by_path(const void *a, const void *b)
 {
-    return strcmp((*(struct guard *const *)a)->path, (*(struct guard *const *)b)->path);
+    return strcmp((*(struct cover *const *)a)->path, (*(struct cover *const *)b)->path);
 }
 
-/* Holding comes first: cloning a folder costs as much as its mount has children. */
-static int cover(struct coverer *coverer, struct guard *const *guards, size_t count)
+/* Parents come first: cloning a folder costs as much as its mount has children. */
+static int cover_each(struct coverer *coverer, struct cover *const *covers, size_t count)
 {
     struct arena *arena = &coverer->arena;
-    struct guard **sorted = (struct guard **)arena_copy(arena, guards, count * sizeof(void *));
+    struct cover **sorted = (struct cover **)arena_copy(arena, covers, count * sizeof(void *));
     qsort((void *)sorted, count, sizeof(void *), by_path);
     struct strings *places = arena_alloc(arena, count * sizeof *places);
     for (size_t i = 0; i < count; i++) {
-        places[i] = plan_guard_places(arena, coverer->plan, sorted[i]);
+        places[i] = plan_cover_places(arena, coverer->plan, sorted[i]);
         for (size_t j = 0; j < places[i].count; j++) {
             auto_close int place = open_place(coverer->root, places[i].items[j]);
-            if (place >= 0 && hold_parents(coverer, places[i].items[j]) < 0)
-                return -1;
+            if (place >= 0 && protect_parents(coverer, places[i].items[j]) < 0)
+                return FAILED;
         }
     }
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < places[i].count; j++)
             if (cover_place(coverer, sorted[i], places[i].items[j]) < 0 && errno != ENOENT)
-                return fail_with(errno, "guard %s (%s)", sorted[i]->path, sorted[i]->asker.name);
+                return fail_with(errno, "guard %s (%s)", sorted[i]->path,
+                                 sorted[i]->requester.name);
     return 0;
 }
 
@@ -146,38 +147,38 @@ static int make_tools(struct coverer *coverer)
 {
     const char *name = &INSIDE_TOOLS[1];
     if (mkdirat(coverer->root, name, 0755) < 0)
-        return -1;
+        return -errno;
     int tools = coverer->tools = openat(coverer->root, name, O_PATH | O_CLOEXEC);
     return mknodat(tools, blanks[0][0], S_IFREG | 0444, 0) | mkdirat(tools, blanks[0][1], 0555) |
            mknodat(tools, blanks[1][0], S_IFREG, 0) | mkdirat(tools, blanks[1][1], 0);
 }
 
-int cover_all(const struct plan *plan, int root, int *holds)
+int cover_all(const struct plan *plan, int root, int *parents)
 {
     __attribute__((cleanup(coverer_free))) struct coverer coverer = {plan, .root = root,
                                                                      .tools = -1, .starting = true};
     if (make_tools(&coverer) < 0 ||
-        (*holds = coverer.holds = holds_make(coverer.tools, blanks[1][1])) < 0)
+        (*parents = coverer.parents = parents_make(coverer.tools, blanks[1][1])) < 0)
         return fail_with(errno, "make " INSIDE_TOOLS);
     for (size_t i = 0; i < plan->mount_count; i++)
         if (plan->mounts[i]->kind != MOUNT_LINK &&
-            hold_parents(&coverer, plan->mounts[i]->target) < 0)
-            return -1;
-    return cover(&coverer, plan->guards, plan->guard_count);
+            protect_parents(&coverer, plan->mounts[i]->target) < 0)
+            return FAILED;
+    return cover_each(&coverer, plan->covers, plan->cover_count);
 }
 
-int cover_again(const struct plan *plan, int root, int holds, struct guard *const *guards,
+int cover_again(const struct plan *plan, int root, int parents, struct cover *const *covers,
                 size_t count)
 {
     __attribute__((cleanup(coverer_free))) struct coverer coverer = {
-        plan, .root = root, .tools = open_place(root, INSIDE_TOOLS), .holds = holds};
-    return cover(&coverer, guards, count);
+        plan, .root = root, .tools = open_place(root, INSIDE_TOOLS), .parents = parents};
+    return cover_each(&coverer, covers, count);
 }
 
-bool cover_is_missing(const struct plan *plan, int root, const struct guard *guard)
+bool cover_is_missing(const struct plan *plan, int root, const struct cover *cover)
 {
     auto_arena struct arena scratch = {0};
-    struct strings places = plan_guard_places(&scratch, plan, guard);
+    struct strings places = plan_cover_places(&scratch, plan, cover);
     for (size_t i = 0; i < places.count; i++) {
         auto_close int place = open_place(root, places.items[i]);
         if (place < 0 ? errno != ENOENT : !tree_is_root(place))

@@ -1,12 +1,12 @@
-/* Mounts guards over paths inside. `root` is the sandbox's. */
+/* Mounts covers over paths inside. `root` is the sandbox's. */
 #pragma once
 
 #include "plan/plan.h"
 
-/* At the start, while the root can still be written. The caller gets `holds` to keep. */
-int cover_all(const struct plan *plan, int root, int *holds);
-/* Whether a guard is missing from a place where it should stand. Anyone may ask. */
-bool cover_is_missing(const struct plan *plan, int root, const struct guard *guard);
+/* At the start, while the root can still be written. The caller gets `parents` to keep. */
+int cover_all(const struct plan *plan, int root, int *parents);
+/* Whether a cover is missing from a place where it should stand. Anyone may ask. */
+bool cover_is_missing(const struct plan *plan, int root, const struct cover *cover);
 /* Later, from a process that has joined the user and mount namespaces. */
-int cover_again(const struct plan *plan, int root, int holds, struct guard *const *guards,
+int cover_again(const struct plan *plan, int root, int parents, struct cover *const *covers,
                 size_t count);

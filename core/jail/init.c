@@ -37,7 +37,7 @@ int init_map_ids(struct arena *arena, uid_t uid, gid_t gid)
     /* An unprivileged gid_map write is refused until setgroups is denied. */
     if (write_setting("/proc/self/setgroups", "deny") < 0 ||
         write_setting("/proc/self/uid_map", arena_printf(arena, "%u %u 1", uid, uid)) < 0)
-        return -1;
+        return FAILED;
     return write_setting("/proc/self/gid_map", arena_printf(arena, "%u %u 1", gid, gid));
 }
 
@@ -52,7 +52,7 @@ static int hand_over_namespaces(const struct init *init)
     };
     size_t count = init->plan->network == NETWORK_HOST ? 2 : COUNT(fds);
     if (message_send(init->control, MESSAGE_NAMESPACES, 0, fds, count) < 0)
-        return errno == EPIPE ? -1 : fail_with(errno, "hand over the namespaces");
+        return errno == EPIPE ? FAILED : fail_with(errno, "hand over the namespaces");
     for (size_t i = 0; i < COUNT(fds); i++)
         close_fd(&fds[i]);
     return 0;
@@ -70,10 +70,10 @@ static int drop_privileges(void)
     return 0;
 }
 
-static int report_ready(struct init *init, int *holds)
+static int report_ready(struct init *init, int *parents)
 {
     const struct inheritance *inheritance = init->inheritance;
-    auto_close int root = open("/", O_PATH | O_CLOEXEC), given = take_fd(holds), master = -1;
+    auto_close int root = open("/", O_PATH | O_CLOEXEC), given = take_fd(parents), master = -1;
     if (inheritance->has_terminal &&
         (openpty(&master, &init->terminal, NULL, &inheritance->modes, &inheritance->size) < 0 ||
          ioctl(init->terminal, TIOCSCTTY, 0) < 0))
@@ -88,15 +88,15 @@ static int raise_walls(struct init *init, uid_t uid, gid_t gid)
     /* getppid() is 0 here. A supervisor that died before this shows on the control socket. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
         return fail_with(errno, "start the sandbox's session");
-    int holds = -1;
+    int parents = -1;
     if (init_map_ids(plan->arena, uid, gid) < 0 || hand_over_namespaces(init) < 0 ||
-        root_build(plan, init->control, &holds) < 0)
-        return -1;
+        root_build(plan, init->control, &parents) < 0)
+        return FAILED;
     if (sethostname(INSIDE_HOSTNAME, strlen(INSIDE_HOSTNAME)) < 0)
         return fail_with(errno, "name the sandbox");
     /* The supervisor gets on with its part meanwhile. The command starts only after all this. */
-    if (report_ready(init, &holds) < 0 || drop_privileges() < 0 || landlock_confine(plan) < 0)
-        return -1;
+    if (report_ready(init, &parents) < 0 || drop_privileges() < 0 || landlock_confine(plan) < 0)
+        return FAILED;
     unsigned filter = (plan->nested ? FILTER_NESTED : 0) | (plan->ptrace ? FILTER_PTRACE : 0);
     return plan->seccomp ? seccomp_confine(filter) : 0;
 }
@@ -135,8 +135,10 @@ static void start_command(struct init *init, bool foreground)
         exec_command(init->plan, init->inheritance, init->terminal, foreground);
     /* NOLINTEND(clang-analyzer-*) */
     init->command = child;
-    if (init->command < 0)
-        end(init, -fail_with(errno, "start the command") * EXIT_HUTCH);
+    if (init->command < 0) {
+        report(errno, "start the command");
+        end(init, EXIT_HUTCH);
+    }
     /* A pipe's other end must see the command close it. Init has nothing more to say. */
     for (int i = 0; i < 3; i++) {
         close(init->inheritance->streams[i]);

@@ -46,7 +46,7 @@ int jail_start(struct jail *jail, const struct plan *plan, const struct inherita
 {
     auto_close int control = -1, sockets = -1;
     if (make_channel(&jail->control, &control) < 0 || make_channel(&jail->sockets, &sockets) < 0)
-        return -1;
+        return FAILED;
     struct birth birth = {plan, inheritance, control, sockets, getuid(), getgid()};
     pid_t pid = clone_init(&birth, forerunner);
     if (pid < 0)
@@ -60,31 +60,31 @@ int jail_socket(const struct jail *jail, int family)
 {
     int socket = -1;
     if (message_send(jail->sockets, MESSAGE_MAKE_SOCKET, family, NULL, 0) < 0)
-        return -1;
+        return -errno;
     struct message reply = message_receive(jail->sockets, &socket, 1);
     errno = reply.value ? reply.value : EMFILE;
     return socket;
 }
 
-int jail_cover(const struct jail *jail, const struct plan *plan, struct guard *const *guards,
+int jail_cover(const struct jail *jail, const struct plan *plan, struct cover *const *covers,
                size_t count)
 {
     pid_t helper = fork();
     if (helper == 0) {
         /* The sandbox may have used up the supervisor's descriptors through the gateway. */
-        int highest = MAX(jail->mount_namespace, MAX(jail->root, jail->holds));
+        int highest = MAX(jail->mount_namespace, MAX(jail->root, jail->parents));
         close_range((unsigned)highest + 1, ~0U, 0);
         if (setns(jail->user_namespace, CLONE_NEWUSER) < 0 ||
             setns(jail->mount_namespace, CLONE_NEWNS) < 0)
-            _exit(-fail_with(errno, "join the sandbox"));
-        _exit(-cover_again(plan, jail->root, jail->holds, guards, count));
+            _exit(fail_with(errno, "join the sandbox") < 0);
+        _exit(cover_again(plan, jail->root, jail->parents, covers, count) < 0);
     }
     int status = 0;
     if (helper < 0 || waitpid(helper, &status, 0) < 0)
-        return fail_with(errno, "guard %s again", guards[0]->path);
+        return fail_with(errno, "guard %s again", covers[0]->path);
     if (WIFSIGNALED(status))
-        return fail("guard %s again: the helper was killed", guards[0]->path);
-    return status == 0 ? 0 : -1;
+        return fail("guard %s again: the helper was killed", covers[0]->path);
+    return status == 0 ? 0 : FAILED;
 }
 
 void jail_end(struct jail *jail)
@@ -100,7 +100,7 @@ void jail_end(struct jail *jail)
  * along with that socket, the descriptors are dropped by the kernel's own collector instead. */
 void jail_release(struct jail *jail, const struct plan *plan)
 {
-    close_fd(&jail->holds);
+    close_fd(&jail->parents);
     int pair[2] = {-1, -1};
     bool overlaid = false; /* the next run may want the same layers at once */
     for (size_t i = 0; i < plan->mount_count; i++)

@@ -1,4 +1,4 @@
-/* The sandbox, as the supervisor holds it. */
+/* The sandbox, as the supervisor parents it. */
 #pragma once
 
 #include <signal.h>
@@ -24,7 +24,7 @@ struct inheritance {
 struct jail {
     pid_t init;
     int control, sockets;
-    int user_namespace, mount_namespace, root, holds;
+    int user_namespace, mount_namespace, root, parents;
 };
 
 #define NO_JAIL ((struct jail){0, -1, -1, -1, -1, -1, -1})
@@ -34,8 +34,8 @@ int jail_start(struct jail *jail, const struct plan *plan, const struct inherita
                struct forerunner *forerunner);
 /* A non-blocking stream socket of the sandbox's network, or -1 with errno. */
 int jail_socket(const struct jail *jail, int family);
-/* Mounts guards again, through a short-lived helper. */
-int jail_cover(const struct jail *jail, const struct plan *plan, struct guard *const *guards,
+/* Mounts covers again, through a short-lived helper. */
+int jail_cover(const struct jail *jail, const struct plan *plan, struct cover *const *covers,
                size_t count);
 /* Ends everything inside, and waits for that. The root stays readable. */
 void jail_end(struct jail *jail);

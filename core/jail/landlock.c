@@ -53,7 +53,7 @@ static int make_ruleset(int abi, uint64_t files)
     return ruleset < 0 ? fail_with(errno, "make Landlock's rules") : ruleset;
 }
 
-/* What a guard has covered, or the host lacks, needs no rule. */
+/* What is covered, or the host lacks, needs no rule. */
 static int allow(int ruleset, const char *path, uint64_t access)
 {
     auto_close int fd = open(path, O_PATH | O_CLOEXEC);
@@ -83,13 +83,13 @@ int landlock_confine(const struct plan *plan)
         return 0;
     auto_close int ruleset = make_ruleset(abi, files);
     if (ruleset < 0 || (files && allow(ruleset, "/", ACCESS_READ | LANDLOCK_ACCESS_FS_EXECUTE) < 0))
-        return -1;
+        return FAILED;
     for (size_t i = 0; files && i < plan->mount_count; i++) {
         const struct mount *mount = plan->mounts[i];
         if (mount->flags & (HUTCH_WRITE | HUTCH_DEVICE) &&
             allow(ruleset, mount->target,
                   mount->folder && mount->flags & HUTCH_WRITE ? files : files & ACCESS_OF_FILE) < 0)
-            return -1;
+            return FAILED;
     }
     return enforce(ruleset);
 }
@@ -102,6 +102,6 @@ int landlock_confine_service(const char *const *readable)
     auto_close int ruleset = make_ruleset(abi, known_access(abi));
     for (; ruleset >= 0 && *readable; readable++)
         if (allow(ruleset, *readable, ACCESS_READ) < 0)
-            return -1;
-    return ruleset < 0 ? -1 : enforce(ruleset);
+            return FAILED;
+    return ruleset < 0 ? FAILED : enforce(ruleset);
 }

@@ -10,7 +10,7 @@ enum message_type {
     /* From init. */
     MESSAGE_NAMESPACES, /* user and mount; unless the network is the host's, netlink and UDP too */
     MESSAGE_SOCKET,     /* a mount's index, and its listener */
-    MESSAGE_READY,      /* the root, the holds, and the terminal's master if there is one */
+    MESSAGE_READY,      /* the root, the parents, and the terminal's master if there is one */
     MESSAGE_STOPPED,    /* the signal */
     MESSAGE_EXITED,     /* the status; nothing else is left inside */
     /* To init. */
@@ -26,14 +26,14 @@ struct message {
     int value;
 };
 
-/* Gives -1 and sets errno. */
+/* Gives a negative errno, and sets errno too. */
 static inline int message_send(int channel, enum message_type type, int value, const int *fds,
                                size_t count)
 {
     struct message message = {type, value};
     int result = channel_send(channel, &message, sizeof message, fds, count);
     errno = -result;
-    return result < 0 ? -1 : 0;
+    return result;
 }
 
 static inline struct message message_receive(int channel, int *fds, size_t count)

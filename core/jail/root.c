@@ -34,7 +34,7 @@ static int open_layer(const char *store, const char *name, mode_t mode)
 {
     auto_close int folder = open_real(store, O_PATH | O_DIRECTORY);
     if (folder < 0 || (mkdirat(folder, name, mode) < 0 && errno != EEXIST))
-        return -1;
+        return -errno;
     return openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
@@ -43,11 +43,11 @@ static int make_overlay(struct arena *arena, const struct mount *mount, int lowe
 {
     struct stat status;
     if (fstat(lower, &status) < 0)
-        return -1;
+        return -errno;
     auto_close int upper = open_layer(mount->store, "upper", status.st_mode);
-    auto_close int work = upper < 0 ? -1 : open_layer(mount->store, "work", 0700);
+    auto_close int work = upper < 0 ? -errno : open_layer(mount->store, "work", 0700);
     if (work < 0)
-        return -1;
+        return -errno;
     return tree_create("overlay",
                        LIST("lowerdir", arena_printf(arena, "/proc/self/fd/%d", lower), "upperdir",
                             arena_printf(arena, "/proc/self/fd/%d", upper), "workdir",
@@ -83,7 +83,7 @@ static int open_trees(struct builder *builder)
         int *tree = &builder->trees[i];
         *tree = -1;
         if (mount_shows_host(mount) && (*tree = open_host_tree(builder->arena, mount)) < 0)
-            return -1;
+            return FAILED;
         if (mount->kind == MOUNT_PROC &&
             (*tree = tree_create("proc", LIST("hidepid", "ptraceable"),
                                  TREE_WRITABLE | MOUNT_ATTR_NOEXEC)) < 0)
@@ -131,7 +131,7 @@ static int open_folder(const struct builder *builder, const char *path)
     auto_close int parent = open_folder(builder, path_parent(builder->arena, path));
     const struct mount *below = plan_mount_at(builder->plan, path);
     if (parent < 0 || make_folder(parent, path_name(path), below) < 0)
-        return -1;
+        return -errno;
     return openat(parent, path_name(path), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
@@ -153,7 +153,7 @@ static int make_socket(const struct builder *builder, size_t index, int folder, 
     if (listener < 0 || fchdir(folder) < 0 ||
         bind(listener, (struct sockaddr *)&address, sizeof address) < 0 ||
         listen(listener, SOMAXCONN) < 0 || fchmodat(folder, name, 0600, 0) < 0)
-        return -1;
+        return -errno;
     return message_send(builder->control, MESSAGE_SOCKET, (int)index, &listener, 1);
 }
 
@@ -173,8 +173,8 @@ static int make_private(const struct builder *builder, size_t index, int folder,
     auto_close int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                  mount->flags & HUTCH_EXECUTABLE ? 0700 : 0600);
     if (file < 0)
-        return -1;
-    return file_write_all(file, mount->contents.bytes, mount->contents.size) < 0 ? -1 : 0;
+        return -errno;
+    return file_write_all(file, mount->contents.bytes, mount->contents.size) < 0 ? -errno : 0;
 }
 
 static int add_entry(struct builder *builder, size_t index)
@@ -188,7 +188,7 @@ static int add_entry(struct builder *builder, size_t index)
     const char *name = path_name(mount->target);
     int parent = enter_folder(builder, folder);
     if (parent < 0)
-        return -1;
+        return -errno;
     if (mount->kind == MOUNT_LINK)
         return symlinkat(mount->source, parent, name);
     /* A file that is no mount can be replaced by rename, as programs like to save. */
@@ -200,15 +200,15 @@ static int add_entry(struct builder *builder, size_t index)
     if (*tree < 0) {
         const char *stored = arena_printf(builder->arena, "%zu", index);
         if (make_private(builder, index, builder->store, stored) < 0)
-            return -1;
+            return -errno;
         *tree = tree_clone(builder->store, stored,
                            writable || mount->folder ? TREE_WRITABLE : TREE_READ_ONLY, false);
     }
     if (*tree < 0)
-        return -1;
+        return -errno;
     int made =
         mount->folder ? make_folder(parent, name, below) : mknodat(parent, name, S_IFREG | 0600, 0);
-    return made < 0 && errno != EEXIST ? -1 : tree_attach_at(*tree, parent, name);
+    return made < 0 && errno != EEXIST ? -errno : tree_attach_at(*tree, parent, name);
 }
 
 /* Root owns these, and needs no capability to change the host through them. */
@@ -224,13 +224,13 @@ static int protect_proc(int root)
     return 0;
 }
 
-static int furnish(struct builder *builder, int *holds)
+static int furnish(struct builder *builder, int *parents)
 {
     const struct plan *plan = builder->plan;
     for (size_t i = 0; i < plan->mount_count; i++)
         if (add_entry(builder, i) < 0)
             return fail_with(errno, "make %s inside (%s)", plan->mounts[i]->target,
-                             plan->mounts[i]->asker.name);
+                             plan->mounts[i]->requester.name);
     const char *runtime = arena_printf(builder->arena, "/run/user/%u", getuid());
     if (!mount_shows_host(plan_mount_at(plan, runtime))) {
         auto_close int folder = open_folder(builder, runtime);
@@ -238,8 +238,8 @@ static int furnish(struct builder *builder, int *holds)
             return fail_with(errno, "make %s inside", runtime);
     }
     if ((getuid() == 0 && protect_proc(builder->root) < 0) ||
-        cover_all(plan, builder->root, holds) < 0)
-        return -1;
+        cover_all(plan, builder->root, parents) < 0)
+        return FAILED;
 
     for (size_t i = 0; i < plan->mount_count; i++) {
         const struct mount *mount = plan->mounts[i];
@@ -251,19 +251,19 @@ static int furnish(struct builder *builder, int *holds)
     return tree_make_read_only(builder->root) < 0 ? fail_with(errno, "make / read-only") : 0;
 }
 
-int root_build(const struct plan *plan, int control, int *holds)
+int root_build(const struct plan *plan, int control, int *parents)
 {
     struct builder builder = {plan, plan->arena, control, .store = -1, .root = -1, .parent = -1};
     builder.trees = arena_alloc(plan->arena, plan->mount_count * sizeof(int));
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return advise_on_namespaces(errno);
     mode_t usual = umask(0);
-    if (open_trees(&builder) < 0 || make_store(&builder) < 0 || furnish(&builder, holds) < 0)
-        return -1;
+    if (open_trees(&builder) < 0 || make_store(&builder) < 0 || furnish(&builder, parents) < 0)
+        return FAILED;
     umask(usual);
 
     /* The old root ends up on top of the new, from where it can be detached. Sharing the result
-     * carries later guards into nested sandboxes. */
+     * carries later covers into nested sandboxes. */
     if (fchdir(builder.root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
         umount2(".", MNT_DETACH) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SHARED, NULL) < 0)
         return fail_with(errno, "enter the new root");

@@ -3,5 +3,5 @@
 
 #include "plan/plan.h"
 
-/* Sends each planned socket over `control`, as MESSAGE_SOCKET. `holds` is for cover_again. */
-int root_build(const struct plan *plan, int control, int *holds);
+/* Sends each planned socket over `control`, as MESSAGE_SOCKET. `parents` is for cover_again. */
+int root_build(const struct plan *plan, int control, int *parents);

@@ -9,13 +9,13 @@ int tree_create(const char *type, const char *const *options, unsigned attribute
 {
     auto_close int context = fsopen(type, FSOPEN_CLOEXEC);
     if (context < 0)
-        return -1;
+        return -errno;
     for (; *options; options += 2)
         if (fsconfig(context, *options[1] ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, options[0],
                      *options[1] ? options[1] : NULL, 0) < 0)
-            return -1;
+            return -errno;
     if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-        return -1;
+        return -errno;
     return fsmount(context, FSMOUNT_CLOEXEC, attributes);
 }
 
@@ -27,7 +27,7 @@ int tree_clone(int at, const char *name, unsigned attributes, bool deep)
     struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
     if (tree < 0 || mount_setattr(tree, "", AT_EMPTY_PATH | (deep ? AT_RECURSIVE : 0), &change,
                                   sizeof change) < 0)
-        return -1;
+        return -errno;
     return take_fd(&tree);
 }
 
@@ -44,7 +44,7 @@ int tree_attach_at(int tree, int folder, const char *name)
 int tree_cover(int target, int at, const char *name, unsigned attributes)
 {
     auto_close int tree = tree_clone(at, name, attributes, false);
-    return tree < 0 ? -1 : tree_attach(tree, target);
+    return tree < 0 ? -errno : tree_attach(tree, target);
 }
 
 int tree_make_read_only(int tree)

@@ -1,4 +1,4 @@
-/* Mount trees, held by descriptor. Like system calls, these give -1 and set errno. */
+/* Mount trees, held by descriptor. A failure is a negative errno, and sets errno. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,7 @@ enum {
     TREE_READ_ONLY = TREE_WRITABLE | MOUNT_ATTR_RDONLY,
 };
 
-/* A new file system. `options` holds names and values in turn; an empty value is a flag. */
+/* A new file system. `options` parents names and values in turn; an empty value is a flag. */
 int tree_create(const char *type, const char *const *options, unsigned attributes);
 /* A copy of what a descriptor, or a name in it, leads to. It follows no last link, keeps the mounts
  * below, and is cut off from the original. `deep` gives those mounts the attributes too. */

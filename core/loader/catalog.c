@@ -44,7 +44,7 @@ static int add_plugin(struct catalog *catalog, const char *folder, const char *n
     if (!found.denied)
         found.denied = ceiling_on_plugin(catalog->ceiling, name);
     if (manifest_load(catalog->arena, &found) < 0)
-        return -1;
+        return FAILED;
     for (const char *const *key = LIST("needs", "before"); *key; key++)
         for (const char *const *other = plugin_list(catalog->arena, &found, *key); *other; other++)
             strings_add(catalog->arena, &found.followers, *other);
@@ -70,7 +70,7 @@ int catalog_add_folder(struct catalog *catalog, const char *folder)
         if (file[0] != '.' && text_ends(file, ".json") &&
             add_plugin(catalog, folder,
                        arena_copy(catalog->arena, file, strlen(file) - strlen(".json"))) < 0)
-            return -1;
+            return FAILED;
     }
     return 0;
 }
@@ -82,7 +82,7 @@ int catalog_declare(struct catalog *catalog, struct settings *settings)
         JSON_EACH (row, json_get(plugin->manifest.root, "options")) {
             struct option option = manifest_option(plugin, row);
             if (settings_declare(settings, &option) < 0)
-                return -1;
+                return FAILED;
         }
         JSON_EACH (spelling, json_get(plugin->manifest.root, "spellings"))
             if (!plugin->denied || plugin->system)

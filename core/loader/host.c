@@ -26,7 +26,7 @@ bool host_admits(hutch *h, const char *call, unsigned phases, bool valid)
 
 int32_t host_binding(hutch *h, int result)
 {
-    if (result == -1 && launch_of(h)->phase != PHASE_RUN)
+    if (result == FAILED && launch_of(h)->phase != PHASE_RUN)
         launch_of(h)->failed = true;
     return result;
 }
@@ -84,9 +84,9 @@ static const char *const *host_guarded(hutch *h, uint32_t kind)
 {
     const struct plan *plan = &launch_of(h)->plan;
     struct strings paths = {0};
-    for (size_t i = 0; i < plan->guard_count; i++)
-        if (plan->guards[i]->kind == kind)
-            strings_add(plan->arena, &paths, plan->guards[i]->path);
+    for (size_t i = 0; i < plan->cover_count; i++)
+        if (plan->covers[i]->kind == kind)
+            strings_add(plan->arena, &paths, plan->covers[i]->path);
     return strings_list(&paths);
 }
 
@@ -195,9 +195,9 @@ static int32_t host_open_inside(hutch *h, const char *path)
         return -ENOENT;
     /* The host may just have replaced a shadowed file, which takes the link to the copy away. */
     auto_arena struct arena scratch = {0};
-    const struct guard *guard = table_get(&launch_of(h)->plan.guard_by_path, path);
-    if (guard && guard->kind == HUTCH_SHADOW) {
-        const char *folder = arena_printf(&scratch, INSIDE_SHADOWS "/%zu", guard->number);
+    const struct cover *cover = table_get(&launch_of(h)->plan.cover_by_path, path);
+    if (cover && cover->kind == HUTCH_SHADOW) {
+        const char *folder = arena_printf(&scratch, INSIDE_COPIES "/%zu", cover->number);
         auto_close int made = open_in_root(root, folder, O_PATH);
         path = made < 0 ? path : path_join(&scratch, folder, path_name(path));
     }

@@ -11,9 +11,9 @@ static struct plan *plan_of(hutch *h)
     return &launch_of(h)->plan;
 }
 
-static struct asker asker_of(hutch *h)
+static struct requester requester_of(hutch *h)
 {
-    return (struct asker){plugin_of(h)->name, RANK_PLUGIN, plugin_of(h)};
+    return (struct requester){plugin_of(h)->name, RANK_PLUGIN, plugin_of(h)};
 }
 
 static bool is_absolute(const char *path)
@@ -69,14 +69,14 @@ int32_t host_bind(hutch *h, const char *source, const char *target, uint32_t fla
                  only(flags, HUTCH_WRITE | HUTCH_DEVICE | HUTCH_OPTIONAL | HUTCH_CREATE);
     if (!host_admits(h, "bind", PHASE_PLAN, valid))
         return -EINVAL;
-    return host_binding(h, plan_bind(plan_of(h), asker_of(h), source, target, flags));
+    return host_binding(h, plan_bind(plan_of(h), requester_of(h), source, target, flags));
 }
 
 static int32_t add_mount(hutch *h, const char *call, struct mount mount, bool valid)
 {
     if (!host_admits(h, call, PHASE_PLAN, valid && is_absolute(mount.target)))
         return -EINVAL;
-    mount.asker = asker_of(h);
+    mount.requester = requester_of(h);
     return host_binding(h, plan_add(plan_of(h), mount));
 }
 
@@ -88,7 +88,7 @@ int32_t host_file(hutch *h, const char *target, const void *bytes, uint64_t size
         return -EINVAL;
     struct contents contents = {arena_copy(plan_of(h)->arena, bytes, size), size};
     if (launch_of(h)->phase == PHASE_PREPARE)
-        return host_binding(h, plan_fill(plan_of(h), asker_of(h), target, contents));
+        return host_binding(h, plan_fill(plan_of(h), requester_of(h), target, contents));
     struct mount mount = {MOUNT_FILE, target, .flags = flags, .contents = contents};
     return add_mount(h, "file", mount, true);
 }
@@ -113,21 +113,21 @@ int32_t host_overlay(hutch *h, const char *folder, const char *store)
 {
     if (!host_admits(h, "overlay", PHASE_PLAN, is_absolute(folder) && is_absolute(store)))
         return -EINVAL;
-    return host_binding(h, plan_overlay(plan_of(h), asker_of(h), folder, store));
+    return host_binding(h, plan_overlay(plan_of(h), requester_of(h), folder, store));
 }
 
 int32_t host_expose(hutch *h, const char *program, uint32_t flags)
 {
     if (!host_admits(h, "expose", PHASE_PLAN, is_absolute(program) && only(flags, HUTCH_OPTIONAL)))
         return -EINVAL;
-    return host_binding(h, plan_expose(plan_of(h), asker_of(h), program, flags));
+    return host_binding(h, plan_expose(plan_of(h), requester_of(h), program, flags));
 }
 
 int32_t host_guard(hutch *h, const char *path, uint32_t kind)
 {
     if (!host_admits(h, "guard", PHASE_PLAN, is_absolute(path) && kind <= HUTCH_DENY))
         return -EINVAL;
-    plan_guard(plan_of(h), asker_of(h), path, kind);
+    plan_cover(plan_of(h), requester_of(h), path, kind);
     return 0;
 }
 
@@ -137,11 +137,11 @@ int32_t host_setenv(hutch *h, const char *name, const char *value, uint32_t flag
                  (value || !(flags & HUTCH_PREPEND));
     if (!host_admits(h, "setenv", PHASE_PLAN | PHASE_PREPARE, valid))
         return -EINVAL;
-    struct asker asker = asker_of(h);
-    asker.rank = flags & HUTCH_FORCE ? RANK_FORCED : asker.rank;
+    struct requester requester = requester_of(h);
+    requester.rank = flags & HUTCH_FORCE ? RANK_FORCED : requester.rank;
     if (launch_of(h)->phase == PHASE_PREPARE)
-        return host_binding(h, plan_change_variable(plan_of(h), asker, name, copy(h, value)));
-    return host_binding(h, plan_set_variable(plan_of(h), asker, copy(h, name), copy(h, value),
+        return host_binding(h, plan_change_variable(plan_of(h), requester, name, copy(h, value)));
+    return host_binding(h, plan_set_variable(plan_of(h), requester, copy(h, name), copy(h, value),
                                              flags & HUTCH_PREPEND));
 }
 
@@ -149,7 +149,7 @@ int32_t host_syscalls(hutch *h, const char *group)
 {
     if (!host_admits(h, "syscalls", PHASE_PLAN, list_has(LIST("nested", "ptrace"), group)))
         return -EINVAL;
-    return host_binding(h, plan_open_syscalls(plan_of(h), asker_of(h), group));
+    return host_binding(h, plan_open_syscalls(plan_of(h), requester_of(h), group));
 }
 
 int32_t host_allow_host(hutch *h, const char *rule, uint32_t flags)
@@ -160,15 +160,15 @@ int32_t host_allow_host(hutch *h, const char *rule, uint32_t flags)
     if (launch_of(h)->phase == PHASE_RUN)
         return network_grant(launch_of(h)->supervisor, rule, flags, plugin_of(h)->name) ? -EACCES
                                                                                         : 0;
-    return host_binding(h, plan_add_rule(plan_of(h), asker_of(h), RULE_ALLOW, rule, flags));
+    return host_binding(h, plan_add_rule(plan_of(h), requester_of(h), RULE_ALLOW, rule, flags));
 }
 
 int32_t host_intercept(hutch *h, const char *host)
 {
     if (!host_admits(h, "intercept", PHASE_PLAN, host && plugin_of(h)->hooks.connection))
         return -EINVAL;
-    return host_binding(h,
-                        plan_add_rule(plan_of(h), asker_of(h), RULE_INTERCEPT, host, HUTCH_EXACT));
+    return host_binding(
+        h, plan_add_rule(plan_of(h), requester_of(h), RULE_INTERCEPT, host, HUTCH_EXACT));
 }
 
 int32_t host_forward(hutch *h, uint16_t host_port, uint16_t inside_port)

@@ -30,7 +30,7 @@ static int check_option(const struct document *manifest, const struct json *row)
         {"hidden", SHAPE_BOOLEAN},    {0},
     };
     if (document_check(manifest, row, fields) < 0)
-        return -1;
+        return FAILED;
     const struct json *name = json_get(row, "name"), *type = json_get(row, "type");
     const struct json *tightens = json_get(row, "tightens");
     if (!manifest_name_is_valid(name->text) || text_equal(name->text, "commands"))
@@ -47,7 +47,7 @@ static int check_parts(const struct document *manifest)
     static const struct field files[] = {{"user", SHAPE_STRING}, {"project", SHAPE_STRING}, {0}};
     JSON_EACH (row, json_get(manifest->root, "options"))
         if (check_option(manifest, row) < 0)
-            return -1;
+            return FAILED;
     JSON_EACH (spelling, json_get(manifest->root, "spellings"))
         if (spelling->key[0] != '-' || spelling->type != JSON_ARRAY)
             return fail_at(manifest, spelling->key_place, "expected \"--OPTION\": [WORD, ...]");
@@ -67,7 +67,7 @@ int manifest_load(struct arena *arena, struct plugin *plugin)
     };
     struct document *manifest = &plugin->manifest;
     if (document_load(arena, plugin_file(arena, plugin, ".json"), 0, manifest) < 0)
-        return -1;
+        return FAILED;
     /* Another ABI's manifest may have other keys, so its version is what to report. */
     const struct json *abi = json_get(manifest->root, "abi");
     if (abi && abi->type == JSON_NUMBER && !text_equal(abi->text, "1"))
@@ -76,7 +76,7 @@ int manifest_load(struct arena *arena, struct plugin *plugin)
                        "remove the plugin",
                        plugin->name, abi->text, HUTCH_ABI);
     if (document_check(manifest, manifest->root, fields) < 0)
-        return -1;
+        return FAILED;
     const struct json *name = json_get(manifest->root, "name");
     if (!text_equal(name->text, plugin->name) || !manifest_name_is_valid(name->text))
         return fail_at(manifest, name->place,

@@ -45,7 +45,7 @@ int plugin_load(struct plugin *plugin)
     if (verdict)
         return fail("the plugin \"%s\" is %s", plugin->name, verdict);
     if (object_open(path, &plugin->hooks) < 0)
-        return -1;
+        return FAILED;
     plugin->handle.host = &host_table;
     plugin->loaded = true;
     return 0;
@@ -57,7 +57,7 @@ int plugin_returned(struct plugin *plugin, const char *hook, int32_t result)
     if (result < 0 && !launch->failed)
         report(-result, "the plugin \"%s\" failed in %s", plugin->name, hook);
     launch->failed |= result < 0;
-    return launch->failed ? -1 : 0;
+    return launch->failed ? FAILED : 0;
 }
 
 const char *plugin_folder(const struct plugin *plugin, const char *parent)
@@ -88,7 +88,7 @@ int plugin_translate(struct plugin *plugin, struct document *document)
         return 0;
     }
     if (plugin_load(plugin) < 0)
-        return -1;
+        return FAILED;
     if (!plugin->hooks.translate)
         return fail("the plugin \"%s\" has no hook to translate %s", plugin->name, document->path);
     struct launch *launch = plugin->launch;
@@ -97,7 +97,7 @@ int plugin_translate(struct plugin *plugin, struct document *document)
     int32_t result =
         plugin->hooks.translate(&plugin->handle, path, document->text, document->size, &policy);
     if (plugin_returned(plugin, "translate", result) < 0)
-        return -1;
+        return FAILED;
     plugin->needed = true;
     return document_parse(&launch->arena, document, policy, policy ? strlen(policy) : 0);
 }
@@ -183,10 +183,10 @@ int plugins_plan(struct launch *launch)
         plugin->active = true;
         strings_add(&launch->arena, &launch->plan.plugins, plugin->name);
         if (mark_needs(plugin) < 0 || plugin_load(plugin) < 0)
-            return -1;
+            return FAILED;
         if (plugin->hooks.plan &&
             plugin_returned(plugin, "plan", plugin->hooks.plan(&plugin->handle)) < 0)
-            return -1;
+            return FAILED;
     }
     return 0;
 }
@@ -198,7 +198,7 @@ int plugins_prepare(struct launch *launch)
         plugin->prepared = plugin->active;
         if (plugin->active && plugin->hooks.prepare &&
             plugin_returned(plugin, "prepare", plugin->hooks.prepare(&plugin->handle)) < 0)
-            return -1;
+            return FAILED;
     }
     return 0;
 }
@@ -209,5 +209,5 @@ int plugins_finish(struct launch *launch)
     EACH_PLUGIN (plugin, launch)
         if (plugin->prepared && plugin->hooks.finish)
             plugin_returned(plugin, "finish", plugin->hooks.finish(&plugin->handle));
-    return launch->failed ? -1 : 0;
+    return launch->failed ? FAILED : 0;
 }

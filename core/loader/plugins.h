@@ -8,7 +8,7 @@
 
 /* Opens its shared object, if the organisation permits that. */
 int plugin_load(struct plugin *plugin);
-/* Turns a hook's result into 0 or -1, and makes sure that a failure was reported. */
+/* Turns a hook's result into 0 or FAILED, and makes sure that a failure was reported. */
 int plugin_returned(struct plugin *plugin, const char *hook, int32_t result);
 /* Fills a foreign file's `root`. */
 int plugin_translate(struct plugin *plugin, struct document *document);

@@ -1,4 +1,4 @@
-/* IP addresses, and the guard that says which of them a name may lead to. */
+/* IP addresses, and the check that says which of them a name may lead to. */
 #pragma once
 
 #include <netinet/in.h>

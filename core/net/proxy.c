@@ -74,7 +74,7 @@ int proxy_for(struct arena *arena, const char *host, uint16_t port, struct proxy
     struct rule rule = {0};
     if (strstr(url, "://") ||
         rule_parse(arena, arena_copy(arena, server, strcspn(server, "/")), &rule))
-        return -1;
+        return -EINVAL;
     const char *target = host_and_port(arena, host, port);
     *proxy = (struct proxy){
         rule.host, rule.port ? rule.port : PORT_HTTP,
@@ -88,13 +88,13 @@ int proxy_take_reply(int socket)
     char reply[PROXY_REPLY_MAX + 1];
     ssize_t size = recv(socket, reply, PROXY_REPLY_MAX, MSG_PEEK);
     if (size <= 0)
-        return size < 0 && errno == EAGAIN ? 0 : -1;
+        return size < 0 && errno == EAGAIN ? 0 : -EPROTO;
     reply[size] = '\0';
     const char *end = strstr(reply, "\r\n\r\n");
     if (!end)
-        return size < PROXY_REPLY_MAX ? 0 : -1;
+        return size < PROXY_REPLY_MAX ? 0 : -EPROTO;
     long status = text_after(reply, "HTTP/1.") ? strtol(reply + strlen("HTTP/1.x"), NULL, 10) : 0;
     if (status < 100 || status > 999 || recv(socket, reply, (size_t)(end - reply) + 4, 0) < 0)
-        return -1;
+        return -EPROTO;
     return (int)status;
 }

@@ -10,7 +10,7 @@
 #include "helpers/cleanup.h"
 
 enum { PIPE_SIZE = 256 * 1024, TURNS_MAX = 16 };
-/* Enough for the guard and the plugins beside the sockets of all name lookups. */
+/* Enough for covers and the plugins beside the sockets of all name lookups. */
 enum { RESERVED_FILES = 2048 };
 
 #define EDGES (EPOLLIN | EPOLLOUT | EPOLLET)
@@ -29,7 +29,7 @@ int rationed(int fd)
         return fd;
     socket_reset(&fd);
     errno = EMFILE;
-    return -1;
+    return -EMFILE;
 }
 
 static bool take_pipe(struct relay *relay, struct flow *flow)

@@ -55,7 +55,7 @@ static const char *interpreter(struct plan *plan, const char *line)
 }
 
 /* A package's files, or the libraries of the prefix that a program has to itself. */
-static int show_companions(struct plan *plan, struct asker asker, const char *file)
+static int show_companions(struct plan *plan, struct requester requester, const char *file)
 {
     struct arena *arena = plan->arena;
     const char *home = plan->places->home, *packages = strstr(file, "/node_modules/");
@@ -70,27 +70,29 @@ static int show_companions(struct plan *plan, struct asker asker, const char *fi
         strings_add(arena, &wanted, path_join(arena, prefix, "pyvenv.cfg"));
     }
     for (size_t i = 0; i < wanted.count; i++)
-        if (plan_show(plan, asker, wanted.items[i], HUTCH_OPTIONAL) == -1)
-            return -1;
+        if (plan_show(plan, requester, wanted.items[i], HUTCH_OPTIONAL) == FAILED)
+            return FAILED;
     return 0;
 }
 
-static int show_program(struct plan *plan, struct asker asker, const char *program, uint32_t flags)
+static int show_program(struct plan *plan, struct requester requester, const char *program,
+                        uint32_t flags)
 {
     struct strings steps = {0};
     const char *real = host_resolve(plan->arena, program, &steps);
     strings_add(plan->arena, &steps, real);
     for (size_t i = 0; i < steps.count; i++)
         if (plan_access(plan, steps.items[i]) == HUTCH_HIDDEN && !path_is_folder(steps.items[i]) &&
-            show_companions(plan, asker, steps.items[i]) < 0)
-            return -1;
-    return plan_show(plan, asker, program, flags);
+            show_companions(plan, requester, steps.items[i]) < 0)
+            return FAILED;
+    return plan_show(plan, requester, program, flags);
 }
 
-int plan_expose(struct plan *plan, struct asker asker, const char *program, uint32_t flags)
+int plan_expose(struct plan *plan, struct requester requester, const char *program, uint32_t flags)
 {
     if (!is_executable(program))
-        return flags & HUTCH_OPTIONAL ? -ENOENT : fail("%s: %s is no program", asker.name, program);
+        return flags & HUTCH_OPTIONAL ? -ENOENT
+                                      : fail("%s: %s is no program", requester.name, program);
     bool steered = false;
     for (int depth = 0; program && depth <= INTERPRETERS_MAX; depth++) {
         /* The project may name a compiled interpreter. Any other file could hold a secret. */
@@ -98,7 +100,7 @@ int plan_expose(struct plan *plan, struct asker asker, const char *program, uint
         if (!text_after(line, ELFMAG) && (steered |= plan_sandbox_steers(plan, program)) &&
             plan_access(plan, host_resolve(plan->arena, program, NULL)) == HUTCH_HIDDEN)
             return 0;
-        int result = show_program(plan, asker, program, flags);
+        int result = show_program(plan, requester, program, flags);
         if (result < 0)
             return result;
         program = interpreter(plan, line);

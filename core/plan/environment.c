@@ -37,39 +37,41 @@ static struct variable *variable_named(struct plan *plan, const char *name)
     if (variable)
         return variable;
     variable = arena_alloc(plan->arena, sizeof *variable);
-    *variable = (struct variable){.name = name, .asker = CORE};
+    *variable = (struct variable){.name = name, .requester = CORE};
     *ARENA_PUSH(plan->arena, plan->variables, plan->variable_count) = variable;
     table_put(plan->arena, &plan->variable_by_name, name, variable);
     return variable;
 }
 
-int plan_set_variable(struct plan *plan, struct asker asker, const char *name, const char *value,
-                      bool prepend)
+int plan_set_variable(struct plan *plan, struct requester requester, const char *name,
+                      const char *value, bool prepend)
 {
     struct variable *variable = variable_named(plan, name);
     if (prepend) {
         strings_add(plan->arena, &variable->prepended, value);
         return 0;
     }
-    struct asker old = variable->asker;
-    if (asker.rank < old.rank)
+    struct requester old = variable->requester;
+    if (requester.rank < old.rank)
         return 0;
-    if (asker.rank == old.rank && asker.plugin && old.plugin && asker.plugin != old.plugin &&
-        variable->value != value && !text_equal(variable->value, value))
-        return fail("%s and %s disagree on the variable %s", old.name, asker.name, name);
+    if (requester.rank == old.rank && requester.plugin && old.plugin &&
+        requester.plugin != old.plugin && variable->value != value &&
+        !text_equal(variable->value, value))
+        return fail("%s and %s disagree on the variable %s", old.name, requester.name, name);
     variable->value = value;
-    variable->asker = asker;
+    variable->requester = requester;
     return 0;
 }
 
-int plan_change_variable(struct plan *plan, struct asker asker, const char *name, const char *value)
+int plan_change_variable(struct plan *plan, struct requester requester, const char *name,
+                         const char *value)
 {
     struct variable *variable = table_get(&plan->variable_by_name, name);
-    bool removing = !value && asker.rank == RANK_FORCED;
-    if (variable && (removing || variable->asker.plugin == asker.plugin))
+    bool removing = !value && requester.rank == RANK_FORCED;
+    if (variable && (removing || variable->requester.plugin == requester.plugin))
         variable->value = value;
-    else if (!removing && (!variable || variable->asker.rank < asker.rank))
-        return fail("the plugin \"%s\" sets %s, which it did not plan", asker.name, name);
+    else if (!removing && (!variable || variable->requester.rank < requester.rank))
+        return fail("the plugin \"%s\" sets %s, which it did not plan", requester.name, name);
     return 0;
 }
 
@@ -170,7 +172,7 @@ static int add_given(struct plan *plan, const struct value *origin, const char *
     if (!value)
         return 0;
     table_put(plan->arena, &plan->given, name, (void *)value);
-    return plan_set_variable(plan, asker_of_value(origin), name, value, false);
+    return plan_set_variable(plan, requester_of_value(origin), name, value, false);
 }
 
 static int add_file(struct plan *plan, const struct value *value)
@@ -187,27 +189,27 @@ static int add_file(struct plan *plan, const struct value *value)
     struct dotenv_error error;
     unsigned flags = text_after(path, "/dev/fd/") ? DOCUMENT_STREAM : 0;
     if (document_read(plan->arena, path, flags, &file) < 0)
-        return -1;
+        return FAILED;
     if (!dotenv_parse(plan->arena, file.text, file.size, &entries, &error))
         return fail("%s:%u: %s", value->text, error.line, error.message);
     for (size_t i = 0; i < entries.count; i++)
         if (add_given(plan, value, entries.items[i]) < 0)
-            return -1;
+            return FAILED;
     return 0;
 }
 
 int plan_environment(struct plan *plan, const struct settings *settings)
 {
     /* Some distributions keep the system's certificates in /var. */
-    if (plan_show(plan, CORE, "/etc/ssl/certs", HUTCH_OPTIONAL) == -1 ||
-        plan_show(plan, CORE, "/etc/ssl/ca-bundle.pem", HUTCH_OPTIONAL) == -1)
-        return -1;
+    if (plan_show(plan, CORE, "/etc/ssl/certs", HUTCH_OPTIONAL) == FAILED ||
+        plan_show(plan, CORE, "/etc/ssl/ca-bundle.pem", HUTCH_OPTIONAL) == FAILED)
+        return FAILED;
     add_usual(plan, settings_on(settings, "inherit-env") && !settings_on(settings, "lockdown"));
     EACH_VALUE (value, settings_find(settings, "env-from-file"))
         if (add_file(plan, value) < 0)
-            return -1;
+            return FAILED;
     EACH_VALUE (value, settings_find(settings, "env"))
         if (add_given(plan, value, value->text) < 0)
-            return -1;
+            return FAILED;
     return 0;
 }

@@ -112,23 +112,24 @@ int plan_limits(struct plan *plan, const struct settings *settings)
     memcpy(plan->limits, usual, sizeof usual);
     EACH_VALUE (value, settings_find(settings, "rlimit"))
         if (add_rlimit(plan, value) < 0)
-            return -1;
+            return FAILED;
     struct limit *limits = plan->limits;
     if (add_amount(&limits[LIMIT_TIMEOUT], settings_find(settings, "timeout"), parse_seconds) < 0 ||
         add_amount(&limits[LIMIT_MEMORY], settings_find(settings, "memory"), parse_amount) < 0)
-        return -1;
+        return FAILED;
     return add_amount(&limits[LIMIT_MILLICPUS], settings_find(settings, "cpus"), parse_thousandths);
 }
 
-int plan_open_syscalls(struct plan *plan, struct asker asker, const char *group)
+int plan_open_syscalls(struct plan *plan, struct requester requester, const char *group)
 {
     const char *verdict = ceiling_on_option(plan->ceiling, group);
     if (verdict || (verdict = ceiling_on_plugin_by_name(plan->ceiling, group)))
-        return fail("%s: \"%s\" is %s", asker.name, group, verdict);
+        return fail("%s: \"%s\" is %s", requester.name, group, verdict);
     bool nested = text_equal(group, "nested");
     /* Mapping uid 0 in a new user namespace takes a capability, and none is left inside. */
     if (nested && getuid() == 0)
-        return fail("%s: root cannot nest sandboxes; run hutch as an ordinary user", asker.name);
-    *(nested ? &plan->nested : &plan->ptrace) = asker.name;
+        return fail("%s: root cannot nest sandboxes; run hutch as an ordinary user",
+                    requester.name);
+    *(nested ? &plan->nested : &plan->ptrace) = requester.name;
     return 0;
 }

@@ -25,9 +25,9 @@ static bool is_same(const struct mount *a, const struct mount *b)
 }
 
 /* A plugin that only wants a host file seen is content with another plugin's version of it. */
-static bool stands_in_for(const struct mount *file, const struct mount *view)
+static bool replaces_view(const struct mount *file, const struct mount *view)
 {
-    return file->kind == MOUNT_FILE && file->asker.plugin && view->asker.plugin &&
+    return file->kind == MOUNT_FILE && file->requester.plugin && view->requester.plugin &&
            view->kind == MOUNT_BIND && !view->folder && !view->flags &&
            text_equal(view->source, view->target);
 }
@@ -35,30 +35,31 @@ static bool stands_in_for(const struct mount *file, const struct mount *view)
 static int meet(struct mount *earlier, const struct mount *later)
 {
     bool covers = earlier->kind == MOUNT_BIND && later->kind == MOUNT_OVERLAY;
-    if (later->kind == MOUNT_LINK && (earlier->kind != MOUNT_LINK || !later->asker.plugin))
+    if (later->kind == MOUNT_LINK && (earlier->kind != MOUNT_LINK || !later->requester.plugin))
         return 0;
     if ((earlier->kind == MOUNT_OVERLAY && later->kind == MOUNT_BIND) ||
-        stands_in_for(earlier, later))
+        replaces_view(earlier, later))
         return 0;
-    if (covers || stands_in_for(later, earlier) || later->asker.rank > earlier->asker.rank ||
+    if (covers || replaces_view(later, earlier) ||
+        later->requester.rank > earlier->requester.rank ||
         (earlier->kind == MOUNT_LINK && later->kind != MOUNT_LINK)) {
         *earlier = *later;
         return 0;
     }
-    if (later->asker.rank < earlier->asker.rank)
+    if (later->requester.rank < earlier->requester.rank)
         return 0;
 
     if (is_same(earlier, later)) {
         /* Plugins get what either needs. Of a user's two maps, the read-only one wins. */
         earlier->flags =
-            later->asker.plugin ? earlier->flags | later->flags : earlier->flags & later->flags;
-    } else if (later->asker.rank == RANK_DEFAULT) {
+            later->requester.plugin ? earlier->flags | later->flags : earlier->flags & later->flags;
+    } else if (later->requester.rank == RANK_DEFAULT) {
         *earlier = mount_shows_host(earlier) && earlier->flags & HUTCH_WRITE ? *earlier : *later;
-    } else if (later->asker.plugin && later->asker.plugin == earlier->asker.plugin) {
+    } else if (later->requester.plugin && later->requester.plugin == earlier->requester.plugin) {
         *earlier = *later;
     } else {
-        return fail("%s and %s disagree on what %s is inside", earlier->asker.name,
-                    later->asker.name, later->target);
+        return fail("%s and %s disagree on what %s is inside", earlier->requester.name,
+                    later->requester.name, later->target);
     }
     return 0;
 }
@@ -75,7 +76,7 @@ int plan_add(struct plan *plan, struct mount mount)
     mount.folder |= mount.kind == MOUNT_TMPFS || mount.kind >= MOUNT_PROC;
     mount.target = plan_resolve(plan->arena, plan, mount.target, mount.folder);
     if (text_equal(mount.target, "/") || path_within(mount.target, INSIDE_TOOLS))
-        return fail("%s: nothing can be mounted on %s", mount.asker.name, mount.target);
+        return fail("%s: nothing can be mounted on %s", mount.requester.name, mount.target);
     struct mount *old = table_get(&plan->mount_by_target, mount.target);
     if (old)
         return meet(old, &mount);
@@ -88,19 +89,20 @@ int plan_add(struct plan *plan, struct mount mount)
     return 0;
 }
 
-int plan_fill(struct plan *plan, struct asker asker, const char *target, struct contents contents)
+int plan_fill(struct plan *plan, struct requester requester, const char *target,
+              struct contents contents)
 {
     const char *inside = plan_resolve(plan->arena, plan, target, false);
     struct mount *mount = table_get(&plan->mount_by_target, inside);
-    struct guard *guard = table_get(&plan->guard_by_path, inside);
-    if (!guard)
-        guard = table_get(&plan->guard_by_path, path_real(plan->arena, target));
-    if (mount && mount->kind == MOUNT_FILE && mount->asker.plugin == asker.plugin)
+    struct cover *cover = table_get(&plan->cover_by_path, inside);
+    if (!cover)
+        cover = table_get(&plan->cover_by_path, path_real(plan->arena, target));
+    if (mount && mount->kind == MOUNT_FILE && mount->requester.plugin == requester.plugin)
         mount->contents = contents;
-    else if (guard && guard->asker.plugin == asker.plugin)
-        guard->contents = contents;
-    else if (!guard && (!mount || mount->asker.rank <= asker.rank))
-        return fail("the plugin \"%s\" fills %s, which it did not plan", asker.name, target);
+    else if (cover && cover->requester.plugin == requester.plugin)
+        cover->contents = contents;
+    else if (!cover && (!mount || mount->requester.rank <= requester.rank))
+        return fail("the plugin \"%s\" fills %s, which it did not plan", requester.name, target);
     return 0;
 }
 
@@ -111,15 +113,15 @@ int plan_unfold(struct plan *plan, const char *target, const char *source, uint3
     if (result < 0)
         return fail_with(-result, "list %s", source);
     struct mount *old = table_get(&plan->mount_by_target, target);
-    struct mount empty = {MOUNT_TMPFS, target, .flags = flags, .folder = true, .asker = CORE};
+    struct mount empty = {MOUNT_TMPFS, target, .flags = flags, .folder = true, .requester = CORE};
     if (old)
         *old = empty;
     else if (plan_add(plan, empty) < 0)
-        return -1;
+        return FAILED;
 
     for (size_t i = 0; i < names.count; i++) {
         struct mount part = {MOUNT_BIND, path_join(plan->arena, target, names.items[i]),
-                             path_join(plan->arena, source, names.items[i]), .asker = CORE};
+                             path_join(plan->arena, source, names.items[i]), .requester = CORE};
         struct stat status;
         if (table_get(&plan->mount_by_target, part.target) || lstat(part.source, &status) < 0)
             continue;
@@ -129,7 +131,7 @@ int plan_unfold(struct plan *plan, const char *target, const char *source, uint3
             part.source = host_link_text(plan->arena, part.source);
         }
         if (part.source && plan_add(plan, part) < 0)
-            return -1;
+            return FAILED;
     }
     return 0;
 }
@@ -150,7 +152,7 @@ static int make_room(struct plan *plan, const struct mount *mount)
         return 0;
     if (below->flags & HUTCH_WRITE)
         return fail("%s: mounting on %s would leave a stub in the project; create it first",
-                    mount->asker.name, mount->target);
+                    mount->requester.name, mount->target);
     while (folder != below->target && !path_exists(plan_host_path(plan->arena, plan, folder)))
         folder = path_parent(plan->arena, folder);
     return plan_unfold(plan, folder, plan_host_path(plan->arena, plan, folder), 0);
@@ -171,9 +173,9 @@ int plan_finish(struct plan *plan)
             table_put(plan->arena, &plan->mount_by_target, mount->target, NULL);
             plan->mounts[i--] = plan->mounts[--plan->mount_count];
             if (plan_add(plan, *mount) < 0)
-                return -1;
+                return FAILED;
         } else if (make_room(plan, mount) < 0) {
-            return -1;
+            return FAILED;
         }
     }
     qsort((void *)plan->mounts, plan->mount_count, sizeof(void *), by_target);

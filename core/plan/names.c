@@ -21,8 +21,8 @@ static int replace(struct plan *plan, const char *path, const char *text)
     struct stat status;
     if (lstat(path, &status) < 0)
         return 0;
-    return plan_add(
-        plan, (struct mount){MOUNT_FILE, path, .asker = CORE, .contents = {text, strlen(text)}});
+    return plan_add(plan, (struct mount){MOUNT_FILE, path, .requester = CORE,
+                                         .contents = {text, strlen(text)}});
 }
 
 static int append(struct plan *plan, const char *path, const char *line)
@@ -63,7 +63,7 @@ static int add_user(struct plan *plan)
 int plan_names(struct plan *plan)
 {
     if (use_plain_lookups(plan) < 0 || add_user(plan) < 0)
-        return -1;
+        return FAILED;
     if (plan->network == NETWORK_HOST)
         return append(plan, "/etc/hosts", "127.0.0.1 " INSIDE_HOSTNAME "\n") |
                replace(plan, "/etc/resolv.conf", host_text(plan, "/etc/resolv.conf"));

@@ -27,8 +27,8 @@ const char *plan_make_rule(const struct plan *plan, enum rule_action action, con
     return NULL;
 }
 
-int plan_add_rule(struct plan *plan, struct asker asker, enum rule_action action, const char *text,
-                  uint32_t flags)
+int plan_add_rule(struct plan *plan, struct requester requester, enum rule_action action,
+                  const char *text, uint32_t flags)
 {
     /* A default host is still of use at a public address. */
     if (flags & HUTCH_DEFAULT && ceiling_on_option(plan->ceiling, "allow-private-host"))
@@ -37,14 +37,14 @@ int plan_add_rule(struct plan *plan, struct asker asker, enum rule_action action
     const char *why = plan_make_rule(plan, action, text, flags, &rule);
     /* --allow-private-host opens a public host just as well. */
     const char *verdict = ceiling_on_option(plan->ceiling, "allow-host");
-    if (!why && verdict && action == RULE_ALLOW && asker.rank >= RANK_USER &&
-        asker.rank < RANK_FORCED)
+    if (!why && verdict && action == RULE_ALLOW && requester.rank >= RANK_USER &&
+        requester.rank < RANK_FORCED)
         why = arena_printf(plan->arena, "allowing a host is %s", verdict);
     if (why)
         return flags & HUTCH_OPTIONAL ? -EINVAL
-                                      : fail("host \"%s\" (%s): %s", text, asker.name, why);
-    rule.by = asker.name;
-    rule.plugin = asker.plugin;
+                                      : fail("host \"%s\" (%s): %s", text, requester.name, why);
+    rule.by = requester.name;
+    rule.plugin = requester.plugin;
     for (size_t i = 0; action == RULE_INTERCEPT && i < plan->rules.count; i++) {
         const struct rule *other = &plan->rules.all[i];
         if (other->action == action && other->plugin != rule.plugin && other->port == rule.port &&
@@ -76,8 +76,8 @@ static int add_rules(struct plan *plan, const struct settings *settings, const c
                      enum rule_action action, uint32_t flags)
 {
     EACH_VALUE (value, settings_find(settings, option))
-        if (plan_add_rule(plan, asker_of_value(value), action, value->text, flags) < 0)
-            return -1;
+        if (plan_add_rule(plan, requester_of_value(value), action, value->text, flags) < 0)
+            return FAILED;
     return 0;
 }
 
@@ -127,7 +127,7 @@ int plan_network(struct plan *plan, const struct settings *settings)
     if (add_rules(plan, settings, "allow-host", RULE_ALLOW, 0) < 0 ||
         add_rules(plan, settings, "allow-private-host", RULE_ALLOW, HUTCH_PRIVATE) < 0 ||
         add_rules(plan, settings, "deny-host", RULE_DENY, 0) < 0)
-        return -1;
+        return FAILED;
 
     const struct setting *network = settings_find(settings, "network");
     if (settings_on(settings, "lockdown")) {
@@ -135,7 +135,7 @@ int plan_network(struct plan *plan, const struct settings *settings)
     } else if (setting_is_on(network)) {
         plan->network = NETWORK_HOST;
         if (check_host_network(plan, settings) < 0)
-            return -1;
+            return FAILED;
         drop_rules(plan, true);
     } else if (network->count) {
         drop_rules(plan, false);

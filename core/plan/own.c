@@ -2,7 +2,7 @@
 #include "helpers/path.h"
 #include "plan/stages.h"
 
-#define WALL ((struct asker){"core", RANK_WALL})
+#define WALL ((struct requester){"core", RANK_WALL})
 
 static bool is_writable_below(const struct plan *plan, const char *path)
 {
@@ -22,14 +22,14 @@ void plan_protect(struct plan *plan, const char *path)
     strings_add(plan->arena, &steps, real);
     for (size_t i = 0; i < steps.count; i++)
         if (is_writable_below(plan, steps.items[i]))
-            plan_guard(plan, WALL, steps.items[i], HUTCH_PIN);
+            plan_cover(plan, WALL, steps.items[i], HUTCH_PIN);
 }
 
-static void pin_links(struct plan *plan, const struct strings *links)
+static void protect_links(struct plan *plan, const struct strings *links)
 {
     for (size_t i = 0; i < links->count; i++)
         if (is_writable_below(plan, links->items[i]))
-            plan_guard(plan, WALL, links->items[i], HUTCH_PIN);
+            plan_cover(plan, WALL, links->items[i], HUTCH_PIN);
 }
 
 /* What is absent could be planted, so it is made first. */
@@ -40,7 +40,7 @@ static void make_if_plantable(struct plan *plan, const char *folder)
 }
 
 /* An empty folder rather than a mask, so that a plugin can still show its own part below. */
-static int cover(struct plan *plan, const char *folder)
+static int hide(struct plan *plan, const char *folder)
 {
     if (plan_access(plan, folder) == HUTCH_HIDDEN)
         return 0;
@@ -48,8 +48,8 @@ static int cover(struct plan *plan, const char *folder)
         strings_add(plan->arena, &plan->to_create, folder);
     for (size_t i = 0; i < plan->mount_count; i++) {
         const char *inside = plan_inside_path(plan->arena, plan, plan->mounts[i], folder);
-        if (inside && plan_add(plan, (struct mount){MOUNT_TMPFS, inside, .asker = WALL}) < 0)
-            return -1;
+        if (inside && plan_add(plan, (struct mount){MOUNT_TMPFS, inside, .requester = WALL}) < 0)
+            return FAILED;
     }
     return 0;
 }
@@ -58,13 +58,13 @@ int plan_hide_own_things(struct plan *plan)
 {
     const struct places *places = plan->places;
     for (const struct never_mapped *never = plan->never_mapped; never->path; never++)
-        plan_guard(plan, (struct asker){"organisation", RANK_WALL}, never->path, HUTCH_DENY);
+        plan_cover(plan, (struct requester){"organisation", RANK_WALL}, never->path, HUTCH_DENY);
     for (const char *const *folder = LIST(places->config, places->user_plugins); *folder; folder++)
         make_if_plantable(plan, *folder);
     for (const char *const *path = LIST(places->binary, places->config, CEILING_FOLDER); *path;
          path++)
         plan_protect(plan, *path);
-    pin_links(plan, &places->own_links);
-    pin_links(plan, &plan->followed);
-    return cover(plan, places->state) | cover(plan, places->cache) | cover(plan, places->runs);
+    protect_links(plan, &places->own_links);
+    protect_links(plan, &plan->followed);
+    return hide(plan, places->state) | hide(plan, places->cache) | hide(plan, places->runs);
 }

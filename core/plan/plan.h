@@ -1,5 +1,5 @@
 /* The plan: plain data, each entry tagged with who asked for it. Building it changes nothing on
- * the host. A function that returns -1 has reported why; another negative value is the errno of
+ * the host. A function that returns FAILED has reported why; another negative value is the errno of
  * something that was HUTCH_OPTIONAL. */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 /* hutch's own folders inside. */
 #define INSIDE_TOOLS "/.hutch"
-#define INSIDE_SHADOWS "/run/hutch/shadow"
+#define INSIDE_COPIES "/run/hutch/shadow"
 #define INSIDE_HOSTNAME "hutch"
 
 /* Who wins where two entries meet. A user's rank is RANK_USER plus the layer. */
@@ -24,18 +24,18 @@ enum rank {
     RANK_WALL
 };
 
-struct asker {
+struct requester {
     const char *name;
     int rank;
     struct plugin *plugin; /* or NULL */
 };
 
-#define CORE ((struct asker){"core", RANK_DEFAULT})
+#define CORE ((struct requester){"core", RANK_DEFAULT})
 
-static inline struct asker asker_of_value(const struct value *value)
+static inline struct requester requester_of_value(const struct value *value)
 {
-    return (struct asker){value->origin,
-                          value->layer == LAYER_IMPLIED ? RANK_PLUGIN : RANK_USER + value->layer};
+    return (struct requester){
+        value->origin, value->layer == LAYER_IMPLIED ? RANK_PLUGIN : RANK_USER + value->layer};
 }
 
 struct contents {
@@ -60,26 +60,26 @@ struct mount {
     const char *source; /* a real host path; or what a link holds */
     uint32_t flags;     /* HUTCH_WRITE, DEVICE, CREATE, EXECUTABLE */
     bool folder;
-    struct asker asker;
+    struct requester requester;
     struct contents contents; /* a file's */
     const char *store;        /* an overlay's */
     const char *name;         /* a socket's, as its plugin spelt it */
 };
 
-struct guard {
+struct cover {
     const char *path; /* on the host; real but for the last name */
     uint32_t kind;
-    struct asker asker;
+    struct requester requester;
     struct contents contents; /* a shadow's first bytes, if not the file's */
     size_t number;
 };
 
-/* What gives guards, at the start and whenever the host's files change. */
+/* What gives covers, at the start and whenever the host's files change. */
 struct pattern {
     const char *glob;  /* absolute */
     const char *start; /* a real folder that it begins with */
     uint32_t kind;
-    struct asker asker;
+    struct requester requester;
     const char *const *exceptions;
     const char *confined_to; /* a folder, or NULL */
     const char *watched;     /* the path to tell a plugin of */
@@ -87,7 +87,7 @@ struct pattern {
 
 struct variable {
     const char *name, *value; /* NULL keeps it out */
-    struct asker asker;
+    struct requester requester;
     struct strings prepended;
 };
 
@@ -139,9 +139,9 @@ struct plan {
     struct strings to_create; /* host folders to make just before the launch */
 
     struct pattern **patterns;
-    struct guard **guards;
-    size_t pattern_count, guard_count;
-    struct table guard_by_path;
+    struct cover **covers;
+    size_t pattern_count, cover_count;
+    struct table cover_by_path;
 
     struct variable **variables;
     size_t variable_count;
@@ -165,17 +165,19 @@ void plan_init(struct plan *plan, struct arena *arena, const struct places *plac
                const struct ceiling *ceiling);
 int plan_add(struct plan *plan, struct mount mount);
 /* Gives a planned file, or a shadow, its bytes. */
-int plan_fill(struct plan *plan, struct asker asker, const char *target, struct contents contents);
+int plan_fill(struct plan *plan, struct requester requester, const char *target,
+              struct contents contents);
 
 /* ---- sources.c ---- */
 
-int plan_bind(struct plan *plan, struct asker asker, const char *source, const char *target,
+int plan_bind(struct plan *plan, struct requester requester, const char *source, const char *target,
               uint32_t flags);
-int plan_overlay(struct plan *plan, struct asker asker, const char *folder, const char *store);
+int plan_overlay(struct plan *plan, struct requester requester, const char *folder,
+                 const char *store);
 /* Repeats the host's links that a path leads through. */
-int plan_links(struct plan *plan, struct asker asker, const char *path);
+int plan_links(struct plan *plan, struct requester requester, const char *path);
 /* Makes a host path lead to the same thing inside, read-only unless it is there already. */
-int plan_show(struct plan *plan, struct asker asker, const char *path, uint32_t flags);
+int plan_show(struct plan *plan, struct requester requester, const char *path, uint32_t flags);
 
 /* ---- view.c ---- */
 
@@ -203,23 +205,23 @@ bool plan_sandbox_steers(const struct plan *plan, const char *host);
 
 const char *host_search_path(void);
 bool is_executable(const char *path);
-int plan_expose(struct plan *plan, struct asker asker, const char *program, uint32_t flags);
+int plan_expose(struct plan *plan, struct requester requester, const char *program, uint32_t flags);
 
-/* ---- guards.c ---- */
+/* ---- covers.c ---- */
 
-void plan_guard(struct plan *plan, struct asker asker, const char *path, uint32_t kind);
-/* Records one path that a pattern matched, and returns the guard that holds there. */
-struct guard *plan_note_guard(struct plan *plan, const struct pattern *pattern, const char *path);
-/* Everywhere that a guard must stand inside. */
-struct strings plan_guard_places(struct arena *arena, const struct plan *plan,
-                                 const struct guard *guard);
+void plan_cover(struct plan *plan, struct requester requester, const char *path, uint32_t kind);
+/* Records one path that a pattern matched, and returns the cover that holds there. */
+struct cover *plan_note_cover(struct plan *plan, const struct pattern *pattern, const char *path);
+/* Everywhere that a cover must stand inside. */
+struct strings plan_cover_places(struct arena *arena, const struct plan *plan,
+                                 const struct cover *cover);
 
 /* ---- environment.c ---- */
 
-int plan_set_variable(struct plan *plan, struct asker asker, const char *name, const char *value,
-                      bool prepend);
-/* Changes the value of the asker's own variable, or takes any away. */
-int plan_change_variable(struct plan *plan, struct asker asker, const char *name,
+int plan_set_variable(struct plan *plan, struct requester requester, const char *name,
+                      const char *value, bool prepend);
+/* Changes the value of the requester's own variable, or takes any away. */
+int plan_change_variable(struct plan *plan, struct requester requester, const char *name,
                          const char *value);
 char **plan_environ(const struct plan *plan);
 
@@ -228,10 +230,10 @@ char **plan_environ(const struct plan *plan);
 /* Fills a rule, or returns why there can be no such rule. */
 const char *plan_make_rule(const struct plan *plan, enum rule_action action, const char *text,
                            uint32_t flags, struct rule *rule);
-int plan_add_rule(struct plan *plan, struct asker asker, enum rule_action action, const char *text,
-                  uint32_t flags);
+int plan_add_rule(struct plan *plan, struct requester requester, enum rule_action action,
+                  const char *text, uint32_t flags);
 int plan_add_port(struct plan *plan, struct port port);
 
 /* ---- limits.c ---- */
 
-int plan_open_syscalls(struct plan *plan, struct asker asker, const char *group);
+int plan_open_syscalls(struct plan *plan, struct requester requester, const char *group);

@@ -5,7 +5,7 @@
 
 static const char *const mount_names[] = {"bind", "overlay", "tmpfs", "file",
                                           "link", "socket",  "proc",  "devpts"};
-static const char *const guard_names[] = {"watch", "shadow", "pin", "mask", "deny"};
+static const char *const cover_names[] = {"watch", "shadow", "pin", "mask", "deny"};
 static const char *const action_names[] = {"deny", "allow", "intercept"};
 static const char *const network_names[] = {"gateway", "host", "none"};
 
@@ -52,14 +52,14 @@ static void write_files(struct buffer *out, const struct plan *plan)
         add_member(out, "target", mount->target);
         add_member(out, "source", mount->source);
         buffer_printf(out, "\"write\":%s,", boolean(mount->flags & HUTCH_WRITE));
-        end_entry(out, mount->asker.name);
+        end_entry(out, mount->requester.name);
     }
     buffer_add_text(out, "],\"guards\":[");
-    for (size_t i = 0; i < plan->guard_count; i++) {
+    for (size_t i = 0; i < plan->cover_count; i++) {
         begin_entry(out);
-        add_member(out, "kind", guard_names[plan->guards[i]->kind]);
-        add_member(out, "path", plan->guards[i]->path);
-        end_entry(out, plan->guards[i]->asker.name);
+        add_member(out, "kind", cover_names[plan->covers[i]->kind]);
+        add_member(out, "path", plan->covers[i]->path);
+        end_entry(out, plan->covers[i]->requester.name);
     }
     buffer_add_text(out, "]");
 }
@@ -95,7 +95,7 @@ static void write_process(struct buffer *out, const struct plan *plan)
             continue;
         begin_entry(out);
         add_member(out, "name", plan->variables[i]->name);
-        end_entry(out, plan->variables[i]->asker.name);
+        end_entry(out, plan->variables[i]->requester.name);
     }
     buffer_add_text(out, "],\"limits\":[");
     for (const struct limit *limit = plan->limits; limit < plan->limits + LIMIT_COUNT; limit++) {
@@ -151,13 +151,13 @@ static void write_file_rows(const struct rows *rows, const struct plan *plan)
         const struct mount *mount = plan->mounts[i];
         bool moved = mount->source && !text_equal(mount->source, mount->target);
         const char *arrow = mount->kind == MOUNT_LINK ? " -> " : " from ";
-        row(rows, mount_name(mount), mount->asker.name, "%s%s%s%s", mount->target,
+        row(rows, mount_name(mount), mount->requester.name, "%s%s%s%s", mount->target,
             moved ? arrow : "", moved ? mount->source : "",
             mount->flags & HUTCH_WRITE ? " (writable)" : "");
     }
-    for (size_t i = 0; i < plan->guard_count; i++)
-        row(rows, guard_names[plan->guards[i]->kind], plan->guards[i]->asker.name, "%s",
-            plan->guards[i]->path);
+    for (size_t i = 0; i < plan->cover_count; i++)
+        row(rows, cover_names[plan->covers[i]->kind], plan->covers[i]->requester.name, "%s",
+            plan->covers[i]->path);
 }
 
 static void write_network_rows(const struct rows *rows, const struct plan *plan)
@@ -186,7 +186,8 @@ void plan_write_table(struct buffer *out, const struct plan *plan, const char *o
     write_file_rows(&rows, plan);
     for (size_t i = 0; i < plan->variable_count; i++)
         if (is_set(plan->variables[i]))
-            row(&rows, "variable", plan->variables[i]->asker.name, "%s", plan->variables[i]->name);
+            row(&rows, "variable", plan->variables[i]->requester.name, "%s",
+                plan->variables[i]->name);
     write_network_rows(&rows, plan);
     for (const struct limit *limit = plan->limits; limit < plan->limits + LIMIT_COUNT; limit++)
         if (limit->by)

@@ -7,7 +7,7 @@
 #include "plan/stages.h"
 
 /* Why a real path cannot come in, or NULL. What a default holds is covered instead. */
-static const char *objection(const struct plan *plan, struct asker asker, const char *real,
+static const char *objection(const struct plan *plan, struct requester requester, const char *real,
                              bool by_default)
 {
     const struct places *places = plan->places;
@@ -17,7 +17,7 @@ static const char *objection(const struct plan *plan, struct asker asker, const 
 
     const char *state = path_within(real, places->state);
     if (path_within(real, places->runs) ||
-        (state && !(asker.plugin && path_within(state, asker.name))))
+        (state && !(requester.plugin && path_within(state, requester.name))))
         return "hutch's own state is never shown inside";
     return NULL;
 }
@@ -51,9 +51,9 @@ static int add_source(struct plan *plan, struct mount mount, const char *source)
     mount.flags &= ~HUTCH_OPTIONAL;
     const char *why = steering_link(plan, &links, mount.source);
     if (!why)
-        why = objection(plan, mount.asker, mount.source, mount.asker.rank == RANK_DEFAULT);
+        why = objection(plan, mount.requester, mount.source, mount.requester.rank == RANK_DEFAULT);
     if (why)
-        return optional ? -EACCES : fail("map %s (%s): %s", source, mount.asker.name, why);
+        return optional ? -EACCES : fail("map %s (%s): %s", source, mount.requester.name, why);
 
     struct stat status;
     if (stat(mount.source, &status) == 0) {
@@ -65,29 +65,31 @@ static int add_source(struct plan *plan, struct mount mount, const char *source)
         mount.folder = true;
         strings_add(plan->arena, &plan->to_create, mount.source);
     } else {
-        return optional ? -errno : fail_with(errno, "map %s (%s)", source, mount.asker.name);
+        return optional ? -errno : fail_with(errno, "map %s (%s)", source, mount.requester.name);
     }
     for (size_t i = 0; i < links.count; i++)
         strings_add(plan->arena, &plan->followed, links.items[i]);
     return plan_add(plan, mount);
 }
 
-int plan_bind(struct plan *plan, struct asker asker, const char *source, const char *target,
+int plan_bind(struct plan *plan, struct requester requester, const char *source, const char *target,
               uint32_t flags)
 {
-    struct mount mount = {MOUNT_BIND, target ? target : source, .flags = flags, .asker = asker};
+    struct mount mount = {MOUNT_BIND, target ? target : source, .flags = flags,
+                          .requester = requester};
     return add_source(plan, mount, source);
 }
 
-int plan_overlay(struct plan *plan, struct asker asker, const char *folder, const char *store)
+int plan_overlay(struct plan *plan, struct requester requester, const char *folder,
+                 const char *store)
 {
-    struct mount mount = {MOUNT_OVERLAY, folder, .flags = HUTCH_WRITE, .asker = asker,
+    struct mount mount = {MOUNT_OVERLAY, folder, .flags = HUTCH_WRITE, .requester = requester,
                           .store = path_real(plan->arena, store)};
     if (!path_is_folder(folder))
-        return fail("overlay %s (%s): no such folder", folder, asker.name);
+        return fail("overlay %s (%s): no such folder", folder, requester.name);
     strings_add(plan->arena, &plan->to_create, mount.store);
     if (add_source(plan, mount, folder) < 0)
-        return -1;
+        return FAILED;
     /* Another view of the same files would let writes past the copy. */
     const char *real = path_real(plan->arena, folder);
     for (size_t i = 0; i < plan->mount_count; i++)
@@ -96,31 +98,31 @@ int plan_overlay(struct plan *plan, struct asker asker, const char *folder, cons
     return 0;
 }
 
-static int add_links(struct plan *plan, struct asker asker, const struct strings *links)
+static int add_links(struct plan *plan, struct requester requester, const struct strings *links)
 {
     for (size_t i = 0; i < links->count; i++) {
         const char *link = links->items[i], *text = host_link_text(plan->arena, link);
-        asker = (struct asker){asker.name, RANK_DEFAULT};
+        requester = (struct requester){requester.name, RANK_DEFAULT};
         if (text && !mount_shows_host(plan_mount_at(plan, link)) &&
-            plan_add(plan, (struct mount){MOUNT_LINK, link, text, .asker = asker}) < 0)
-            return -1;
+            plan_add(plan, (struct mount){MOUNT_LINK, link, text, .requester = requester}) < 0)
+            return FAILED;
     }
     return 0;
 }
 
-int plan_links(struct plan *plan, struct asker asker, const char *path)
+int plan_links(struct plan *plan, struct requester requester, const char *path)
 {
     struct strings links = {0};
     host_resolve(plan->arena, path, &links);
-    return add_links(plan, asker, &links);
+    return add_links(plan, requester, &links);
 }
 
-int plan_show(struct plan *plan, struct asker asker, const char *path, uint32_t flags)
+int plan_show(struct plan *plan, struct requester requester, const char *path, uint32_t flags)
 {
     struct strings links = {0};
     const char *real = host_resolve(plan->arena, path, &links);
     int result = 0;
     if (!text_equal(plan_host_path(plan->arena, plan, real), real))
-        result = plan_bind(plan, asker, real, NULL, flags);
-    return result < 0 ? result : add_links(plan, asker, &links);
+        result = plan_bind(plan, requester, real, NULL, flags);
+    return result < 0 ? result : add_links(plan, requester, &links);
 }

@@ -45,8 +45,8 @@ static int add_top_links(struct plan *plan)
             continue;
         const char *path = path_join(plan->arena, "/", entry->d_name);
         const char *text = host_link_text(plan->arena, path);
-        if (text && plan_add(plan, (struct mount){MOUNT_LINK, path, text, .asker = CORE}) < 0)
-            return -1;
+        if (text && plan_add(plan, (struct mount){MOUNT_LINK, path, text, .requester = CORE}) < 0)
+            return FAILED;
     }
     return 0;
 }
@@ -54,27 +54,27 @@ static int add_top_links(struct plan *plan)
 static int add_system(struct plan *plan)
 {
     if (add_top_links(plan) < 0)
-        return -1;
+        return FAILED;
     for (size_t i = 0; i < COUNT(fresh); i++) {
         struct mount mount = fresh[i];
-        mount.asker = CORE;
+        mount.requester = CORE;
         if (plan_add(plan, mount) < 0)
-            return -1;
+            return FAILED;
     }
     for (size_t i = 0; i < COUNT(shown); i++)
         if (!table_get(&plan->mount_by_target, shown[i]) || !plan_exists_inside(plan, shown[i]))
-            if (plan_show(plan, CORE, shown[i], HUTCH_OPTIONAL) == -1)
-                return -1;
+            if (plan_show(plan, CORE, shown[i], HUTCH_OPTIONAL) == FAILED)
+                return FAILED;
     for (size_t i = 0; i < COUNT(devices); i++)
-        if (plan_bind(plan, CORE, devices[i], NULL, HUTCH_DEVICE | HUTCH_OPTIONAL) == -1)
-            return -1;
+        if (plan_bind(plan, CORE, devices[i], NULL, HUTCH_DEVICE | HUTCH_OPTIONAL) == FAILED)
+            return FAILED;
     /* A folder with no subfolder has nothing mounted on it that needs hiding. */
     for (size_t i = 0; i < COUNT(hidden); i++) {
         struct stat status;
-        struct mount empty = {MOUNT_TMPFS, hidden[i], .asker = CORE};
+        struct mount empty = {MOUNT_TMPFS, hidden[i], .requester = CORE};
         if (stat(hidden[i], &status) == 0 && access(hidden[i], X_OK) == 0 &&
             (status.st_nlink > 2 || getuid() == 0) && plan_add(plan, empty) < 0)
-            return -1;
+            return FAILED;
     }
     return 0;
 }
@@ -97,7 +97,7 @@ static void deny_unless_public(struct plan *plan, const char *path)
         if (status.st_mode & public)
             deny_unless_public(plan, child);
         else
-            plan_guard(plan, CORE, child, HUTCH_DENY);
+            plan_cover(plan, CORE, child, HUTCH_DENY);
     }
 }
 
@@ -119,28 +119,28 @@ static int add_home(struct plan *plan, const struct settings *settings)
 {
     const struct places *places = plan->places;
     if (plan_links(plan, CORE, places->home_as_spelt) < 0)
-        return -1;
+        return FAILED;
     if (settings_on(settings, "private-home") || settings_on(settings, "lockdown"))
-        return plan_add(
-            plan, (struct mount){MOUNT_TMPFS, places->home, .flags = HUTCH_WRITE, .asker = CORE});
+        return plan_add(plan, (struct mount){MOUNT_TMPFS, places->home, .flags = HUTCH_WRITE,
+                                             .requester = CORE});
     return plan_unfold(plan, places->home, places->home, HUTCH_WRITE);
 }
 
 int plan_system(struct plan *plan, const struct settings *settings)
 {
     if (check_project(plan) < 0 || add_system(plan) < 0 || add_home(plan, settings) < 0)
-        return -1;
+        return FAILED;
     const char *project = plan->places->project, *as_spelt = getenv("PWD");
     struct mount *unfolded = table_get(&plan->mount_by_target, project);
     uint32_t flags = settings_on(settings, "lockdown") ? 0 : HUTCH_WRITE;
     if (plan_bind(plan, CORE, project, NULL, flags) < 0)
-        return -1;
+        return FAILED;
     if (unfolded)
         unfolded->flags = flags;
     if (as_spelt && as_spelt[0] == '/' && !text_equal(as_spelt, project) &&
         text_equal(path_real(plan->arena, as_spelt), project) &&
         plan_links(plan, CORE, as_spelt) < 0)
-        return -1;
+        return FAILED;
     if (getuid() == 0)
         deny_unless_public(plan, "/etc");
     return 0;
@@ -159,16 +159,16 @@ static int add_map(struct plan *plan, const struct value *value, uint32_t flags)
                              places->home, places->project);
         target = path_expand(plan->arena, colon + 1, places->home, places->project);
     }
-    return plan_bind(plan, asker_of_value(value), source, target, flags);
+    return plan_bind(plan, requester_of_value(value), source, target, flags);
 }
 
 int plan_maps(struct plan *plan, const struct settings *settings)
 {
     EACH_VALUE (value, settings_find(settings, "map"))
         if (add_map(plan, value, 0) < 0)
-            return -1;
+            return FAILED;
     EACH_VALUE (value, settings_find(settings, "rw-map"))
         if (add_map(plan, value, HUTCH_WRITE) < 0)
-            return -1;
+            return FAILED;
     return 0;
 }

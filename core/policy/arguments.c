@@ -141,7 +141,7 @@ int arguments_parse(struct settings *settings, const struct table *spellings,
             if (!take_word(&parser, arguments))
                 break;
         } else if (take_option(&parser) < 0) {
-            return -1;
+            return FAILED;
         }
     }
     while (*parser.next)

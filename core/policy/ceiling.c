@@ -42,12 +42,12 @@ int ceiling_add(struct ceiling *ceiling, const char *path)
     };
     struct document *file = ARENA_PUSH(ceiling->arena, ceiling->files, ceiling->count);
     if (document_load(ceiling->arena, path, 0, file) < 0)
-        return -1;
+        return FAILED;
     /* A roll-out that was cut short must not pass for "anything goes". */
     if (!file->root)
         return fail("%s: the file is empty; write {} for a policy that says nothing", path);
     if (document_check(file, file->root, fields) < 0)
-        return -1;
+        return FAILED;
     const struct json *version = json_get(file->root, "version");
     if (version && !text_equal(version->text, "1"))
         return fail_at(file, version->place, "this hutch reads only version 1");
@@ -58,7 +58,7 @@ int ceiling_add(struct ceiling *ceiling, const char *path)
     return 0;
 }
 
-/* Returns whether it exists, or -1. */
+/* Returns whether it exists, or FAILED. */
 static int check_owner(const char *path)
 {
     struct stat status;
@@ -85,7 +85,7 @@ int ceiling_load(struct ceiling *ceiling, struct arena *arena)
     if (found <= 0)
         return found;
     if (add_if_present(ceiling, CEILING_FOLDER "/policy.json") < 0)
-        return -1;
+        return FAILED;
     found = check_owner(folder);
     if (found <= 0)
         return found;
@@ -97,7 +97,7 @@ int ceiling_load(struct ceiling *ceiling, struct arena *arena)
     for (size_t i = 0; i < names.count; i++)
         if (names.items[i][0] != '.' && text_ends(names.items[i], ".json") &&
             add_if_present(ceiling, path_join(arena, folder, names.items[i])) < 0)
-            return -1;
+            return FAILED;
     return 0;
 }
 
@@ -199,14 +199,14 @@ int ceiling_apply(const struct ceiling *ceiling, struct settings *settings, cons
     EACH_FILE (file, ceiling)
         for (const char *const *name = listed(ceiling, file, "forbid"); *name; name++)
             if (forbid(ceiling, file, settings, *name) < 0)
-                return -1;
+                return FAILED;
     EACH_FILE (file, ceiling) {
         const struct json *enforce = json_get(file->root, "enforce");
         if (layer_apply(settings, file, enforce, LAYER_ORGANISATION, command) < 0)
-            return -1;
+            return FAILED;
         for (size_t i = 0; i < settings->count; i++)
             if (check_enforced(ceiling, file, settings->all[i]) < 0)
-                return -1;
+                return FAILED;
     }
     return 0;
 }

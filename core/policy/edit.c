@@ -55,7 +55,7 @@ int policy_append(struct arena *arena, const char *path, const char *key, const 
         return fail_with(errno, "lock %s", folder);
     struct document file, changed = {path};
     if (document_load(arena, path, DOCUMENT_OPTIONAL, &file) < 0)
-        return -1;
+        return FAILED;
     if (list_has(json_strings(arena, json_get(file.root, key)), item))
         return 0;
 

@@ -110,7 +110,7 @@ static int read_section(const struct reader *reader, const struct json *object, 
             return fail_at(reader->document, member->place, "this hutch reads only version 1");
         }
         if (read_member(reader, member) < 0)
-            return -1;
+            return FAILED;
     }
     return 0;
 }
@@ -118,14 +118,14 @@ static int read_section(const struct reader *reader, const struct json *object, 
 static int read_policy(struct reader reader, const struct json *object, const char *command)
 {
     if (read_section(&reader, object, true) < 0)
-        return -1;
+        return FAILED;
     const struct json *commands = json_get(object, "commands");
     if (commands && commands->type != JSON_OBJECT)
         return fail_at(reader.document, commands->place, "\"commands\" takes an object");
     JSON_EACH (section, commands) {
         reader.applying = text_equal(section->key, command);
         if (read_section(&reader, section, false) < 0)
-            return -1;
+            return FAILED;
     }
     return 0;
 }

@@ -13,5 +13,5 @@ int trust_give(const struct places *places, const struct document *document);
 int trust_note_open(const struct places *places, const char *name);
 /* Whether such a record, here or in a folder above, covers the project's file of this name. */
 bool trust_was_open(const struct places *places, const char *name);
-/* Returns whether there was a record, or -1. */
+/* Returns whether there was a record, or FAILED. */
 int trust_revoke(const struct places *places, const char *name);

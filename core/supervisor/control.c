@@ -19,13 +19,13 @@ static int reach(const struct places *places, const char *run, bool serving)
     auto_close int folder = open(places->runs, O_PATH | O_DIRECTORY | O_CLOEXEC);
     auto_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (folder < 0 || fd < 0)
-        return -1;
+        return FAILED;
     struct sockaddr_un address = {AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, run);
     const struct sockaddr *any = (struct sockaddr *)&address;
     if (serving ? bind(fd, any, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0
                 : connect(fd, any, sizeof address) < 0)
-        return -1;
+        return FAILED;
     return take_fd(&fd);
 }
 

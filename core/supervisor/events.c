@@ -106,7 +106,7 @@ static int32_t accept_client(hutch *h, int32_t listener, void *name)
 
 int events_serve_socket(struct supervisor *supervisor, const struct mount *mount, int listener)
 {
-    int result = events_watch_fd(supervisor, mount->asker.plugin, listener, accept_client,
+    int result = events_watch_fd(supervisor, mount->requester.plugin, listener, accept_client,
                                  (void *)mount->name);
     return result < 0 ? fail_with(-result, "listen on %s", mount->target) : 0;
 }

@@ -93,7 +93,7 @@ int network_start(struct supervisor *supervisor)
     }
     for (size_t i = 0; i < plan->rules.count; i++)
         if (gateway_add_rule(&supervisor->gateway, &plan->rules.all[i]) < 0)
-            return -1;
+            return FAILED;
     return 0;
 }
 

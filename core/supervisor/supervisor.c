@@ -28,7 +28,7 @@ static int start_command(struct supervisor *supervisor, int master)
     if ((master >= 0 &&
          terminal_attach(&streams->terminal, &supervisor->loop, master, streams->shown_on) < 0) ||
         cgroup_enter(supervisor) < 0 || network_start(supervisor) < 0)
-        return -1;
+        return FAILED;
 
     launch->phase = PHASE_RUN;
     supervisor->started = true;
@@ -39,7 +39,7 @@ static int start_command(struct supervisor *supervisor, int master)
                     launch->places.run, getpid(), plan.bytes);
     }
     if (launch->failed)
-        return -1;
+        return FAILED;
     supervisor->watch = (struct watch){&launch->plan, &supervisor->jail, &supervisor->loop,
                                        &launch->failed, events_appeared};
     watch_start(&supervisor->watch);
@@ -64,7 +64,7 @@ static int hear_init(struct supervisor *supervisor)
                                    fds[0]);
     case MESSAGE_READY:
         supervisor->jail.root = fds[0];
-        supervisor->jail.holds = fds[1];
+        supervisor->jail.parents = fds[1];
         return start_command(supervisor, fds[2]);
     case MESSAGE_STOPPED:
         job_command_stopped(supervisor, message.value);
@@ -92,12 +92,12 @@ static int start(struct supervisor *supervisor)
         events_open(supervisor) < 0 ||
         streams_open(&supervisor->streams, &supervisor->loop, launch->plan.terminal_filter,
                      &inheritance) < 0)
-        return -1;
+        return FAILED;
     /* Until the signals are blocked, Ctrl-C still ends a plugin that waits for a password. */
     if (plugins_prepare(launch) < 0 || make_folders(&launch->plan) < 0 ||
         job_open(supervisor, &inheritance) < 0 ||
         jail_start(&supervisor->jail, &launch->plan, &inheritance, &launch->forerunner) < 0)
-        return -1;
+        return FAILED;
     streams_hand_over(&supervisor->streams, &inheritance);
     supervisor->init = (struct watcher){supervisor->jail.control, init_spoke};
     int result = loop_watch(&supervisor->loop, &supervisor->init, EPOLLIN);

@@ -93,21 +93,21 @@ static void entering(struct walker *walker, const struct position *position)
 static void matched(struct walker *walker, const struct pattern *pattern, const char *path)
 {
     struct watch *watch = OWNER(walker, struct watch, walker);
-    const char *key =
-        pattern->watched
-            ? arena_printf(&watch->batch, "%p %s", (void *)pattern->asker.plugin, pattern->watched)
-            : arena_strdup(&watch->batch, path);
-    struct guard *guard = pattern->watched ? NULL : plan_note_guard(watch->plan, pattern, path);
+    const char *key = pattern->watched
+                          ? arena_printf(&watch->batch, "%p %s", (void *)pattern->requester.plugin,
+                                         pattern->watched)
+                          : arena_strdup(&watch->batch, path);
+    struct cover *cover = pattern->watched ? NULL : plan_note_cover(watch->plan, pattern, path);
     if (table_get(&watch->seen, key))
         return;
     table_put(&watch->batch, &watch->seen, key, watch);
-    if (!guard)
+    if (!cover)
         *ARENA_PUSH(&watch->batch, watch->changed, watch->changed_count) = pattern;
-    else if (cover_is_missing(watch->plan, watch->jail->root, guard))
-        *ARENA_PUSH(&watch->batch, watch->missing, watch->missing_count) = guard;
+    else if (cover_is_missing(watch->plan, watch->jail->root, cover))
+        *ARENA_PUSH(&watch->batch, watch->missing, watch->missing_count) = cover;
 }
 
-/* A guard that cannot be put back ends the sandbox. */
+/* A cover that cannot be put back ends the sandbox. */
 static void act(struct watch *watch)
 {
     if (watch->missing_count &&
@@ -115,7 +115,7 @@ static void act(struct watch *watch)
         *watch->failed = true;
     *watch->failed |= watch->walker.lost;
     for (size_t i = 0; watch->appeared && i < watch->changed_count; i++)
-        watch->appeared(watch->changed[i]->asker.plugin, watch->changed[i]->watched);
+        watch->appeared(watch->changed[i]->requester.plugin, watch->changed[i]->watched);
     arena_free(&watch->batch);
     watch->seen = (struct table){0};
     watch->missing = NULL;

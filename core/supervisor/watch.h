@@ -1,4 +1,4 @@
-/* Keeps guards standing while the host changes files. Saving by rename drops a mount, and a new
+/* Keeps covers standing while the host changes files. Saving by rename drops a mount, and a new
  * file never had one. */
 #pragma once
 
@@ -21,14 +21,14 @@ struct watch {
     size_t folder_count;
     struct arena batch;
     struct table seen;
-    struct guard **missing;
+    struct cover **missing;
     const struct pattern **changed;
     size_t missing_count, changed_count;
 };
 
 /* The members down to `appeared` are the caller's to set. */
 void watch_start(struct watch *watch);
-/* Forks a process that keeps the guards standing until it is killed. Returns its id, or -1. */
+/* Forks a process that keeps the covers standing until it is killed. Returns its id, or -1. */
 pid_t watch_stand_in(struct watch *watch);
 void watch_stop(struct watch *watch);
 /* Tells plugins of each watched name that exists. */

@@ -54,7 +54,7 @@ int streams_open(struct streams *streams, struct loop *loop, bool filtering,
             bool shared = i == STDERR_FILENO && is_same_file(&status[1], &status[2]);
             *stream = shared ? inheritance->streams[1] : through_pipe(streams, loop, i);
             if (*stream < 0)
-                return -1;
+                return FAILED;
         }
     }
     inheritance->has_terminal = terminal->outer >= 0;

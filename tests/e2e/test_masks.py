@@ -99,7 +99,7 @@ def test_the_hosts_saves_add_no_mounts(box):
 
 def test_held_folders_do_not_show_even_with_capabilities(box):
     box.write("keys/key", "secret")
-    script = "grep -c /.hutch/held/ /proc/self/mountinfo; umount -l /.hutch/held; ls /.hutch/held"
+    script = "grep -c /.hutch/parents/ /proc/self/mountinfo; umount -l /.hutch/parents; ls /.hutch/parents"
     result = box.hutch("--nested", "--mask=keys/key", "unshare", "-Urm", "sh", "-c", script)
     mounts, *names = result.out.split()
     assert int(mounts) > 0 and names == []

@@ -8,20 +8,20 @@
 #include "plan/stages.h"
 #include "plan/walk.h"
 
-struct guard *plan_note_guard(struct plan *plan, const struct pattern *pattern, const char *path)
+struct cover *plan_note_cover(struct plan *plan, const struct pattern *pattern, const char *path)
 {
-    struct guard *guard = table_get(&plan->guard_by_path, path);
-    if (!guard) {
-        guard = arena_alloc(plan->arena, sizeof *guard);
-        *guard = (struct guard){arena_strdup(plan->arena, path), pattern->kind, pattern->asker,
-                                .number = plan->guard_count};
-        *ARENA_PUSH(plan->arena, plan->guards, plan->guard_count) = guard;
-        table_put(plan->arena, &plan->guard_by_path, guard->path, guard);
-    } else if (pattern->kind > guard->kind) {
-        guard->kind = pattern->kind;
-        guard->asker = pattern->asker;
+    struct cover *cover = table_get(&plan->cover_by_path, path);
+    if (!cover) {
+        cover = arena_alloc(plan->arena, sizeof *cover);
+        *cover = (struct cover){arena_strdup(plan->arena, path), pattern->kind, pattern->requester,
+                                .number = plan->cover_count};
+        *ARENA_PUSH(plan->arena, plan->covers, plan->cover_count) = cover;
+        table_put(plan->arena, &plan->cover_by_path, cover->path, cover);
+    } else if (pattern->kind > cover->kind) {
+        cover->kind = pattern->kind;
+        cover->requester = pattern->requester;
     }
-    return guard;
+    return cover;
 }
 
 static const struct pattern *add_pattern(struct plan *plan, struct pattern pattern)
@@ -38,11 +38,11 @@ static const struct pattern *add_pattern(struct plan *plan, struct pattern patte
     return added;
 }
 
-void plan_guard(struct plan *plan, struct asker asker, const char *path, uint32_t kind)
+void plan_cover(struct plan *plan, struct requester requester, const char *path, uint32_t kind)
 {
     struct arena *arena = plan->arena;
     path = path_clean(arena, path);
-    struct pattern pattern = {glob_quote(arena, path), .kind = kind, .asker = asker};
+    struct pattern pattern = {glob_quote(arena, path), .kind = kind, .requester = requester};
     if (kind == HUTCH_WATCH) {
         pattern.watched = path;
         add_pattern(plan, pattern);
@@ -53,31 +53,31 @@ void plan_guard(struct plan *plan, struct asker asker, const char *path, uint32_
         path =
             path_join(arena, host_resolve(arena, path_parent(arena, path), NULL), path_name(path));
     }
-    plan_note_guard(plan, add_pattern(plan, pattern), path);
+    plan_note_cover(plan, add_pattern(plan, pattern), path);
 }
 
 /* A plugin's file is often a copy of the host's, so a user's mask on that path holds for it too. */
-static bool covers_copy(struct arena *arena, const struct guard *guard, const struct mount *mount)
+static bool covers_copy(struct arena *arena, const struct cover *cover, const struct mount *mount)
 {
-    return mount->kind == MOUNT_FILE && mount->asker.plugin && guard->asker.rank >= RANK_USER &&
-           guard->asker.rank < RANK_WALL &&
-           (path_within(mount->target, guard->path) ||
-            path_within(host_resolve(arena, mount->target, NULL), guard->path));
+    return mount->kind == MOUNT_FILE && mount->requester.plugin &&
+           cover->requester.rank >= RANK_USER && cover->requester.rank < RANK_WALL &&
+           (path_within(mount->target, cover->path) ||
+            path_within(host_resolve(arena, mount->target, NULL), cover->path));
 }
 
-struct strings plan_guard_places(struct arena *arena, const struct plan *plan,
-                                 const struct guard *guard)
+struct strings plan_cover_places(struct arena *arena, const struct plan *plan,
+                                 const struct cover *cover)
 {
     struct strings places = {0};
-    for (size_t i = 0; i < plan->mount_count && guard->kind != HUTCH_WATCH; i++) {
+    for (size_t i = 0; i < plan->mount_count && cover->kind != HUTCH_WATCH; i++) {
         const struct mount *mount = plan->mounts[i];
-        if (covers_copy(arena, guard, mount))
+        if (covers_copy(arena, cover, mount))
             strings_add(arena, &places, mount->target);
-        if (!mount_shows_host(mount) || (guard->kind == HUTCH_PIN && !(mount->flags & HUTCH_WRITE)))
+        if (!mount_shows_host(mount) || (cover->kind == HUTCH_PIN && !(mount->flags & HUTCH_WRITE)))
             continue;
-        const char *inside = path_within(mount->source, guard->path)
+        const char *inside = path_within(mount->source, cover->path)
                                  ? mount->target
-                                 : plan_inside_path(arena, plan, mount, guard->path);
+                                 : plan_inside_path(arena, plan, mount, cover->path);
         if (inside)
             strings_add(arena, &places, inside);
     }
@@ -112,7 +112,7 @@ static void collect(struct walker *walker, const struct pattern *pattern, const 
 {
     struct collector *collector = (struct collector *)walker;
     collector->hides_project |= path_within(collector->plan->places->project, path) != NULL;
-    plan_note_guard(collector->plan, pattern, path);
+    plan_note_cover(collector->plan, pattern, path);
 }
 
 /* The sandbox can give itself back a right that it took away to stop the search. */
@@ -122,7 +122,7 @@ static void collect_if_closed(struct walker *walker, const struct position *posi
     const char *folder = position->folder;
     struct stat status;
     if (access(folder, R_OK | X_OK) == 0 || stat(folder, &status) < 0 || !S_ISDIR(status.st_mode) ||
-        status.st_uid != getuid() || table_get(&plan->guard_by_path, folder))
+        status.st_uid != getuid() || table_get(&plan->cover_by_path, folder))
         return;
     for (const char *const *glob = position->pattern->exceptions; glob && *glob; glob++)
         if (glob_match(*glob, folder))
@@ -151,7 +151,7 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
         struct pattern pattern = {
             .glob = absolute_glob(plan, value->text),
             .kind = kind,
-            .asker = asker_of_value(value),
+            .requester = requester_of_value(value),
             .exceptions = value->layer == LAYER_ORGANISATION ? enforced : usual,
             /* Hiding a file elsewhere could hide someone else's restrictions. */
             .confined_to = value->layer == LAYER_UNTRUSTED ? project : NULL,
@@ -171,14 +171,14 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
             return fail("--%s %s (%s) would hide the whole project", globs->option.name,
                         value->text, value->origin);
     }
-    return collector.walker.lost ? -1 : 0;
+    return collector.walker.lost ? FAILED : 0;
 }
 
 int plan_masks(struct plan *plan, const struct settings *settings)
 {
     if (add_masks(plan, settings_find(settings, "mask"), settings_find(settings, "mask-except"),
                   HUTCH_MASK) < 0)
-        return -1;
+        return FAILED;
     return add_masks(plan, settings_find(settings, "deny-path"),
                      settings_find(settings, "deny-path-except"), HUTCH_DENY);
 }
