@@ -39,11 +39,9 @@ def without_plugin(box, name):
 
 
 def outcome(box):
-    """The plan, without who asked for each entry; or why there is none."""
+    """The plan, without who asked for each entry."""
     result = box.hutch("--dry-run", "--json", "claude", env={"KEY": "value"})
-    if result.returncode:
-        return result.stderr
-    return json.loads(result.stdout, object_hook=lambda entry: {**entry, "by": None})
+    return json.loads(result.out, object_hook=lambda entry: {**entry, "by": None})
 
 
 def test_each_key_gives_the_plan_of_its_option(box):
@@ -51,6 +49,8 @@ def test_each_key_gives_the_plan_of_its_option(box):
     box.write("a.pem")
     box.write("/etc/claude", "#!/bin/sh\n", 0o755)
     box.env["PATH"] += ":/etc"
+    box.write("~/.ai-jail")
+    plain, same = outcome(box), []
     for key, value, policy in SAME:
         box.configure(policy)
         box.write("~/.ai-jail")
@@ -58,6 +58,9 @@ def test_each_key_gives_the_plan_of_its_option(box):
         box.configure({})
         box.write("~/.ai-jail", f"{key} = {value}")
         assert outcome(box) == expected, key
+        if expected == plain:
+            same.append((key, value))
+    assert not same, str(same)
 
 
 def test_the_users_file_and_its_command_tables(box):

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layer.h"
-#include "toml_tree.h"
+#include "common/toml/toml_tree.h"
 
 static const char *const *any_option(hutch *h, const char *name)
 {

@@ -1,10 +1,9 @@
 #include "toml_tree.h"
 
 #include <algorithm>
-#include <string_view>
+#include <cmath>
+#include <sstream>
 #include <vector>
-
-#include <toml++/toml.h>
 
 namespace
 {
@@ -98,7 +97,13 @@ json *convert(arena *memory, const toml::node &node, unsigned depth)
     } else if (const auto *truth = node.as_boolean()) {
         value->type = JSON_BOOLEAN;
         value->text = truth->get() ? "true" : "false";
-    } else if (!node.is_value()) {
+    } else if (node.is_value()) {
+        std::ostringstream spelt;
+        spelt << toml::toml_formatter(node);
+        bool finite = node.is_floating_point() && std::isfinite(node.as_floating_point()->get());
+        value->type = finite ? JSON_NUMBER : JSON_STRING;
+        value->text = arena_strdup(memory, spelt.str().c_str());
+    } else {
         if (depth == JSON_DEPTH_MAX)
             throw json_error{value->place, too_deep};
         value->type = node.is_table() ? JSON_OBJECT : JSON_ARRAY;
@@ -108,10 +113,13 @@ json *convert(arena *memory, const toml::node &node, unsigned depth)
             tail = &child->next;
         }
     }
+    value->length = value->text ? std::string_view(value->text).size() : 0;
     return value;
 }
 
-json *read(arena *memory, std::string_view text)
+} // namespace
+
+toml::table toml_table(arena *memory, std::string_view text)
 {
     if (text.size() > TOML_SIZE_MAX)
         throw json_error{{1, 1}, "larger than 1 MiB"};
@@ -119,21 +127,21 @@ json *read(arena *memory, std::string_view text)
         throw json_error{{1, 1}, "UTF-16 or binary data; save the file as UTF-8"};
     if (size_t at = find_long_key(text); at != text.npos)
         throw json_error{place_at(text, at), too_deep};
-    return convert(memory, toml::parse(text), 0);
+    try {
+        return toml::parse(text);
+    } catch (const toml::parse_error &problem) {
+        bool deep = problem.description().find("TOML_MAX_NESTED_VALUES") != std::string_view::npos;
+        throw json_error{place_of(problem.source()),
+                         deep ? too_deep : arena_strdup(memory, problem.what())};
+    }
 }
-
-} // namespace
 
 json *toml_tree(arena *arena, const char *text, size_t size, json_error *error)
 {
     try {
-        return read(arena, {text, size});
+        return convert(arena, toml_table(arena, {text, size}), 0);
     } catch (const json_error &problem) {
         *error = problem;
-    } catch (const toml::parse_error &problem) {
-        bool deep = problem.description().find("TOML_MAX_NESTED_VALUES") != std::string_view::npos;
-        *error = {place_of(problem.source()),
-                  deep ? too_deep : arena_strdup(arena, problem.what())};
     } catch (const std::exception &problem) {
         *error = {{1, 1}, arena_strdup(arena, problem.what())};
     }
