@@ -11,19 +11,21 @@ SWITCHES = ("inherit_env private_home lockdown network agent_state audit_log ter
             "ssh x11 audio kvm host_shm pictures tailscale systemd_user github aws kube gcloud "
             "docker_config").split()
 INVERTED = "gpu docker display worktree mise toolchains landlock seccomp".split()
+# ai-jail's key, hutch's option, and whether one is the other's opposite.
+TOGGLED = [
+    *((key, key.replace("_", "-"), False) for key in SWITCHES),
+    *((f"no_{key}", key, True) for key in INVERTED),
+    ("prompt_hosts", "ask", False),
+]
 # ai-jail's key, its TOML value, and the same in hutch's own file.
 SAME = [
-    *((key, "true", {key.replace("_", "-"): True}) for key in SWITCHES),
-    *((f"no_{key}", "false", {key: True}) for key in INVERTED),
-    *((f"no_{key}", "true", {key: False}) for key in INVERTED),
-    ("prompt_hosts", "true", {"ask": True}),
     ("claude_dir", '"~/data"', {"claude-dir": "~/data"}),
     ("secret_hosts", '{ KEY = "a.example" }', {"secret": ["KEY=a.example"]}),
     *((key, json.dumps([value]), {option: [value]}) for key, option, value in [
         ("rw_maps", "rw-map", "~/data"), ("ro_maps", "map", "~/data:/data"),
         ("overlay_maps", "overlay-map", "~/data"), ("mask", "mask", "*.pem"),
-        ("mask_exceptions", "mask-except", "a.pem"), ("deny_paths", "deny-path", "*.pem"),
-        ("deny_path_exceptions", "deny-path-except", "a.pem"), ("env_pass", "env", "A=b"),
+        ("mask_exceptions", "mask-except", "a.key"), ("deny_paths", "deny-path", "*.pem"),
+        ("deny_path_exceptions", "deny-path-except", "a.crt"), ("env_pass", "env", "A=b"),
         ("env_from_file", "env-from-file", "~/data/env"), ("hide_dotdirs", "hide-dotdir", "x"),
         ("allow_hosts", "allow-host", "a.example"), ("forward_ports", "forward-port", 8080),
         ("allow_private_hosts", "allow-private-host", "a.example"),
@@ -44,23 +46,44 @@ def outcome(box):
     return json.loads(result.out, object_hook=lambda entry: {**entry, "by": None})
 
 
-def test_each_key_gives_the_plan_of_its_option(box):
-    box.write("~/data/env", "A=b")
-    box.write("a.pem")
-    box.write("/etc/claude", "#!/bin/sh\n", 0o755)
-    box.env["PATH"] += ":/etc"
+def common_outcome(box, line, policy):
+    """The plan that both ai-jail's line and hutch's own policy give."""
+    box.configure(policy)
     box.write("~/.ai-jail")
-    plain, same = outcome(box), []
+    expected = outcome(box)
+    box.configure({})
+    box.write("~/.ai-jail", line)
+    assert outcome(box) == expected, line
+    return expected
+
+
+@pytest.fixture
+def furnished(box):
+    """A machine on which every key has something to change."""
+    box.outside("git init -q ../main && cd ../main && git -c user.name=a -c user.email=a@b "
+                "commit -q --allow-empty -m first && git worktree add -q ../project").out
+    for name in ("a.pem", "a.key", "a.crt", "~/.local/share/mise/shims/tool"):
+        box.write(name)
+    box.write("~/data/env", "A=b")
+    for name in ("claude", "mise"):
+        box.write(f"/etc/{name}", "#!/bin/sh\n", 0o755)
+    box.env["PATH"] += ":/etc"
+
+
+def test_each_switch_gives_the_plans_of_its_option(box, furnished):
+    for key, option, inverted in TOGGLED:
+        on, off = (common_outcome(box, f"{key} = {json.dumps(value != inverted)}", {option: value})
+                   for value in (True, False))
+        assert on != off, key
+
+
+def test_each_value_gives_the_plan_of_its_option(box, furnished):
+    base = {"mask": ["*.key"], "deny-path": ["*.crt"]}
+    lines = {"mask": "mask = ['*.key']", "deny_paths": "deny_paths = ['*.crt']"}
+    plain = common_outcome(box, "\n".join(lines.values()), base)
     for key, value, policy in SAME:
-        box.configure(policy)
-        box.write("~/.ai-jail")
-        expected = outcome(box)
-        box.configure({})
-        box.write("~/.ai-jail", f"{key} = {value}")
-        assert outcome(box) == expected, key
-        if expected == plain:
-            same.append((key, value))
-    assert not same, str(same)
+        text = "\n".join({**lines, key: f"{key} = {value}"}.values())
+        assert common_outcome(box, text, {**base, **policy}) != plain, key
 
 
 def test_the_users_file_and_its_command_tables(box):
