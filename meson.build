@@ -1,5 +1,5 @@
 project('hutch', 'c',
-        version: '0.1.0',
+        version: '1.0.0',
         license: 'MIT',
         meson_version: '>=1.0.0',
         default_options: ['c_std=c17', 'cpp_std=c++17', 'warning_level=2', 'optimization=2',

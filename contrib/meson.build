@@ -14,3 +14,4 @@ if not meson.is_cross_build()
 endif
 
 install_data('apparmor/hutch', install_dir: data_dir / 'hutch' / 'apparmor')
+install_data('seccomp/container.json', install_dir: data_dir / 'hutch' / 'seccomp')

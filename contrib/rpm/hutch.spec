@@ -1,13 +1,12 @@
-# Untested on Fedora and its kin. From a checkout:
-#   git archive --prefix=hutch-0.1.0/ -o ~/rpmbuild/SOURCES/hutch-0.1.0.tar.gz HEAD
-#   rpmbuild -bb contrib/rpm/hutch.spec
+# Untested on Fedora and its kin. With the archive that contrib/release makes:
+#   rpmbuild -tb hutch-VERSION.tar.gz
 
 # With link-time optimisation, the static helper library would suit one compiler only.
 %global _lto_cflags %{nil}
 %global plugindir %{_libdir}/hutch/plugins
 
 Name:           hutch
-Version:        0.1.0
+Version:        1.0.0
 Release:        1%{?dist}
 Summary:        Sandbox for AI coding agents, with its usual plugins
 License:        MIT
@@ -16,7 +15,7 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc gcc-c++ meson python3 scdoc
 BuildRequires:  jsmn-devel libnl3-devel libseccomp-devel
 BuildRequires:  libsodium-devel libyaml-devel llhttp-devel openssl-devel sqlite-devel
-BuildRequires:  tomlplusplus-devel
+BuildRequires:  expat-devel tomlplusplus-devel
 Requires:       hutch-core hutch-plugins
 Recommends:     hutch-plugin-ai-jail hutch-plugin-audit hutch-plugin-gcloud hutch-plugin-github
 Recommends:     hutch-plugin-kube hutch-plugin-secret
@@ -55,8 +54,7 @@ Requires:       hutch-core%{?_isa} = %{version}-%{release} %{-r*}
 %%description plugin-%1
 The %1 plugin for hutch. "hutch plugins" says what it does, and its risk.
 %%files plugin-%1
-%{plugindir}/%1.so
-%{plugindir}/%1.json
+%{plugindir}/%1.*
 }
 
 %plugin_package ai-jail
@@ -84,7 +82,7 @@ The %1 plugin for hutch. "hutch plugins" says what it does, and its risk.
 
 %files core
 %license LICENSE
-%doc README.md docs/*.md
+%doc README.md SECURITY.md docs/*.md
 %{_bindir}/hutch
 %dir %{_libdir}/hutch
 %dir %{plugindir}
@@ -117,5 +115,5 @@ The %1 plugin for hutch. "hutch plugins" says what it does, and its risk.
 %{_mandir}/man3/*
 
 %changelog
-* Fri Dec 25 2026 The hutch authors - 0.1.0-1
+* Sun Dec 27 2026 The hutch authors - 1.0.0-1
 - First release.

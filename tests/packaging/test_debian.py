@@ -1,5 +1,4 @@
-"""The Debian packages: what is in them, and what they do on a new system."""
-import hashlib
+"""A release's Debian packages: what is in them, and what they do on a new system."""
 import platform
 import re
 import shutil
@@ -7,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import CHECKOUT, assert_hardened, bundled_plugins, run
+from tools import CHECKOUT, assert_hardened, bundled_plugins, clone_to, release, run
 
 # The kernel refuses a user namespace to a process in a chroot, so this changes the real root.
 ENTER = """
@@ -17,21 +16,14 @@ pivot_root . mnt && umount --lazy /mnt && exec "$@"
 """
 
 
-def build(folder, umask=0o022, **env):
-    (folder / "tmp").mkdir()
-    run(CHECKOUT / "contrib/build-debs", folder, umask=umask,
-        env={"TMPDIR": str(folder / "tmp"), "CC": "gcc", "CXX": "g++", **env}).out
-    return {path.name.split("_")[0]: path for path in folder.glob("*.deb")}
-
-
 @pytest.fixture(scope="module")
-def debs(tmp_path_factory):
-    return {name: path for name, path in build(tmp_path_factory.mktemp("debs")).items()
-            if not name.endswith("-dbgsym")}
+def debs(released):
+    return {path.name.split("_")[0]: path for path in released.glob("*.deb")
+            if "-dbgsym_" not in path.name}
 
 
 def plugins_in(deb):
-    return re.findall(r"hutch/plugins/([\w-]+)\.so$", run("dpkg-deb", "-c", deb).out, re.M)
+    return re.findall(r"hutch/plugins/([\w-]+)\.json$", run("dpkg-deb", "-c", deb).out, re.M)
 
 
 def depends(deb):
@@ -46,9 +38,9 @@ def test_each_plugin_is_in_one_package(debs):
 
 def test_heavy_libraries_stay_with_their_plugins(debs):
     assert depends(debs["hutch-core"]) <= {"libc6", "libnl-3-200"}
-    # The C++ libraries are for a program that the agents plugin starts, not for hutch's process.
+    # These read settings files, and are loaded only when there is one to read.
     assert {re.sub(r"[-\d]*(t64)?$", "", name) for name in depends(debs["hutch-plugins"])} <= {
-        "hutch-core", "libc", "libgcc-s", "libstdc++", "libtomlplusplus"}
+        "hutch-core", "libc", "libgcc-s", "libstdc++", "libtomlplusplus", "libyaml", "libexpat"}
     assert any(name.startswith("libssl") for name in depends(debs["hutch-plugin-secret"]))
 
 
@@ -70,10 +62,11 @@ def test_the_binaries_are_hardened(debs, tmp_path):
     assert_hardened(tmp_path)
 
 
-def test_another_folder_time_locale_and_umask_give_the_same_bytes(debs, tmp_path):
-    again = build(tmp_path, umask=0o002, TZ="Asia/Tokyo", LANG="C")
-    assert [name for name in debs if hashlib.sha256(debs[name].read_bytes()).digest()
-            != hashlib.sha256(again[name].read_bytes()).digest()] == []
+def test_another_folder_time_locale_and_umask_give_the_same_bytes(released, tmp_path):
+    again = release(clone_to(tmp_path / "other"), tmp_path, umask=0o002, TZ="Asia/Tokyo", LANG="C")
+    assert (again / "SHA256SUMS").read_text() == (released / "SHA256SUMS").read_text()
+    checked = run("sha256sum", "--check", "SHA256SUMS", cwd=again).out.splitlines()
+    assert len(checked) == len(list(again.iterdir())) - 1
 
 
 class System:
@@ -135,7 +128,7 @@ def test_a_new_system_takes_the_packages_one_by_one(debs, tmp_path):
     system.install(debs["hutch-plugins"])
     check_the_plugins(system)
     system.install(*debs.values(), "gcc", "libc6-dev", "meson", "pkg-config")
-    system.as_user("for so in /usr/lib/hutch/plugins/*.so; do hutch plugins check $so; done").out
+    system.as_user("for it in /usr/lib/hutch/plugins/*.json; do hutch plugins check $it; done").out
     check_the_template(system)
     system.run(f"apt-get purge -y -qq {' '.join(debs)}").out
     assert system.run("find /usr /etc -name '*hutch*'").out == ""

@@ -1,28 +1,17 @@
-"""Builds from a clone: the core alone, with clang, and for aarch64."""
+"""Builds from a release's archive and from a clone: the core alone, with clang, and for aarch64."""
 import json
 import shutil
 import tempfile
 from pathlib import Path
 
-import pytest
-
 from harness import machine
 from harness.box import Box
-from tools import CHECKOUT, assert_hardened, bundled_plugins, elf_files, run
+from tools import assert_hardened, bundled_plugins, elf_files, run
 
 CROSS_LIBRARIES = ["libnl-3-200", "libnl-3-dev", "libsodium23", "libsodium-dev", "libsqlite3-0",
                    "libsqlite3-dev", "libssl3", "libssl-dev", "libtomlplusplus3",
-                   "libtomlplusplus-dev", "libyaml-0-2", "libyaml-dev"]
-
-
-@pytest.fixture(scope="module")
-def clone(tmp_path_factory):
-    """The last commit, so that a file which was never added is missed."""
-    folder = tmp_path_factory.mktemp("clone") / "a checkout"
-    home = tmp_path_factory.mktemp("home")
-    (home / ".gitconfig").write_text("[safe]\ndirectory = *\n")  # root clones a user's repository
-    run("git", "clone", "--quiet", CHECKOUT.as_uri(), folder, env={"HOME": str(home)}).out
-    return folder
+                   "libtomlplusplus-dev", "libyaml-0-2", "libyaml-dev", "libexpat1",
+                   "libexpat1-dev"]
 
 
 def configure(clone, folder, *options, env=None):
@@ -37,7 +26,7 @@ def install(clone, folder, *options, env=None):
 
 
 def plugins_in(prefix):
-    return sorted(path.stem for path in prefix.glob("lib/hutch/plugins/*.so"))
+    return sorted(path.stem for path in prefix.glob("lib/hutch/plugins/*.json"))
 
 
 def sandboxes(prefix, *options):
@@ -50,13 +39,15 @@ def sandboxes(prefix, *options):
         assert box.inside(script, *options).stdout == "ran\n"
 
 
-def test_the_core_alone_builds_with_gcc(clone, tmp_path):
-    prefix = install(clone, tmp_path, "-Dplugins=")
+def test_the_archive_builds_the_core_alone_with_gcc(released, tmp_path):
+    archive, = released.glob("*.tar.gz")
+    run("tar", "-xf", archive, cwd=tmp_path).out
+    prefix = install(tmp_path / archive.name.removesuffix(".tar.gz"), tmp_path, "-Dplugins=")
     assert plugins_in(prefix) == []
     sandboxes(prefix)
 
 
-def test_everything_builds_with_clang_and_is_hardened(clone, tmp_path):
+def test_a_clone_builds_everything_with_clang_and_is_hardened(clone, tmp_path):
     prefix = install(clone, tmp_path, env={"CC": "clang", "CXX": "clang++"})
     assert plugins_in(prefix) == bundled_plugins()
     assert_hardened(prefix)

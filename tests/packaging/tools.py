@@ -21,8 +21,23 @@ def run(*argv, env=None, **options):
     return Result(done.args, done.returncode, done.stdout, errors)
 
 
+def clone_to(folder):
+    home = folder.parent
+    (home / ".gitconfig").write_text("[safe]\ndirectory = *\n")  # root clones a user's repository
+    run("git", "clone", "--quiet", CHECKOUT.as_uri(), folder, env={"HOME": str(home)}).out
+    return folder
+
+
+def release(clone, folder, umask=0o022, **env):
+    (folder / "tmp").mkdir()
+    run(clone / "contrib/release", folder / "release", umask=umask,
+        env={"TMPDIR": str(folder / "tmp"), "CC": "gcc", "CXX": "g++", **env}).out
+    return folder / "release"
+
+
 def bundled_plugins():
-    return sorted(path.parent.name for path in CHECKOUT.glob("plugins/*/meson.build"))
+    return sorted(path.stem for path in CHECKOUT.glob("plugins/*/*.json")
+                  if path.stem == path.parent.name)
 
 
 def elf_files(folder):
@@ -33,7 +48,8 @@ def elf_files(folder):
 def assert_hardened(folder):
     """Checks the program and each plugin below a folder."""
     files = elf_files(folder)
-    assert {"hutch", *bundled_plugins()} <= {path.stem for path in files}
+    with_code = {name for name in bundled_plugins() if any(CHECKOUT.glob(f"plugins/{name}/*.c"))}
+    assert {"hutch", *with_code} <= {path.stem for path in files}
     for path in files:
         elf = run("readelf", "--wide", "--file-header", "--segments", "--dynamic", "--dyn-syms",
                   path).out
