@@ -4,7 +4,6 @@
 
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
-#include "loader/plugins.h"
 #include "plan/stages.h"
 #include "policy/layer.h"
 #include "policy/trust.h"
@@ -25,7 +24,7 @@ static int add_plugin_folder(struct launch *launch, const char *folder)
     folder = path_expand(&launch->arena, folder, places->home, places->project);
     if (!path_is_folder(folder))
         return fail("--plugin-dir %s: no such folder", folder);
-    return catalog_add_folder(&launch->catalog, path_real(&launch->arena, folder));
+    return catalog_add_folder(&launch->loader.catalog, path_real(&launch->arena, folder));
 }
 
 static int add_user_file(struct launch *launch, const char *path, unsigned flags)
@@ -47,9 +46,9 @@ static int add_user_file(struct launch *launch, const char *path, unsigned flags
 static int read_arguments(struct launch *launch, const char *const *words, bool scouting)
 {
     settings_init(&launch->settings, &launch->arena);
-    if (catalog_declare(&launch->catalog, &launch->settings) < 0)
+    if (catalog_declare(&launch->loader.catalog, &launch->settings) < 0)
         return FAILED;
-    return arguments_parse(&launch->settings, &launch->catalog.spellings, words, scouting,
+    return arguments_parse(&launch->settings, &launch->loader.catalog.spellings, words, scouting,
                            &launch->arguments);
 }
 
@@ -82,15 +81,17 @@ int launch_open(struct launch *launch, const char *const *words, bool bare)
         return FAILED;
     plan_init(&launch->plan, arena, places, &launch->ceiling);
 
-    launch->catalog = (struct catalog){.arena = arena, .ceiling = &launch->ceiling};
-    if (catalog_add_folder(&launch->catalog, places->system_plugins) < 0 ||
-        catalog_add_folder(&launch->catalog, places->user_plugins) < 0 ||
+    launch->loader.settings = &launch->settings;
+    launch->loader.plan = &launch->plan;
+    launch->loader.catalog = (struct catalog){.arena = arena, .ceiling = &launch->ceiling};
+    if (catalog_add_folder(&launch->loader.catalog, places->system_plugins) < 0 ||
+        catalog_add_folder(&launch->loader.catalog, places->user_plugins) < 0 ||
         (!bare && add_user_file(launch, places->config_file, DOCUMENT_OPTIONAL) < 0) ||
         scout(launch, words) < 0 || read_arguments(launch, words, false) < 0)
         return FAILED;
-    for (size_t i = 0; i < launch->catalog.count; i++)
-        launch->catalog.all[i]->launch = launch;
-    return catalog_order(&launch->catalog);
+    for (size_t i = 0; i < launch->loader.catalog.count; i++)
+        launch->loader.catalog.all[i]->loader = &launch->loader;
+    return catalog_order(&launch->loader.catalog);
 }
 
 static int add_foreign_file(struct launch *launch, struct plugin *plugin, enum layer layer)
@@ -122,10 +123,11 @@ static int add_foreign_file(struct launch *launch, struct plugin *plugin, enum l
 int launch_find_files(struct launch *launch)
 {
     bool clean = settings_on(&launch->settings, "clean");
-    launch->phase = PHASE_TRANSLATE;
-    for (size_t i = 0; i < launch->catalog.count; i++)
-        if (add_foreign_file(launch, launch->catalog.all[i], LAYER_USER) < 0 ||
-            (!clean && add_foreign_file(launch, launch->catalog.all[i], LAYER_UNTRUSTED) < 0))
+    launch->loader.phase = PHASE_TRANSLATE;
+    for (size_t i = 0; i < launch->loader.catalog.count; i++)
+        if (add_foreign_file(launch, launch->loader.catalog.all[i], LAYER_USER) < 0 ||
+            (!clean &&
+             add_foreign_file(launch, launch->loader.catalog.all[i], LAYER_UNTRUSTED) < 0))
             return FAILED;
     return clean
                ? 0
@@ -186,8 +188,8 @@ int launch_settle(struct launch *launch)
         return FAILED;
     for (size_t i = 0; i < launch->file_count; i++)
         judge_trust(launch, &launch->files[i]);
-    launch->command = choose_command(launch);
-    const char *name = path_name(launch->command[0]);
+    launch->plan.command = choose_command(launch);
+    const char *name = path_name(launch->plan.command[0]);
     for (size_t i = 0; i < launch->file_count; i++) {
         const struct policy_file *file = &launch->files[i];
         if (layer_apply(&launch->settings, &file->document, file->document.root, file->layer,
@@ -196,7 +198,7 @@ int launch_settle(struct launch *launch)
     }
     if (ceiling_apply(&launch->ceiling, &launch->settings, name) < 0)
         return FAILED;
-    return plugins_settle(launch);
+    return plugins_settle(&launch->loader);
 }
 
 /* Whatever decides the next launch is out of this one's reach. */
@@ -211,30 +213,38 @@ static int protect_policy(struct launch *launch)
     }
     if (settings_on(&launch->settings, "clean"))
         plan_protect(plan, path_join(plan->arena, plan->places->project, PROJECT_POLICY));
-    for (size_t i = 0; i < launch->catalog.folders.count; i++)
-        plan_protect(plan, launch->catalog.folders.items[i]);
+    for (size_t i = 0; i < launch->loader.catalog.folders.count; i++)
+        plan_protect(plan, launch->loader.catalog.folders.items[i]);
     /* A plugin's author may have linked its file into their project. */
-    for (size_t i = 0; i < launch->catalog.count; i++)
-        for (const char *const *end = LIST(".so", ".json"); *end && !launch->catalog.all[i]->system;
-             end++)
-            plan_protect(plan, plugin_file(plan->arena, launch->catalog.all[i], *end));
+    for (size_t i = 0; i < launch->loader.catalog.count; i++)
+        for (const char *const *end = LIST(".so", ".json");
+             *end && !launch->loader.catalog.all[i]->system; end++)
+            plan_protect(plan, plugin_file(plan->arena, launch->loader.catalog.all[i], *end));
     return plan_hide_own_things(plan);
 }
 
-int launch_plan(struct launch *launch)
+static int plan_in_stages(struct launch *launch)
 {
     struct plan *plan = &launch->plan;
     const struct settings *settings = &launch->settings;
-    launch->phase = PHASE_PLAN;
-    plan->command = launch->command;
+    launch->loader.phase = PHASE_PLAN;
     if (plan_system(plan, settings) < 0 || plan_maps(plan, settings) < 0 ||
-        plan_command(plan) < 0 || plan_masks(plan, settings) < 0 || plugins_plan(launch) < 0)
+        plan_command(plan) < 0 || plan_masks(plan, settings) < 0 ||
+        plugins_plan(&launch->loader) < 0)
         return FAILED;
     /* Plugins may have implied settings of these. */
     if (plan_network(plan, settings) < 0 || plan_names(plan) < 0 ||
         plan_environment(plan, settings) < 0 || plan_limits(plan, settings) < 0)
         return FAILED;
     return protect_policy(launch) < 0 ? FAILED : plan_finish(plan);
+}
+
+int launch_plan(struct launch *launch)
+{
+    pthread_mutex_lock(&launch->loader.lock);
+    int result = plan_in_stages(launch);
+    pthread_mutex_unlock(&launch->loader.lock);
+    return result;
 }
 
 static int note_unless_read_only(struct launch *launch, const char *name)
@@ -252,17 +262,10 @@ int launch_note_open_policy(struct launch *launch)
         return 0;
     int result =
         trust_note_open(&launch->places, ".") | note_unless_read_only(launch, PROJECT_POLICY);
-    EACH_PLUGIN (plugin, launch) {
+    EACH_PLUGIN (plugin, &launch->loader) {
         const struct json *names = json_get(plugin->manifest.root, "translates");
         const char *name = json_string(json_get(names, "project"));
         result |= name ? note_unless_read_only(launch, name) : 0;
     }
     return result;
-}
-
-bool launch_shows(const struct launch *launch, uint32_t level)
-{
-    if (level == HUTCH_DETAIL)
-        return settings_on(&launch->settings, "verbose");
-    return level != HUTCH_NOTE || !settings_on(&launch->settings, "quiet");
 }

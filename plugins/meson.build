@@ -2,6 +2,7 @@
 #   sources       its files
 #   dependencies  its libraries, looked up with `required: false`
 #   data          a folder to install as NAME/ beside NAME.so
+#   makes_manifest  true if it builds and installs NAME.json itself
 #   units         {NAME: sources} for tests/unit/test_NAME.c
 #   fuzzers       {NAME: sources} for tests/fuzz/fuzz_NAME.c
 bundled = ['agents', 'ai-jail', 'ask', 'audio', 'audit', 'aws', 'display', 'docker',
@@ -49,7 +50,9 @@ foreach name : automatic ? bundled : get_option('plugins')
                 link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
                 install: true,
                 install_dir: plugin_dir)
-  install_data(name / name + '.json', install_dir: plugin_dir)
+  if not plugin.get('makes_manifest', false)
+    install_data(name / name + '.json', install_dir: plugin_dir)
+  endif
   if 'data' in plugin
     install_subdir(name / plugin['data'], install_dir: plugin_dir / name, strip_directory: true)
   endif

@@ -78,7 +78,9 @@ void loop_turn(struct loop *loop, int milliseconds)
     }
     loop->batch_size = 0;
 
-    while ((first = TAILQ_FIRST(&loop->timers)) && first->deadline <= now()) {
+    /* One reading, or timers that keep setting themselves would starve the descriptors. */
+    int64_t time = now();
+    while ((first = TAILQ_FIRST(&loop->timers)) && first->deadline <= time) {
         loop_cancel(loop, first);
         first->expired(first);
     }

@@ -28,6 +28,7 @@ struct loop {
     struct epoll_event batch[LOOP_BATCH];
     int batch_size;
     TAILQ_HEAD(timers, timer) timers;
+    struct work *work; /* what is running on threads */
 };
 
 int loop_open(struct loop *loop);

@@ -8,6 +8,37 @@
 #include "helpers/buffer.h"
 #include "helpers/file.h"
 
+/* The one global: messages come from every layer and thread. */
+static struct {
+    report_sink *take;
+    void *context;
+} sink;
+
+void report_divert(report_sink *take, void *context)
+{
+    sink.take = take;
+    sink.context = context;
+}
+
+void report_text(const char *text, bool vital)
+{
+    auto_buffer struct buffer line = {0};
+    buffer_add_text(&line, "hutch: ");
+    buffer_add_printable(&line, text);
+    if (sink.take) {
+        sink.take(sink.context, line.bytes, vital);
+        return;
+    }
+    buffer_add_text(&line, report_line_end());
+    file_write_all(STDERR_FILENO, line.bytes, line.size);
+}
+
+const char *report_line_end(void)
+{
+    struct termios modes;
+    return tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST) ? "\r\n" : "\n";
+}
+
 void report(int error, const char *format, ...)
 {
     int saved = errno;
@@ -16,16 +47,7 @@ void report(int error, const char *format, ...)
     va_start(arguments, format);
     const char *text = arena_vprintf(&scratch, format, arguments);
     va_end(arguments);
-
-    auto_buffer struct buffer line = {0};
-    buffer_add_text(&line, "hutch: ");
-    buffer_add_printable(&line, text);
-    if (error)
-        buffer_printf(&line, ": %s", strerror(error));
-    struct termios modes;
-    bool raw = tcgetattr(STDERR_FILENO, &modes) == 0 && !(modes.c_oflag & OPOST);
-    buffer_add_text(&line, raw ? "\r\n" : "\n");
-    file_write_all(STDERR_FILENO, line.bytes, line.size);
+    report_text(error ? arena_printf(&scratch, "%s: %s", text, strerror(error)) : text, true);
     errno = saved;
 }
 

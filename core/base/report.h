@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "helpers/arena.h"
@@ -12,6 +13,14 @@ enum { EXIT_HUTCH = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNA
 
 /* Adds the text of `error`, unless that is 0. */
 PRINTF(2) void report(int error, const char *format, ...);
+/* Only a line that is not `vital` may be dropped when nobody reads. */
+void report_text(const char *text, bool vital);
+
+/* Gives lines, without their ends, to a function in place of stderr; or with NULL, stops that. */
+typedef void report_sink(void *context, const char *line, bool vital);
+void report_divert(report_sink *take, void *context);
+/* What ends a line on stderr as it is set now. */
+const char *report_line_end(void);
 
 #define say(...) report(0, __VA_ARGS__)
 /* Failures are negative errnos. This one was printed where its context was known, so callers only

@@ -56,15 +56,15 @@ static int copy_template(struct arena *arena, const char *from, const char *to, 
     return result < 0 ? fail_with(-result, "write %s", to) : 0;
 }
 
-int command_plugins_new(struct launch *launch, const char *name)
+int command_plugins_new(const struct loader *loader, const char *name)
 {
-    struct arena *arena = &launch->arena;
+    struct arena *arena = loader->plan->arena;
     if (!manifest_name_is_valid(name))
         return fail("\"%s\" cannot name a plugin: use lower-case letters, digits and -", name);
-    if (settings_find(&launch->settings, name) || catalog_find(&launch->catalog, name))
+    if (settings_find(loader->settings, name) || catalog_find(&loader->catalog, name))
         return fail("an option or a plugin is named \"%s\" already", name);
     const char *template =
-        path_join(arena, path_parent(arena, launch->places.system_plugins), "template");
+        path_join(arena, path_parent(arena, loader->plan->places->system_plugins), "template");
     if (copy_template(arena, template, name, name) < 0)
         return FAILED;
     say("wrote %s/; build it with `meson setup build --prefix ~/.local && meson install -C build`",
@@ -83,40 +83,41 @@ static int check_hooks(const struct plugin *plugin)
     return 0;
 }
 
-static int check(struct launch *launch, struct plugin *plugin)
+static int check(struct loader *loader, struct plugin *plugin)
 {
-    if (manifest_load(&launch->arena, plugin) < 0)
+    if (manifest_load(loader->plan->arena, plugin) < 0)
         return FAILED;
     JSON_EACH (row, json_get(plugin->manifest.root, "options")) {
         struct option option = manifest_option(plugin, row);
-        const struct setting *installed = settings_find(&launch->settings, option.name);
+        const struct setting *installed = settings_find(loader->settings, option.name);
         if ((!installed || !text_equal(installed->option.plugin, plugin->name)) &&
-            settings_declare(&launch->settings, &option) < 0)
+            settings_declare(loader->settings, &option) < 0)
             return FAILED;
     }
-    for (const char *const *name = plugin_list(&launch->arena, plugin, "needs"); *name; name++)
-        if (!catalog_find(&launch->catalog, *name))
+    for (const char *const *name = plugin_list(loader->plan->arena, plugin, "needs"); *name; name++)
+        if (!catalog_find(&loader->catalog, *name))
             say("it needs the plugin \"%s\", which is not installed here", *name);
     return plugin_load(plugin) < 0 ? FAILED : check_hooks(plugin);
 }
 
-int command_plugins_check(struct launch *launch, const char *path)
+int command_plugins_check(struct loader *loader, const char *path)
 {
-    struct arena *arena = &launch->arena;
-    path = path_expand(arena, path, launch->places.home, launch->places.project);
+    struct arena *arena = loader->plan->arena;
+    path = path_expand(arena, path, loader->plan->places->home, loader->plan->places->project);
     const char *file = path_name(path);
     struct plugin plugin = {.name = arena_copy(arena, file, strcspn(file, ".")),
                             .folder = path_parent(arena, path),
-                            .launch = launch};
-    plugin.system = text_equal(path_real(arena, plugin.folder), launch->places.system_plugins);
-    plugin.denied = plugin.system ? NULL : ceiling_on_user_plugins(&launch->ceiling);
+                            .loader = loader};
+    plugin.system =
+        text_equal(path_real(arena, plugin.folder), loader->plan->places->system_plugins);
+    plugin.denied = plugin.system ? NULL : ceiling_on_user_plugins(loader->plan->ceiling);
     plugin.denied =
-        plugin.denied ? plugin.denied : ceiling_on_plugin(&launch->ceiling, plugin.name);
+        plugin.denied ? plugin.denied : ceiling_on_plugin(loader->plan->ceiling, plugin.name);
 
     /* In a child, since loading a broken object may crash. */
     pid_t child = fork();
     if (child == 0)
-        _exit(check(launch, &plugin) < 0);
+        _exit(check(loader, &plugin) < 0);
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) < 0)
         return fail_with(errno, "check %s", path);

@@ -8,6 +8,7 @@
 #include "commands/commands.h"
 #include "helpers/cleanup.h"
 #include "jail/advice.h"
+#include "jail/init.h"
 #include "jail/landlock.h"
 #include "jail/seccomp.h"
 #include "jail/tree.h"
@@ -17,12 +18,11 @@
 
 static int enter_namespaces(void)
 {
-    auto_arena struct arena scratch = {0};
     uid_t uid = getuid();
     gid_t gid = getgid();
     if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET) < 0)
         return advise_on_namespaces(errno);
-    if (init_map_ids(&scratch, uid, gid) < 0)
+    if (init_map_ids(uid, gid) < 0)
         return FAILED;
     return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ? advise_on_namespaces(errno) : 0;
 }
@@ -105,10 +105,13 @@ static int try_inotify(struct launch *launch)
 /* The core's walls around `true`, in a folder that every machine has. */
 static int try_launch(struct launch *launch)
 {
-    launch->catalog = (struct catalog){0};
+    launch->loader.catalog = (struct catalog){0};
     launch->places.project = "/usr";
-    launch->command = LIST("true");
-    return launch_plan(launch) < 0 ? FAILED : supervise(launch);
+    launch->plan.command = LIST("true");
+    launch->jail = jail_start((char *[]){NULL, NULL});
+    if (loop_open(launch->loader.loop = &launch->loop) < 0 || launch_plan(launch) < 0)
+        return FAILED;
+    return supervise(&launch->loader, &launch->jail);
 }
 
 static int try_machine(struct launch *launch)
@@ -141,13 +144,30 @@ static int try_machine(struct launch *launch)
     return 0;
 }
 
+/* What a plugin lacks matters only to those who use it, so it fails nothing. */
+static void ask_plugins(struct loader *loader)
+{
+    loader->phase = PHASE_COMMAND;
+    EACH_PLUGIN (plugin, loader) {
+        if (!plugin->system || plugin->denied ||
+            !json_true(json_get(plugin->manifest.root, "doctor")) || plugin_load(plugin) < 0 ||
+            !plugin->hooks.doctor)
+            continue;
+        const char *finding = plugin->name;
+        int32_t result = plugin->hooks.doctor(&plugin->handle, &finding);
+        auto_buffer struct buffer out = {0};
+        add_line(&out, "%-8s%s", result < 0 ? "absent" : "ok", finding);
+        print_buffer(&out);
+    }
+}
+
 /* A fleet's policy may name what this machine lacks, so these are only warnings. */
 static void warn_of_strangers(struct launch *launch, const struct document *file)
 {
     struct arena *arena = &launch->arena;
     struct strings plugins = {0};
-    for (size_t i = 0; i < launch->catalog.count; i++)
-        strings_add(arena, &plugins, launch->catalog.all[i]->name);
+    for (size_t i = 0; i < launch->loader.catalog.count; i++)
+        strings_add(arena, &plugins, launch->loader.catalog.all[i]->name);
     for (const char *const *key = LIST("deny-plugins", "allow-plugins", "forbid"); *key; key++) {
         const char *const *known = text_equal(*key, "forbid") ? settings_names(&launch->settings, 0)
                                                               : strings_list(&plugins);
@@ -169,11 +189,11 @@ static int check_policy(struct launch *launch, const char *path)
         plan_network(&launch->plan, &launch->settings) < 0 ||
         plan_limits(&launch->plan, &launch->settings) < 0)
         return FAILED;
-    for (size_t i = 0; i < launch->catalog.count; i++) {
-        struct plugin *plugin = launch->catalog.all[i];
+    for (size_t i = 0; i < launch->loader.catalog.count; i++) {
+        struct plugin *plugin = launch->loader.catalog.all[i];
         plugin->denied = ceiling_on_plugin(ceiling, plugin->name);
     }
-    if (plugins_settle(launch) < 0)
+    if (plugins_settle(&launch->loader) < 0)
         return FAILED;
     auto_buffer struct buffer out = {0};
     for (size_t i = 0; i < ceiling->count; i++) {
@@ -185,11 +205,14 @@ static int check_policy(struct launch *launch, const char *path)
 
 int command_doctor(struct launch *launch)
 {
-    if (expect_operands(launch, 0) < 0)
+    if (expect_operands(&launch->arguments, 0) < 0)
         return FAILED;
     const char *policy = settings_text(&launch->settings, "policy");
     if (policy)
         return check_policy(launch, policy);
     int status = try_machine(launch);
-    return check_policy(launch, NULL) < 0 ? 1 : status;
+    if (check_policy(launch, NULL) < 0)
+        return 1;
+    ask_plugins(&launch->loader);
+    return status;
 }

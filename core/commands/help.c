@@ -124,9 +124,8 @@ static void write_reference(struct buffer *out, const struct settings *settings)
     }
 }
 
-int command_help(struct launch *launch)
+int command_help(const struct settings *settings)
 {
-    const struct settings *settings = &launch->settings;
     const char *form = settings_text(settings, "help");
     auto_buffer struct buffer out = {0};
     if (!settings_on(settings, "help"))

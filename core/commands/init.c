@@ -22,9 +22,9 @@ static const char starter[] =
     "  // \"env\": [\"NODE_ENV=development\"],\n"
     "}\n";
 
-int command_init(struct launch *launch)
+int command_init(const struct settings *settings, const struct arguments *arguments)
 {
-    if (launch->arguments.words.count || settings_on(&launch->settings, "dry-run"))
+    if (arguments->words.count || settings_on(settings, "dry-run"))
         return fail("--init only writes " PROJECT_POLICY "; give it alone");
     auto_close int file = open(PROJECT_POLICY, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0 && errno == EEXIST)

@@ -1,7 +1,7 @@
-/* What subcommands print. */
+#include "commands/output.h"
+
 #include <unistd.h>
 
-#include "commands/commands.h"
 #include "helpers/file.h"
 
 int print_buffer(const struct buffer *text)
@@ -20,12 +20,12 @@ void add_line(struct buffer *out, const char *format, ...)
     buffer_add_text(out, "\n");
 }
 
-int expect_operands(const struct launch *launch, size_t count)
+int expect_operands(const struct arguments *arguments, size_t count)
 {
     const struct subcommand_syntax *syntax = subcommand_syntax;
-    while (!text_equal(syntax->name, launch->arguments.subcommand))
+    while (!text_equal(syntax->name, arguments->subcommand))
         syntax++;
-    if (launch->arguments.words.count != count)
+    if (arguments->words.count != count)
         return fail("usage: hutch %s %s", syntax->name, syntax->usage);
     return 0;
 }

@@ -47,12 +47,13 @@ static int list(struct launch *launch)
 {
     bool json = settings_on(&launch->settings, "json");
     auto_buffer struct buffer out = {0};
-    if (launch->catalog.count)
-        qsort((void *)launch->catalog.all, launch->catalog.count, sizeof(void *), by_name);
+    if (launch->loader.catalog.count)
+        qsort((void *)launch->loader.catalog.all, launch->loader.catalog.count, sizeof(void *),
+              by_name);
     else if (!json)
         say("no plugin is installed in %s", launch->places.system_plugins);
     buffer_add_text(&out, json ? "{\"version\":1,\"plugins\":[" : "");
-    EACH_PLUGIN (plugin, launch)
+    EACH_PLUGIN (plugin, &launch->loader)
         (json ? write_json : write_text)(&out, plugin);
     buffer_add_text(&out, json ? "]}\n" : "");
     return print_buffer(&out);
@@ -60,7 +61,7 @@ static int list(struct launch *launch)
 
 static struct plugin *named(struct launch *launch, const char *name)
 {
-    struct plugin *plugin = catalog_find(&launch->catalog, name);
+    struct plugin *plugin = catalog_find(&launch->loader.catalog, name);
     if (!plugin)
         say("the plugin \"%s\" is not installed; see hutch plugins", name);
     return plugin;
@@ -95,7 +96,7 @@ static int run(struct launch *launch, const char *name, const char *const *argum
         return FAILED;
     if (!plugin->hooks.command)
         return fail("the plugin \"%s\" has no subcommand", name);
-    launch->phase = PHASE_COMMAND;
+    launch->loader.phase = PHASE_COMMAND;
     int32_t status = plugin->hooks.command(&plugin->handle, arguments);
     return status < 0 ? plugin_returned(plugin, "its subcommand", status) : status;
 }
@@ -115,8 +116,8 @@ int command_plugins(struct launch *launch)
     if (words->count == 2 && text_equal(words->items[0], "show"))
         return show(launch, words->items[1]);
     if (words->count == 2 && text_equal(words->items[0], "check"))
-        return command_plugins_check(launch, words->items[1]);
+        return command_plugins_check(&launch->loader, words->items[1]);
     if (words->count == 2 && text_equal(words->items[0], "new"))
-        return command_plugins_new(launch, words->items[1]);
-    return expect_operands(launch, 0);
+        return command_plugins_new(&launch->loader, words->items[1]);
+    return expect_operands(&launch->arguments, 0);
 }

@@ -1,17 +1,22 @@
 /* `hutch [OPTIONS] COMMAND`, and --dry-run. */
+#include "base/work.h"
 #include "commands/commands.h"
 #include "plan/print.h"
 #include "supervisor/supervisor.h"
 
 static int run(struct launch *launch)
 {
-    forerunner_start(&launch->forerunner);
-    int status = launch_settle(launch) < 0 ? FAILED : launch_plan(launch);
-    if (status == 0 && launch->plan.plugins.count && launch_shows(launch, HUTCH_DETAIL))
+    struct loader *loader = &launch->loader;
+    if (loop_open(loader->loop = &launch->loop) < 0)
+        return FAILED;
+    if (launch_settle(launch) < 0 || launch_plan(launch) < 0 ||
+        launch_note_open_policy(launch) < 0) {
+        work_abandon(loader->loop);
+        return FAILED;
+    }
+    if (launch->plan.plugins.count && loader_shows(loader, HUTCH_DETAIL))
         say("plugins: %s", text_join(&launch->arena, launch->plan.plugins.items, ", "));
-    status = status < 0 || launch_note_open_policy(launch) < 0 ? FAILED : supervise(launch);
-    forerunner_end(&launch->forerunner);
-    return status;
+    return supervise(loader, &launch->jail);
 }
 
 int command_run(struct launch *launch)

@@ -5,14 +5,15 @@
 #include "supervisor/control.h"
 
 /* The status of each run that answers, as a chain of siblings. */
-static struct json *running(struct launch *launch)
+static struct json *running(const struct loader *loader)
 {
-    struct json *list = arena_alloc(&launch->arena, sizeof *list), **end = &list->first;
+    struct json *list = arena_alloc(loader->plan->arena, sizeof *list), **end = &list->first;
     list->type = JSON_ARRAY;
     struct strings names = {0};
-    folder_list(&launch->arena, launch->places.runs, &names);
+    folder_list(loader->plan->arena, loader->plan->places->runs, &names);
     for (size_t i = 0; i < names.count; i++)
-        if ((*end = control_ask(&launch->arena, &launch->places, names.items[i], "status")))
+        if ((*end =
+                 control_ask(loader->plan->arena, loader->plan->places, names.items[i], "status")))
             end = &(*end)->next;
     return list;
 }
@@ -23,13 +24,13 @@ static const char *text(const struct json *object, const char *key)
     return value && value->text ? value->text : "";
 }
 
-int command_runs(struct launch *launch)
+int command_runs(const struct loader *loader, const struct arguments *arguments)
 {
-    if (expect_operands(launch, 0) < 0)
+    if (expect_operands(arguments, 0) < 0)
         return FAILED;
-    const struct json *runs = running(launch);
+    const struct json *runs = running(loader);
     auto_buffer struct buffer out = {0};
-    if (settings_on(&launch->settings, "json")) {
+    if (settings_on(loader->settings, "json")) {
         buffer_add_text(&out, "{\"version\":1,\"runs\":");
         json_write(&out, runs, 0);
         buffer_add_text(&out, "}\n");
@@ -38,9 +39,10 @@ int command_runs(struct launch *launch)
     if (!runs->first)
         say("no sandbox is running");
     JSON_EACH (run, runs) {
-        add_line(
-            &out, "%s  pid %s  %s  %s", text(run, "run"), text(run, "pid"), text(run, "project"),
-            text_join(&launch->arena, json_strings(&launch->arena, json_get(run, "command")), " "));
+        add_line(&out, "%s  pid %s  %s  %s", text(run, "run"), text(run, "pid"),
+                 text(run, "project"),
+                 text_join(loader->plan->arena,
+                           json_strings(loader->plan->arena, json_get(run, "command")), " "));
         JSON_EACH (refusal, json_get(run, "refused")) {
             bool ported = !text_equal(text(refusal, "port"), "0");
             add_line(&out, "  refused %s%s%s (%s, count %s)", text(refusal, "host"),
@@ -52,20 +54,20 @@ int command_runs(struct launch *launch)
 }
 
 /* The run that was named; else the only one; else this project's only one. */
-static int choose_run(struct launch *launch, const char **chosen)
+static int choose_run(const struct loader *loader, const char **chosen)
 {
-    const char *named = settings_text(&launch->settings, "run"), *any = NULL, *here = NULL;
+    const char *named = settings_text(loader->settings, "run"), *any = NULL, *here = NULL;
     size_t count = 0, count_here = 0;
-    JSON_EACH (run, running(launch)) {
+    JSON_EACH (run, running(loader)) {
         if (named && !text_equal(text(run, "run"), named))
             continue;
         any = text(run, "run");
         count++;
-        if (text_equal(text(run, "project"), launch->places.project))
+        if (text_equal(text(run, "project"), loader->plan->places->project))
             here = any, count_here++;
     }
     *chosen = count == 1 ? any : count_here == 1 ? here : NULL;
-    if (*chosen || (!count && !named && settings_on(&launch->settings, "save")))
+    if (*chosen || (!count && !named && settings_on(loader->settings, "save")))
         return 0;
     if (count)
         return fail("%zu sandboxes are running; pick one from `hutch runs` with --run ID", count);
@@ -73,29 +75,30 @@ static int choose_run(struct launch *launch, const char **chosen)
                  : fail("no sandbox is running; --save keeps the host for later ones");
 }
 
-int command_allow(struct launch *launch)
+int command_allow(const struct loader *loader, const struct arguments *arguments)
 {
-    if (expect_operands(launch, 1) < 0)
+    if (expect_operands(arguments, 1) < 0)
         return FAILED;
-    const char *host = launch->arguments.words.items[0], *run = NULL;
+    const char *host = arguments->words.items[0], *run = NULL;
     struct rule rule;
-    const char *why = plan_make_rule(&launch->plan, RULE_ALLOW, host, 0, &rule);
-    if (why || (why = ceiling_on_option(&launch->ceiling, "allow-host")))
+    const char *why = plan_make_rule(loader->plan, RULE_ALLOW, host, 0, &rule);
+    if (why || (why = ceiling_on_option(loader->plan->ceiling, "allow-host")))
         return fail("allow %s: %s", host, why);
-    if (choose_run(launch, &run) < 0)
+    if (choose_run(loader, &run) < 0)
         return FAILED;
     if (run) {
-        const struct json *reply = control_ask(&launch->arena, &launch->places, run,
-                                               arena_printf(&launch->arena, "allow %s", host));
+        const struct json *reply = control_ask(loader->plan->arena, loader->plan->places, run,
+                                               arena_printf(loader->plan->arena, "allow %s", host));
         if (!reply || json_string(json_get(reply, "error")))
             return fail("allow %s: %s", host, reply ? text(reply, "error") : "the run has ended");
         say("allowed %s in the run %s", host, run);
     }
-    if (!settings_on(&launch->settings, "save"))
+    if (!settings_on(loader->settings, "save"))
         return 0;
-    host = host_and_port(&launch->arena, rule.host, rule.port);
-    if (policy_append(&launch->arena, launch->places.config_file, "allow-host", host) < 0)
+    host = host_and_port(loader->plan->arena, rule.host, rule.port);
+    if (policy_append(loader->plan->arena, loader->plan->places->config_file, "allow-host", host) <
+        0)
         return FAILED;
-    say("saved %s in %s", host, launch->places.config_file);
+    say("saved %s in %s", host, loader->plan->places->config_file);
     return 0;
 }

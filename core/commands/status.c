@@ -106,9 +106,9 @@ int command_status(struct launch *launch)
     auto_buffer struct buffer out = {0};
     if (json) {
         buffer_add_text(&out, "{\"version\":1,\"command\":");
-        buffer_add_json_list(&out, launch->command);
+        buffer_add_json_list(&out, launch->plan.command);
     } else {
-        add_line(&out, "command: %s", text_join(&launch->arena, launch->command, " "));
+        add_line(&out, "command: %s", text_join(&launch->arena, launch->plan.command, " "));
     }
     struct section section = begin(&out, json, "files", LIST("layer", "path", "trust"));
     write_files(&section, launch);
@@ -118,10 +118,19 @@ int command_status(struct launch *launch)
     section = begin(&out, json, "walls", LIST("name", "state", "note"));
     write_walls(&section, &launch->plan);
     section = begin(&out, json, "plugins", LIST("name", "from", "risk"));
-    EACH_PLUGIN (plugin, launch)
+    EACH_PLUGIN (plugin, &launch->loader)
         if (plugin->active)
             row(&section, LIST(plugin->name, plugin->system ? "system" : plugin->folder,
                                plugin_text(plugin, "risk")));
-    buffer_add_text(&out, json ? "]}\n" : "");
+    const char *const *lines = plan_topic(&launch->plan, "status");
+    if (json) {
+        buffer_add_text(&out, "],\"notes\":");
+        buffer_add_json_list(&out, lines);
+        buffer_add_text(&out, "}\n");
+    }
+    if (!json && *lines)
+        add_line(&out, "notes:");
+    for (; !json && *lines; lines++)
+        add_line(&out, "  %s", *lines);
     return print_buffer(&out);
 }

@@ -9,7 +9,7 @@
 static int withdraw(struct launch *launch)
 {
     int found = trust_revoke(&launch->places, PROJECT_POLICY);
-    EACH_PLUGIN (plugin, launch) {
+    EACH_PLUGIN (plugin, &launch->loader) {
         const struct json *names = json_get(plugin->manifest.root, "translates");
         const char *name = json_string(json_get(names, "project"));
         found |= name ? trust_revoke(&launch->places, name) : 0;
@@ -34,7 +34,7 @@ static int accept_file(struct launch *launch, const struct document *document)
 
 int command_trust(struct launch *launch)
 {
-    if (expect_operands(launch, 0) < 0)
+    if (expect_operands(&launch->arguments, 0) < 0)
         return FAILED;
     if (settings_on(&launch->settings, "revoke"))
         return withdraw(launch);

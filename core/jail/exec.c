@@ -1,9 +1,9 @@
-/* From init's child to the command. */
+#include "jail/exec.h"
+
 #include <string.h>
 #include <sys/param.h>
 
 #include "helpers/cleanup.h"
-#include "jail/jail.h"
 
 static int set_limits(const struct plan *plan, struct rlimit files)
 {
@@ -38,20 +38,32 @@ static void do_nothing(int signal)
     (void)signal;
 }
 
-void exec_command(const struct plan *plan, const struct inheritance *inheritance, int terminal,
+void exec_helper(const struct orders *orders, const struct caller *caller, const char *const *argv,
+                 int channel)
+{
+    environ = (char **)orders->environment;
+    if (setsid() >= 0 && dup2(channel, STDIN_FILENO) == 0 && close_range(3, ~0U, 0) == 0 &&
+        set_limits(&orders->plan, caller->files) == 0 &&
+        sigprocmask(SIG_SETMASK, &caller->signals, NULL) == 0)
+        execvp(argv[0], (char *const *)argv);
+    _exit(EXIT_HUTCH);
+}
+
+void exec_command(const struct orders *orders, const struct caller *caller, int terminal,
                   bool foreground)
 {
+    const struct plan *plan = &orders->plan;
     setpgid(0, 0);
     if (terminal >= 0 && foreground)
         tcsetpgrp(terminal, getpid());
-    environ = plan_environ(plan);
-    if (take_streams(inheritance, terminal) < 0 || set_limits(plan, inheritance->files) < 0)
+    environ = (char **)orders->environment;
+    if (take_streams(&orders->inheritance, terminal) < 0 || set_limits(plan, caller->files) < 0)
         _exit(EXIT_HUTCH);
     /* Init sleeps until the exec, so nothing may stop this process. The exec ends a handler. */
     if (signal(SIGTSTP, do_nothing) == SIG_IGN)
         signal(SIGTSTP, SIG_IGN);
     sigset_t before;
-    sigprocmask(SIG_SETMASK, &inheritance->signals, &before);
+    sigprocmask(SIG_SETMASK, &caller->signals, &before);
 
     const char *name = plan->command[0];
     execvp(name, (char *const *)plan->command);

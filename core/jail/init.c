@@ -1,9 +1,12 @@
-/* Pid 1 inside: raises the walls, starts the command, and reaps. */
+#include "jail/init.h"
+
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/netlink.h>
 #include <poll.h>
+#include <pthread.h>
 #include <pty.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -11,37 +14,90 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/process.h"
 #include "helpers/cleanup.h"
 #include "jail/advice.h"
-#include "jail/jail.h"
+#include "jail/exec.h"
 #include "jail/landlock.h"
 #include "jail/message.h"
 #include "jail/root.h"
 #include "jail/seccomp.h"
 
 struct init {
-    const struct plan *plan;
-    const struct inheritance *inheritance;
     int control, sockets, terminal;
+    int network; /* a new namespace, or a negative errno */
+    struct caller caller;
+    struct arena arena;
+    struct orders *orders;
     pid_t command;
 };
 
-static int write_setting(const char *path, const char *text)
+static int write_setting(const char *path, const char *format, unsigned id)
 {
     auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return fd < 0 || write(fd, text, strlen(text)) < 0 ? advise_on_namespaces(errno) : 0;
+    char text[32];
+    int length = snprintf(text, sizeof text, format, id, id);
+    return fd < 0 || write(fd, text, (size_t)length) < 0 ? advise_on_namespaces(errno) : 0;
 }
 
-int init_map_ids(struct arena *arena, uid_t uid, gid_t gid)
+int init_map_ids(uid_t uid, gid_t gid)
 {
     /* An unprivileged gid_map write is refused until setgroups is denied. */
-    if (write_setting("/proc/self/setgroups", "deny") < 0 ||
-        write_setting("/proc/self/uid_map", arena_printf(arena, "%u %u 1", uid, uid)) < 0)
+    if (write_setting("/proc/self/setgroups", "deny", 0) < 0 ||
+        write_setting("/proc/self/uid_map", "%u %u 1", uid) < 0)
         return FAILED;
-    return write_setting("/proc/self/gid_map", arena_printf(arena, "%u %u 1", gid, gid));
+    return write_setting("/proc/self/gid_map", "%u %u 1", gid);
 }
 
-/* Init holds the host's environment, so it turns non-dumpable. After that, these cannot be had. */
+/* This is the kernel's slowest part, so it is done while hutch plans. There is no way back to the
+ * host's network, which the plan may yet ask for; so a thread goes, and init may follow. */
+static void *make_network(void *network)
+{
+    int fd =
+        unshare(CLONE_NEWNET) < 0 ? -1 : open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+    *(int *)network = fd < 0 ? -errno : fd;
+    return NULL;
+}
+
+/* Returns 0 or the errno, which matters only if orders come. */
+static int make_early_namespaces(struct init *init)
+{
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, make_network, &init->network);
+    if (error)
+        return error;
+    error = unshare(CLONE_NEWIPC | CLONE_NEWUTS) < 0 ? errno : 0;
+    pthread_join(thread, NULL);
+    return error;
+}
+
+/* The mounts are copied only now, since planning may set off an automount. */
+static int enter_namespaces(struct init *init)
+{
+    auto_close int network = init->network;
+    if (init->orders->plan.network != NETWORK_HOST &&
+        (network < 0 || setns(network, CLONE_NEWNET) < 0))
+        return advise_on_namespaces(network < 0 ? -network : errno);
+    return unshare(CLONE_NEWNS | CLONE_NEWCGROUP) < 0 ? advise_on_namespaces(errno) : 0;
+}
+
+/* Returns whether the supervisor has had the ids mapped. */
+static int take_orders(struct init *init)
+{
+    int fds[CHANNEL_FDS_MAX];
+    struct message message = message_receive(init->control, fds, COUNT(fds));
+    if (message.type != MESSAGE_ORDERS)
+        _exit(EXIT_HUTCH);
+    auto_close int file = fds[0];
+    if (!(init->orders = orders_read(&init->arena, file)))
+        return fail_with(errno, "read the plan in init");
+    int *streams = init->orders->inheritance.streams;
+    for (size_t i = 0, next = 1; i < 3; i++)
+        streams[i] = streams[i] > STDERR_FILENO ? fds[next++] : streams[i];
+    return message.value;
+}
+
+/* Once init is non-dumpable, these cannot be had. */
 static int hand_over_namespaces(const struct init *init)
 {
     int fds[] = {
@@ -50,7 +106,7 @@ static int hand_over_namespaces(const struct init *init)
         socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE),
         socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
     };
-    size_t count = init->plan->network == NETWORK_HOST ? 2 : COUNT(fds);
+    size_t count = init->orders->plan.network == NETWORK_HOST ? 2 : COUNT(fds);
     if (message_send(init->control, MESSAGE_NAMESPACES, 0, fds, count) < 0)
         return errno == EPIPE ? FAILED : fail_with(errno, "hand over the namespaces");
     for (size_t i = 0; i < COUNT(fds); i++)
@@ -72,7 +128,7 @@ static int drop_privileges(void)
 
 static int report_ready(struct init *init, int *parents)
 {
-    const struct inheritance *inheritance = init->inheritance;
+    const struct inheritance *inheritance = &init->orders->inheritance;
     auto_close int root = open("/", O_PATH | O_CLOEXEC), given = take_fd(parents), master = -1;
     if (inheritance->has_terminal &&
         (openpty(&master, &init->terminal, NULL, &inheritance->modes, &inheritance->size) < 0 ||
@@ -82,17 +138,23 @@ static int report_ready(struct init *init, int *parents)
                         master < 0 ? 2 : 3);
 }
 
-static int raise_walls(struct init *init, uid_t uid, gid_t gid)
+static int raise_walls(struct init *init, const struct birth *birth)
 {
-    const struct plan *plan = init->plan;
-    /* getppid() is 0 here. A supervisor that died before this shows on the control socket. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
-        return fail_with(errno, "start the sandbox's session");
-    int parents = -1;
-    if (init_map_ids(plan->arena, uid, gid) < 0 || hand_over_namespaces(init) < 0 ||
+    int error = make_early_namespaces(init), mapped = take_orders(init), parents = -1;
+    if (error)
+        return error == EAGAIN ? fail_with(error, "start the sandbox")
+                               : advise_on_namespaces(error);
+    if (mapped < 0 || (!mapped && init_map_ids(birth->uid, birth->gid) < 0))
+        return FAILED;
+    const struct plan *plan = &init->orders->plan;
+    if (enter_namespaces(init) < 0 || hand_over_namespaces(init) < 0 ||
         root_build(plan, init->control, &parents) < 0)
         return FAILED;
-    if (sethostname(INSIDE_HOSTNAME, strlen(INSIDE_HOSTNAME)) < 0)
+    if (chdir(init->orders->project) < 0)
+        return fail_with(errno, "enter %s", init->orders->project);
+    /* The name is no wall, and some containers refuse the call. */
+    if (plan->renames_host && sethostname(INSIDE_HOSTNAME, strlen(INSIDE_HOSTNAME)) < 0 &&
+        errno != EPERM && errno != ENOSYS)
         return fail_with(errno, "name the sandbox");
     /* The supervisor gets on with its part meanwhile. The command starts only after all this. */
     if (report_ready(init, &parents) < 0 || drop_privileges() < 0 || landlock_confine(plan) < 0)
@@ -132,7 +194,7 @@ static void start_command(struct init *init, bool foreground)
     /* NOLINTBEGIN(clang-analyzer-*): init has one thread, and no more use for its environment */
     pid_t child = vfork();
     if (child == 0)
-        exec_command(init->plan, init->inheritance, init->terminal, foreground);
+        exec_command(init->orders, &init->caller, init->terminal, foreground);
     /* NOLINTEND(clang-analyzer-*) */
     init->command = child;
     if (init->command < 0) {
@@ -140,21 +202,41 @@ static void start_command(struct init *init, bool foreground)
         end(init, EXIT_HUTCH);
     }
     /* A pipe's other end must see the command close it. Init has nothing more to say. */
+    auto_close int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int i = 0; i < 3; i++) {
-        close(init->inheritance->streams[i]);
-        close(i);
+        if (init->orders->inheritance.streams[i] > STDERR_FILENO)
+            close(init->orders->inheritance.streams[i]);
+        if (dup2(null, i) < 0)
+            close(i);
+    }
+}
+
+static void start_helper(struct init *init, const int fds[static 2])
+{
+    auto_arena struct arena scratch = {0};
+    auto_close int words = fds[0], channel = fds[1];
+    const char *const *argv = orders_read_words(&scratch, words);
+    /* It may come before the command, while init still has the caller's streams. */
+    auto_close int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (argv && fork() == 0) {
+        if (dup2(null, STDOUT_FILENO) < 0 || dup2(null, STDERR_FILENO) < 0)
+            _exit(EXIT_HUTCH);
+        exec_helper(init->orders, &init->caller, argv, channel);
     }
 }
 
 static void obey(struct init *init)
 {
-    struct message message = message_receive(init->control, NULL, 0);
+    int fds[2];
+    struct message message = message_receive(init->control, fds, COUNT(fds));
     if (message.type == MESSAGE_NONE)
         _exit(EXIT_HUTCH);
-    if (message.type == MESSAGE_START) {
+    if (message.type == MESSAGE_START)
         start_command(init, message.value);
+    if (message.type == MESSAGE_HELPER)
+        start_helper(init, fds);
+    if (message.type != MESSAGE_SIGNAL && message.type != MESSAGE_FOREGROUND)
         return;
-    }
     /* The command may have moved to another group, even to init's. */
     pid_t group = init->command > 0 ? getpgid(init->command) : -1;
     if (group > 0 && message.type == MESSAGE_SIGNAL)
@@ -170,36 +252,32 @@ static void make_socket(const struct init *init)
     message_send(init->sockets, MESSAGE_MAKE_SOCKET, made < 0 ? errno : 0, &made, made >= 0);
 }
 
-/* The supervisor's descriptors would keep its pipes and its plugins' channels open. */
-static void close_others(const struct init *init)
+static void wipe(char **strings)
 {
-    const int *streams = init->inheritance->streams;
-    const int kept[] = {init->control, init->sockets, streams[0], streams[1], streams[2]};
-    for (int from = 3;;) {
-        int next = -1;
-        for (size_t i = 0; i < COUNT(kept); i++)
-            next = kept[i] >= from && (next < 0 || kept[i] < next) ? kept[i] : next;
-        if (next != from)
-            close_range((unsigned)from, next < 0 ? ~0U : (unsigned)next - 1, 0);
-        if (next < 0)
-            return;
-        from = next + 1;
-    }
+    for (; strings && *strings; strings++)
+        explicit_bzero(*strings, strlen(*strings));
 }
 
 void init_main(const struct birth *birth)
 {
-    struct init init = {birth->plan, birth->inheritance, birth->control, birth->sockets,
-                        .terminal = -1};
-    close_others(&init);
+    struct init init = {birth->control, birth->sockets, .terminal = -1};
+    wipe(birth->arguments + 1);
+    wipe(environ);
+    environ = NULL;
+    process_keep_only((int[]){init.control, init.sockets}, 2);
+    getrlimit(RLIMIT_NOFILE, &init.caller.files);
+    process_allow_more_files();
+
     sigset_t blocked;
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGCHLD);
     int signals = signalfd(-1, &blocked, SFD_CLOEXEC);
     /* Pid 1 does not get the signals that it leaves at their default, unless it blocks them. */
     sigaddset(&blocked, SIGTTOU);
-    sigprocmask(SIG_SETMASK, &blocked, NULL);
-    if (signals < 0 || raise_walls(&init, birth->uid, birth->gid) < 0)
+    sigprocmask(SIG_SETMASK, &blocked, &init.caller.signals);
+    /* getppid() is 0 here. A supervisor that died before this shows on the control socket. */
+    bool begun = signals >= 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && setsid() >= 0;
+    if ((begun ? raise_walls(&init, birth) : fail_with(errno, "start the sandbox's session")) < 0)
         end(&init, EXIT_HUTCH);
 
     struct pollfd waits[] = {{init.control, POLLIN}, {signals, POLLIN}, {init.sockets, POLLIN}};

@@ -1,59 +1,62 @@
 #include "jail/jail.h"
 
 #include <sched.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "helpers/cleanup.h"
 #include "jail/advice.h"
-#include "jail/cover.h"
+#include "jail/init.h"
 #include "jail/message.h"
 
 static int make_channel(int *ours, int *theirs)
 {
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
-        return fail_with(errno, "make a channel to init");
+        return -errno;
     *ours = pair[0];
     *theirs = pair[1];
     return 0;
 }
 
-static int be_init(void *birth)
+struct jail jail_start(char **arguments)
 {
-    init_main(birth);
-}
-
-/* Returns init's id, or a negative errno. */
-static pid_t clone_init(struct birth *birth, struct forerunner *forerunner)
-{
-    int shared = birth->plan->network == NETWORK_HOST ? CLONE_NEWNET : 0;
-    long pid = shared ? 0 : forerunner_clone(forerunner, be_init, birth);
-    forerunner_end(forerunner);
-    if (pid > 0)
-        return (pid_t)pid;
-    int flags = CLONE_NEWUSER | (OWNED_NAMESPACES & ~shared);
-    pid = syscall(SYS_clone, (long)flags | SIGCHLD, NULL, NULL, NULL, NULL);
-    if (pid == 0)
-        init_main(birth);
-    return pid < 0 ? -errno : (pid_t)pid;
-}
-
-int jail_start(struct jail *jail, const struct plan *plan, const struct inheritance *inheritance,
-               struct forerunner *forerunner)
-{
+    struct jail jail = NO_JAIL;
     auto_close int control = -1, sockets = -1;
-    if (make_channel(&jail->control, &control) < 0 || make_channel(&jail->sockets, &sockets) < 0)
-        return FAILED;
-    struct birth birth = {plan, inheritance, control, sockets, getuid(), getgid()};
-    pid_t pid = clone_init(&birth, forerunner);
-    if (pid < 0)
-        return pid == -EAGAIN || pid == -ENOMEM ? fail_with(-pid, "start the sandbox")
-                                                : advise_on_namespaces(-pid);
-    jail->init = pid;
-    return 0;
+    if ((jail.init = make_channel(&jail.control, &control)) < 0 ||
+        (jail.init = make_channel(&jail.sockets, &sockets)) < 0)
+        return jail;
+    struct birth birth = {arguments, control, sockets, getuid(), getgid()};
+    long pid =
+        syscall(SYS_clone, (long)CLONE_NEWUSER | CLONE_NEWPID | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (pid == 0)
+        init_main(&birth);
+    jail.init = pid < 0 ? -errno : (pid_t)pid;
+    return jail;
+}
+
+int jail_check(const struct jail *jail)
+{
+    int error = -jail->init;
+    if (error == EAGAIN || error == ENOMEM || error == EMFILE || error == ENFILE)
+        return fail_with(error, "start the sandbox");
+    return error > 0 ? advise_on_namespaces(error) : 0;
+}
+
+int jail_order(const struct jail *jail, const struct plan *plan,
+               const struct inheritance *inheritance, bool ids_mapped)
+{
+    auto_close int file = orders_write(plan, inheritance);
+    int fds[CHANNEL_FDS_MAX] = {file};
+    size_t count = 1;
+    /* Init has the caller's three already. */
+    for (size_t i = 0; i < COUNT(inheritance->streams); i++)
+        if (inheritance->streams[i] > STDERR_FILENO)
+            fds[count++] = inheritance->streams[i];
+    int result =
+        file < 0 ? file : message_send(jail->control, MESSAGE_ORDERS, ids_mapped, fds, count);
+    return result < 0 ? fail_with(-result, "send the plan to init") : 0;
 }
 
 int jail_socket(const struct jail *jail, int family)
@@ -63,27 +66,31 @@ int jail_socket(const struct jail *jail, int family)
         return -errno;
     struct message reply = message_receive(jail->sockets, &socket, 1);
     errno = reply.value ? reply.value : EMFILE;
-    return socket;
+    return socket < 0 ? -errno : socket;
 }
 
-int jail_cover(const struct jail *jail, const struct plan *plan, struct cover *const *covers,
-               size_t count)
+int jail_start_helper(const struct jail *jail, const char *const *argv)
 {
-    pid_t helper = fork();
-    if (helper == 0) {
-        /* The sandbox may have used up the supervisor's descriptors through the gateway. */
-        int highest = MAX(jail->mount_namespace, MAX(jail->root, jail->parents));
-        close_range((unsigned)highest + 1, ~0U, 0);
-        if (setns(jail->user_namespace, CLONE_NEWUSER) < 0 ||
-            setns(jail->mount_namespace, CLONE_NEWNS) < 0)
-            _exit(fail_with(errno, "join the sandbox") < 0);
-        _exit(cover_again(plan, jail->root, jail->parents, covers, count) < 0);
+    auto_close int words = orders_write_words(argv), ours = -1, theirs = -1;
+    int result = words < 0 ? words : make_channel(&ours, &theirs);
+    if (result == 0)
+        result = message_send(jail->control, MESSAGE_HELPER, 0, (int[]){words, theirs}, 2);
+    return result < 0 ? result : take_fd(&ours);
+}
+
+int jail_visit(const struct jail *jail, int (*task)(void *context), void *context)
+{
+    pid_t visitor = fork();
+    if (visitor == 0) {
+        bool joined = setns(jail->user_namespace, CLONE_NEWUSER) == 0 &&
+                      setns(jail->mount_namespace, CLONE_NEWNS) == 0;
+        _exit((joined ? task(context) : fail_with(errno, "join the sandbox")) < 0);
     }
     int status = 0;
-    if (helper < 0 || waitpid(helper, &status, 0) < 0)
-        return fail_with(errno, "guard %s again", covers[0]->path);
+    if (visitor < 0 || waitpid(visitor, &status, 0) < 0)
+        return fail_with(errno, "join the sandbox");
     if (WIFSIGNALED(status))
-        return fail("guard %s again: the helper was killed", covers[0]->path);
+        return fail("the process that joined the sandbox was killed");
     return status == 0 ? 0 : FAILED;
 }
 
@@ -96,21 +103,10 @@ void jail_end(struct jail *jail)
     jail->init = 0;
 }
 
-/* Whoever drops the last hold on the mounts waits a millisecond for the kernel. Sent to a socket
- * along with that socket, the descriptors are dropped by the kernel's own collector instead. */
-void jail_release(struct jail *jail, const struct plan *plan)
+void jail_release(struct jail *jail)
 {
-    close_fd(&jail->parents);
-    int pair[2] = {-1, -1};
-    bool overlaid = false; /* the next run may want the same layers at once */
-    for (size_t i = 0; i < plan->mount_count; i++)
-        overlaid |= plan->mounts[i]->kind == MOUNT_OVERLAY;
-    if (!overlaid && jail->root >= 0 &&
-        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0)
-        message_send(pair[0], MESSAGE_NONE, 0, (int[]){pair[1], jail->root, jail->mount_namespace},
-                     3);
-    close_fd(&jail->root);
-    close_fd(&jail->mount_namespace);
-    close_fd(&pair[1]);
-    close_fd(&pair[0]);
+    int *const all[] = {&jail->control, &jail->sockets,         &jail->parents,
+                        &jail->root,    &jail->mount_namespace, &jail->user_namespace};
+    for (size_t i = 0; i < COUNT(all); i++)
+        close_fd(all[i]);
 }

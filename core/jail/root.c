@@ -270,7 +270,5 @@ int root_build(const struct plan *plan, int control, int *parents)
     close_fd(&builder.parent);
     close_fd(&builder.store);
     close_fd(&builder.root);
-    if (chdir(plan->places->project) < 0)
-        return fail_with(errno, "enter %s", plan->places->project);
     return 0;
 }

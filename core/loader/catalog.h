@@ -13,8 +13,8 @@ struct plugin {
     bool system;              /* from the system's folder */
     const char *denied;       /* the organisation's verdict, or NULL */
 
-    struct launch *launch;
-    bool loaded, needed, active, prepared;
+    struct loader *loader;
+    bool loaded, needed, active, prepared, pausing;
     struct hutch_plugin hooks; /* all NULL until it is loaded */
 };
 

@@ -10,6 +10,7 @@ static const char *const type_names[] = {
     [OPTION_VALUE] = "value",
     [OPTION_LIST] = "list",
     [OPTION_OPTIONAL] = "optional",
+    "number", /* a value, of digits */
     NULL,
 };
 
@@ -36,7 +37,8 @@ static int check_option(const struct document *manifest, const struct json *row)
     if (!manifest_name_is_valid(name->text) || text_equal(name->text, "commands"))
         return fail_at(manifest, name->place, "\"%s\" cannot name an option", name->text);
     if (!list_has(type_names, type->text))
-        return fail_at(manifest, type->place, "\"type\" is switch, value, list or optional");
+        return fail_at(manifest, type->place,
+                       "\"type\" is switch, value, number, list or optional");
     if (tightens && !list_has(LIST("on", "off"), tightens->text))
         return fail_at(manifest, tightens->place, "\"tightens\" is \"on\" or \"off\"");
     return 0;
@@ -51,19 +53,32 @@ static int check_parts(const struct document *manifest)
     JSON_EACH (spelling, json_get(manifest->root, "spellings"))
         if (spelling->key[0] != '-' || spelling->type != JSON_ARRAY)
             return fail_at(manifest, spelling->key_place, "expected \"--OPTION\": [WORD, ...]");
+    JSON_EACH (topic, json_get(manifest->root, "shares"))
+        if (topic->type != JSON_ARRAY)
+            return fail_at(manifest, topic->key_place, "expected \"TOPIC\": [VALUE, ...]");
     return document_check(manifest, json_get(manifest->root, "translates"), files);
 }
 
 int manifest_load(struct arena *arena, struct plugin *plugin)
 {
     static const struct field fields[] = {
-        {"name", SHAPE_STRING, true},    {"abi", SHAPE_NUMBER, true},
-        {"summary", SHAPE_STRING, true}, {"risk", SHAPE_STRING, true},
-        {"options", SHAPE_ARRAY},        {"needs", SHAPE_STRINGS},
-        {"before", SHAPE_STRINGS},       {"commands", SHAPE_STRINGS},
-        {"presets", SHAPE_BOOLEAN},      {"protects", SHAPE_BOOLEAN},
-        {"command", SHAPE_STRING},       {"translates", SHAPE_OBJECT},
-        {"spellings", SHAPE_OBJECT},     {0},
+        {"name", SHAPE_STRING, true},
+        {"abi", SHAPE_NUMBER, true},
+        {"summary", SHAPE_STRING, true},
+        {"risk", SHAPE_STRING, true},
+        {"options", SHAPE_ARRAY},
+        {"needs", SHAPE_STRINGS},
+        {"before", SHAPE_STRINGS},
+        {"commands", SHAPE_STRINGS},
+        {"presets", SHAPE_BOOLEAN},
+        {"protects", SHAPE_BOOLEAN},
+        {"command", SHAPE_STRING},
+        {"translates", SHAPE_OBJECT},
+        {"spellings", SHAPE_OBJECT},
+        {"shares", SHAPE_OBJECT},
+        {"doctor", SHAPE_BOOLEAN},
+        {"strict-service", SHAPE_BOOLEAN},
+        {0},
     };
     struct document *manifest = &plugin->manifest;
     if (document_load(arena, plugin_file(arena, plugin, ".json"), 0, manifest) < 0)
@@ -106,7 +121,9 @@ struct option manifest_option(const struct plugin *plugin, const struct json *ro
                  (is_false(json_get(row, "activates")) ? PASSIVE : 0) |
                  (json_true(json_get(row, "hidden")) ? HIDDEN : 0),
     };
-    while (!text_equal(type_names[option.type], json_string(json_get(row, "type"))))
+    const char *type = json_string(json_get(row, "type"));
+    option.flags |= text_equal(type, "number") ? NUMERIC : 0;
+    while (!text_equal(type_names[option.type], option.flags & NUMERIC ? "value" : type))
         option.type++;
     if (option.type != OPTION_SWITCH)
         option.value_name = value_name ? value_name : "VALUE";

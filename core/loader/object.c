@@ -6,11 +6,10 @@
 #include <sys/param.h>
 
 #include "base/report.h"
-#include "loader/host.h"
 
 enum { TABLE_SIZE_MAX = 4096 };
 
-int object_open(const char *path, struct hutch_plugin *hooks)
+int object_open(const char *path, const struct hutch_host *calls, struct hutch_plugin *hooks)
 {
     void *object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!object)
@@ -18,7 +17,7 @@ int object_open(const char *path, struct hutch_plugin *hooks)
     __typeof__(hutch_plugin_v1) *entry = dlsym(object, "hutch_plugin_v1");
     if (!entry)
         return fail("%s is no plugin of ABI %d: it lacks hutch_plugin_v1", path, HUTCH_ABI);
-    const struct hutch_plugin *table = entry(&host_table);
+    const struct hutch_plugin *table = entry(calls);
     if (!table)
         return fail("the plugin %s needs a newer hutch", path);
     if (table->size < offsetof(struct hutch_plugin, translate) || table->size > TABLE_SIZE_MAX ||

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/work.h"
 #include "helpers/file.h"
 #include "helpers/path.h"
-#include "loader/host.h"
 #include "loader/object.h"
 
 enum { OBJECT_SIZE_MAX = 64 << 20 };
@@ -22,14 +22,14 @@ static bool same_contents(const char *a, const char *b)
 /* A link to a denied plugin's file, or a copy of it, is denied as well. */
 static const char *denied_as_alias(const struct plugin *plugin, const char *path)
 {
-    struct launch *launch = plugin->launch;
-    struct arena *arena = &launch->arena;
-    if (!launch->ceiling.count)
+    struct loader *loader = plugin->loader;
+    struct arena *arena = loader->catalog.arena;
+    if (!loader->catalog.ceiling->count)
         return NULL;
     const char *file = path_name(path_real(arena, path));
-    const char *verdict =
-        ceiling_on_plugin_by_name(&launch->ceiling, arena_copy(arena, file, strcspn(file, ".")));
-    EACH_PLUGIN (other, launch)
+    const char *verdict = ceiling_on_plugin_by_name(loader->catalog.ceiling,
+                                                    arena_copy(arena, file, strcspn(file, ".")));
+    EACH_PLUGIN (other, loader)
         if (!verdict && !plugin->system && other->denied &&
             same_contents(path, plugin_file(arena, other, ".so")))
             verdict = other->denied;
@@ -40,35 +40,30 @@ int plugin_load(struct plugin *plugin)
 {
     if (plugin->loaded)
         return 0;
-    const char *path = plugin_file(&plugin->launch->arena, plugin, ".so");
+    const char *path = plugin_file(plugin->loader->catalog.arena, plugin, ".so");
     const char *verdict = plugin->denied ? plugin->denied : denied_as_alias(plugin, path);
     if (verdict)
         return fail("the plugin \"%s\" is %s", plugin->name, verdict);
-    if (object_open(path, &plugin->hooks) < 0)
+    if (object_open(path, plugin->loader->calls, &plugin->hooks) < 0)
         return FAILED;
-    plugin->handle.host = &host_table;
+    plugin->handle.host = plugin->loader->calls;
     plugin->loaded = true;
     return 0;
 }
 
 int plugin_returned(struct plugin *plugin, const char *hook, int32_t result)
 {
-    struct launch *launch = plugin->launch;
-    if (result < 0 && !launch->failed)
+    struct loader *loader = plugin->loader;
+    if (result < 0 && !loader->failed)
         report(-result, "the plugin \"%s\" failed in %s", plugin->name, hook);
-    launch->failed |= result < 0;
-    return launch->failed ? FAILED : 0;
-}
-
-const char *plugin_folder(const struct plugin *plugin, const char *parent)
-{
-    return path_join(&plugin->launch->arena, parent, plugin->name);
+    loader->failed |= result < 0;
+    return loader->failed ? FAILED : 0;
 }
 
 /* The option that has the plugin's own name, or NULL. */
 static struct setting *own_switch(const struct plugin *plugin)
 {
-    struct setting *setting = settings_find(&plugin->launch->settings, plugin->name);
+    struct setting *setting = settings_find(plugin->loader->settings, plugin->name);
     return setting && text_equal(setting->option.plugin, plugin->name) ? setting : NULL;
 }
 
@@ -91,15 +86,16 @@ int plugin_translate(struct plugin *plugin, struct document *document)
         return FAILED;
     if (!plugin->hooks.translate)
         return fail("the plugin \"%s\" has no hook to translate %s", plugin->name, document->path);
-    struct launch *launch = plugin->launch;
-    const char *policy = NULL, *path = path_expand(&launch->arena, document->path,
-                                                   launch->places.home, launch->places.project);
+    struct loader *loader = plugin->loader;
+    const char *policy = NULL,
+               *path = path_expand(loader->catalog.arena, document->path,
+                                   loader->plan->places->home, loader->plan->places->project);
     int32_t result =
         plugin->hooks.translate(&plugin->handle, path, document->text, document->size, &policy);
     if (plugin_returned(plugin, "translate", result) < 0)
         return FAILED;
     plugin->needed = true;
-    return document_parse(&launch->arena, document, policy, policy ? strlen(policy) : 0);
+    return document_parse(loader->catalog.arena, document, policy, policy ? strlen(policy) : 0);
 }
 
 /* One of its options that is on and activates it, or NULL. */
@@ -107,7 +103,7 @@ static const struct setting *activating_option(const struct plugin *plugin, bool
 {
     JSON_EACH (row, json_get(plugin->manifest.root, "options")) {
         const struct setting *setting =
-            settings_find(&plugin->launch->settings, json_string(json_get(row, "name")));
+            settings_find(plugin->loader->settings, json_string(json_get(row, "name")));
         if (!(setting->option.flags & PASSIVE) && setting_is_on(setting) &&
             (setting->count || by_default))
             return setting;
@@ -117,13 +113,27 @@ static const struct setting *activating_option(const struct plugin *plugin, bool
 
 static bool has_no_default(const struct plugin *plugin)
 {
-    return plugin->denied || (settings_on(&plugin->launch->settings, "lockdown") &&
+    return plugin->denied || (settings_on(plugin->loader->settings, "lockdown") &&
                               !json_true(json_get(plugin->manifest.root, "protects")));
 }
 
-int plugins_settle(struct launch *launch)
+static int check_numbers(const struct settings *settings)
 {
-    EACH_PLUGIN (plugin, launch) {
+    uint64_t number = 0;
+    for (size_t i = 0; i < settings->count; i++)
+        if (settings->all[i]->option.flags & NUMERIC)
+            EACH_VALUE (value, settings->all[i])
+                if (!text_number(value->text, INT64_MAX, &number))
+                    return fail("--%s %s (%s): expected a whole number",
+                                settings->all[i]->option.name, value->text, value->origin);
+    return 0;
+}
+
+int plugins_settle(struct loader *loader)
+{
+    if (check_numbers(loader->settings) < 0)
+        return FAILED;
+    EACH_PLUGIN (plugin, loader) {
         const struct setting *asked = activating_option(plugin, false);
         if (asked && plugin->denied)
             return fail("--%s (%s) needs the plugin \"%s\", which is %s", asked->option.name,
@@ -137,16 +147,17 @@ int plugins_settle(struct launch *launch)
 
 static bool serves_command(const struct plugin *plugin)
 {
-    struct launch *launch = plugin->launch;
-    struct arena *arena = &launch->arena;
-    const char *command = path_name(launch->command[0]);
+    struct loader *loader = plugin->loader;
+    struct arena *arena = loader->catalog.arena;
+    const char *command = path_name(loader->plan->command[0]);
     if (list_has(plugin_list(arena, plugin, "commands"), command))
         return true;
     if (!json_true(json_get(plugin->manifest.root, "presets")))
         return false;
     const char *preset = arena_printf(arena, "%s/%s.json", plugin->name, command);
+    /* A user's presets may say something about every launch. */
     return path_exists(path_join(arena, plugin->folder, preset)) ||
-           path_exists(path_join(arena, launch->places.config, preset));
+           path_exists(path_join(arena, loader->plan->places->config, plugin->name));
 }
 
 static bool is_active(const struct plugin *plugin)
@@ -160,9 +171,10 @@ static bool is_active(const struct plugin *plugin)
 
 static int mark_needs(const struct plugin *plugin)
 {
-    struct launch *launch = plugin->launch;
-    for (const char *const *name = plugin_list(&launch->arena, plugin, "needs"); *name; name++) {
-        struct plugin *other = catalog_find(&launch->catalog, *name);
+    struct loader *loader = plugin->loader;
+    for (const char *const *name = plugin_list(loader->catalog.arena, plugin, "needs"); *name;
+         name++) {
+        struct plugin *other = catalog_find(&loader->catalog, *name);
         if (!other || other->denied || is_switched_off(other))
             return fail("the plugin \"%s\" needs the plugin \"%s\", which is %s", plugin->name,
                         *name,
@@ -174,40 +186,68 @@ static int mark_needs(const struct plugin *plugin)
     return 0;
 }
 
-int plugins_plan(struct launch *launch)
+int plugins_plan(struct loader *loader)
 {
     /* Each is judged at its turn, since those ahead of it may have implied its options. */
-    EACH_PLUGIN (plugin, launch) {
+    EACH_PLUGIN (plugin, loader) {
         if (!is_active(plugin))
             continue;
         plugin->active = true;
-        strings_add(&launch->arena, &launch->plan.plugins, plugin->name);
+        strings_add(loader->catalog.arena, &loader->plan->plugins, plugin->name);
         if (mark_needs(plugin) < 0 || plugin_load(plugin) < 0)
             return FAILED;
         if (plugin->hooks.plan &&
             plugin_returned(plugin, "plan", plugin->hooks.plan(&plugin->handle)) < 0)
             return FAILED;
     }
+    EACH_PLUGIN (plugin, loader)
+        if (plugin->active && plugin->hooks.planned &&
+            plugin_returned(plugin, "planned", plugin->hooks.planned(&plugin->handle)) < 0)
+            return FAILED;
     return 0;
 }
 
-int plugins_prepare(struct launch *launch)
+int plugins_prepare(struct loader *loader)
 {
-    launch->phase = PHASE_PREPARE;
-    EACH_PLUGIN (plugin, launch) {
+    loader->phase = PHASE_PREPARE;
+    EACH_PLUGIN (plugin, loader) {
         plugin->prepared = plugin->active;
         if (plugin->active && plugin->hooks.prepare &&
             plugin_returned(plugin, "prepare", plugin->hooks.prepare(&plugin->handle)) < 0)
             return FAILED;
     }
-    return 0;
+    work_finish(loader->loop);
+    return loader->failed ? FAILED : 0;
 }
 
-int plugins_finish(struct launch *launch)
+int plugins_map_ids(struct loader *loader, pid_t pid)
 {
-    launch->phase = PHASE_FINISH;
-    EACH_PLUGIN (plugin, launch)
+    struct plugin *mapper = NULL;
+    EACH_PLUGIN (plugin, loader) {
+        if (!plugin->active || !plugin->hooks.map_ids)
+            continue;
+        if (mapper)
+            return fail("%s and %s both map the sandbox's ids", mapper->name, plugin->name);
+        mapper = plugin;
+    }
+    if (mapper &&
+        plugin_returned(mapper, "map_ids", mapper->hooks.map_ids(&mapper->handle, pid)) < 0)
+        return FAILED;
+    return mapper != NULL;
+}
+
+int plugins_finish(struct loader *loader)
+{
+    loader->phase = PHASE_FINISH;
+    EACH_PLUGIN (plugin, loader)
         if (plugin->prepared && plugin->hooks.finish)
             plugin_returned(plugin, "finish", plugin->hooks.finish(&plugin->handle));
-    return launch->failed ? FAILED : 0;
+    return loader->failed ? FAILED : 0;
+}
+
+bool loader_shows(const struct loader *loader, uint32_t level)
+{
+    if (level == HUTCH_DETAIL)
+        return settings_on(loader->settings, "verbose");
+    return level != HUTCH_NOTE || !settings_on(loader->settings, "quiet");
 }

@@ -1,10 +1,41 @@
 /* Which plugins are active, and the calling of their hooks. */
 #pragma once
 
-#include "launch.h"
+#include <pthread.h>
 
-#define EACH_PLUGIN(plugin_, launch)                                                               \
-    for (struct plugin **at_ = (launch)->catalog.all, *plugin_; at_ && (plugin_ = *at_); at_++)
+#include "base/loop.h"
+#include "loader/catalog.h"
+#include "plan/plan.h"
+
+enum phase {
+    PHASE_TRANSLATE = 1 << 0,
+    PHASE_PLAN = 1 << 1,
+    PHASE_PREPARE = 1 << 2,
+    PHASE_RUN = 1 << 3,
+    PHASE_FINISH = 1 << 4,
+    PHASE_COMMAND = 1 << 5,
+};
+
+/* The plugins, and what their calls reach. */
+struct loader {
+    struct catalog catalog;
+    struct settings *settings;
+    struct plan *plan;
+    const struct hutch_host *calls;
+    struct loop *loop;             /* NULL unless this is a launch */
+    struct supervisor *supervisor; /* from `prepare` on */
+
+    enum phase phase;
+    bool failed;          /* a plugin or a wall failed, and that was reported */
+    struct table secrets; /* offered by plugins */
+
+    /* Work on threads reads the plan under this lock, which is recursive. */
+    pthread_mutex_t lock;
+    struct arena shared; /* for what such calls return */
+};
+
+#define EACH_PLUGIN(plugin_, loader)                                                               \
+    for (struct plugin **at_ = (loader)->catalog.all, *plugin_; at_ && (plugin_ = *at_); at_++)
 
 /* Opens its shared object, if the organisation permits that. */
 int plugin_load(struct plugin *plugin);
@@ -12,11 +43,13 @@ int plugin_load(struct plugin *plugin);
 int plugin_returned(struct plugin *plugin, const char *hook, int32_t result);
 /* Fills a foreign file's `root`. */
 int plugin_translate(struct plugin *plugin, struct document *document);
-/* NAME/ in one of hutch's folders. */
-const char *plugin_folder(const struct plugin *plugin, const char *parent);
 
 /* Refuses a denied plugin that was asked for, and withdraws the defaults of those left out. */
-int plugins_settle(struct launch *launch);
-int plugins_plan(struct launch *launch);
-int plugins_prepare(struct launch *launch);
-int plugins_finish(struct launch *launch);
+int plugins_settle(struct loader *loader);
+int plugins_plan(struct loader *loader);
+int plugins_prepare(struct loader *loader);
+/* Returns whether a plugin has mapped the ids of this process. */
+int plugins_map_ids(struct loader *loader, pid_t pid);
+int plugins_finish(struct loader *loader);
+/* Whether a report of this level, HUTCH_DETAIL to HUTCH_FAILURE, is shown. */
+bool loader_shows(const struct loader *loader, uint32_t level);

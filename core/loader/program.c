@@ -27,14 +27,14 @@ static const char *safe_search_path(struct arena *arena, const struct plan *plan
     return safe.count ? text_join(arena, safe.items, ":") : "/";
 }
 
-const char *program_find(const struct plan *plan, const char *name)
+const char *program_find(struct arena *arena, const struct plan *plan, const char *name)
 {
     auto_arena struct arena scratch = {0};
     struct strings folders = text_split(&scratch, name[0] == '/' ? "/" : host_search_path(), ":");
     for (size_t i = 0; i < folders.count; i++) {
         const char *path = name[0] == '/' ? name : path_join(&scratch, folders.items[i], name);
         if (path[0] == '/' && is_executable(path) && !plan_sandbox_steers(plan, path))
-            return arena_strdup(plan->arena, path);
+            return arena_strdup(arena, path);
     }
     return NULL;
 }
@@ -66,7 +66,8 @@ static char *const *environment_for(struct arena *arena, const struct plan *plan
 static int start(const struct plan *plan, const struct hutch_program *program, int output,
                  int errors, bool detached)
 {
-    const char *path = program_find(plan, program->argv[0]);
+    auto_arena struct arena scratch = {0};
+    const char *path = program_find(&scratch, plan, program->argv[0]);
     if (!path)
         return -ENOENT;
     auto_close int input = memfd_create("input", MFD_CLOEXEC);
@@ -89,7 +90,6 @@ static int start(const struct plan *plan, const struct hutch_program *program, i
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSIGMASK | (detached ? POSIX_SPAWN_SETSID : 0));
-    auto_arena struct arena scratch = {0};
     pid_t pid = 0;
     int error = posix_spawn(&pid, path, &actions, &attributes, (char *const *)program->argv,
                             environment_for(&scratch, plan, program->env));
@@ -124,14 +124,18 @@ static void close_pair(int (*pair)[2])
     close_fd(&(*pair)[1]);
 }
 
-int program_run(const struct plan *plan, const struct hutch_program *program, const char **output,
+int program_run(struct loader *loader, const struct hutch_program *program, const char **output,
                 const char **errors)
 {
     __attribute__((cleanup(close_pair))) int out[2] = {-1, -1}, err[2] = {-1, -1};
     if (pipe2(out, O_CLOEXEC) < 0 || pipe2(err, O_CLOEXEC) < 0)
         return -errno;
-    /* It keeps the terminal, where a password manager may ask for its passphrase. */
-    pid_t pid = start(plan, program, out[1], err[1], false);
+    /* It keeps the terminal, where a password manager may ask for its passphrase, unless it
+     * runs beside the command. */
+    pthread_mutex_lock(&loader->lock);
+    pid_t pid = start(loader->plan, program, out[1], err[1],
+                      loader->phase == PHASE_RUN && gettid() != getpid());
+    pthread_mutex_unlock(&loader->lock);
     if (pid < 0)
         return pid;
     auto_close int process = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -145,11 +149,13 @@ int program_run(const struct plan *plan, const struct hutch_program *program, co
     waitpid(pid, &status, 0);
 
     const char **wanted[] = {output, errors};
+    pthread_mutex_lock(&loader->lock);
     for (size_t i = 0; i < COUNT(texts); i++) {
         if (wanted[i])
-            *wanted[i] = arena_copy(plan->arena, texts[i].bytes, texts[i].size);
+            *wanted[i] = arena_copy(&loader->shared, texts[i].bytes, texts[i].size);
         buffer_free(&texts[i]);
     }
+    pthread_mutex_unlock(&loader->lock);
     if (result < 0)
         return result;
     return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL + WTERMSIG(status);
@@ -167,18 +173,18 @@ static void end_program(struct timer *timer)
     close_fd(&deadline->process);
 }
 
-int program_spawn(const struct plan *plan, struct loop *loop, const struct hutch_program *program)
+int program_spawn(struct loader *loader, const struct hutch_program *program)
 {
     __attribute__((cleanup(close_pair))) int out[2] = {-1, -1};
     if (pipe2(out, O_CLOEXEC) < 0)
         return -errno;
-    pid_t pid = start(plan, program, program->seconds ? out[1] : -1, -1, true);
+    pid_t pid = start(loader->plan, program, program->seconds ? out[1] : -1, -1, true);
     if (pid < 0)
         return pid;
     if (program->seconds) {
-        struct deadline *deadline = arena_alloc(plan->arena, sizeof *deadline);
+        struct deadline *deadline = arena_alloc(loader->plan->arena, sizeof *deadline);
         *deadline = (struct deadline){{end_program}, (int)syscall(SYS_pidfd_open, pid, 0)};
-        loop_after(loop, &deadline->timer, 1000 * (int64_t)program->seconds);
+        loop_after(loader->loop, &deadline->timer, 1000 * (int64_t)program->seconds);
     }
     return take_fd(&out[0]);
 }

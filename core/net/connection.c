@@ -1,4 +1,5 @@
 /* One client's way through the gateway: rule, server name, lookup, addresses, dial, relay. */
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +12,8 @@
 #include "net/proxy.h"
 
 enum { VERDICT_MS = 60000, PEER_MS = 60000 };
+/* A server that has vanished is noticed after three minutes of silence. */
+enum { PROBE_AFTER_SECONDS = 120, PROBE_EVERY_SECONDS = 15, PROBES = 4 };
 
 struct connection {
     LIST_ENTRY(connection) link;
@@ -19,7 +22,8 @@ struct connection {
     char host[HOST_MAX + 1];
     uint16_t port;
     struct decision decision;
-    bool asking, relaying;
+    bool asking, relaying, paused;
+    struct dialler dialler; /* who gets the server's socket, where there is no client */
 
     struct watcher client, upstream;
     struct timer timer;
@@ -49,6 +53,8 @@ static void refuse(struct connection *connection, const char *reason)
     connection->asking = false; /* or a verdict from the event's hook would free it */
     if (reason && connection->route != ROUTE_PUBLISH)
         owner->refused(owner->context, connection->host, connection->port, reason);
+    if (connection->dialler.ready)
+        connection->dialler.ready(&connection->dialler, -ECONNREFUSED);
     loop_watch(connection->gateway->loop, &connection->client, 0);
     socket_reset(&connection->client.fd);
     release(connection);
@@ -92,13 +98,26 @@ static void relayed(struct relay *relay)
     release(connection);
 }
 
+static void probe_when_idle(int socket)
+{
+    setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){PROBE_AFTER_SECONDS}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){PROBE_EVERY_SECONDS}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){PROBES}, sizeof(int));
+}
+
 static void join(struct connection *connection)
 {
     struct gateway *gateway = connection->gateway;
+    if (connection->route == ROUTE_RULES)
+        probe_when_idle(connection->upstream.fd);
     if (connection->decision.interceptor) {
-        gateway->owner.intercepted(gateway->owner.context, connection->decision.interceptor,
-                                   connection->host, connection->port, connection->client.fd,
-                                   connection->upstream.fd);
+        if (connection->dialler.ready)
+            connection->dialler.ready(&connection->dialler, connection->upstream.fd);
+        else
+            gateway->owner.intercepted(gateway->owner.context, connection->decision.interceptor,
+                                       connection->host, connection->port, connection->client.fd,
+                                       connection->upstream.fd);
         release(connection);
         return;
     }
@@ -239,29 +258,73 @@ static void judge(struct connection *connection)
     }
 }
 
-void connection_start(const struct listener *listener, int client)
+static struct connection *make(struct gateway *gateway, enum route route, const char *host,
+                               uint16_t port, int client)
 {
-    struct gateway *gateway = listener->gateway;
     struct connection *connection = must_realloc(NULL, sizeof *connection);
     *connection = (struct connection){
         .gateway = gateway,
-        .route = listener->route,
-        .port = listener->port,
+        .route = route,
+        .port = port,
         .client = {client, client_spoke},
         .upstream = {-1, proxy_replied},
         .timer = {waited_too_long},
     };
-    snprintf(connection->host, sizeof connection->host, "%s", listener->host);
+    snprintf(connection->host, sizeof connection->host, "%s", host);
     LIST_INSERT_HEAD(&gateway->connections, connection, link);
-    if (++gateway->connection_count > CONNECTIONS_MAX)
-        refuse(connection, "limit");
-    else if (connection->route == ROUTE_RULES)
+    gateway->connection_count++;
+    return connection;
+}
+
+static void admit(struct connection *connection)
+{
+    struct gateway *gateway = connection->gateway;
+    connection->paused = gateway->pauses > 0;
+    if (connection->paused)
+        return;
+    if (connection->route == ROUTE_RULES)
         judge(connection);
     else if (connection->route == ROUTE_FORWARD &&
              rules_decide(gateway->rules, connection->host, connection->port).denied)
         refuse(connection, "denied");
     else
         look_up(connection);
+}
+
+void connection_start(const struct listener *listener, int client)
+{
+    struct connection *connection =
+        make(listener->gateway, listener->route, listener->host, listener->port, client);
+    if (listener->gateway->connection_count > CONNECTIONS_MAX)
+        refuse(connection, "limit");
+    else
+        admit(connection);
+}
+
+int connection_dial(struct gateway *gateway, const struct rule *wanted, struct dialler dialler)
+{
+    struct decision decision = rules_decide(gateway->rules, wanted->host, wanted->port);
+    if (!wanted->port || decision.interceptor != dialler.plugin)
+        return -EACCES;
+    if (gateway->connection_count >= CONNECTIONS_MAX)
+        return -EMFILE;
+    struct connection *connection = make(gateway, ROUTE_RULES, wanted->host, wanted->port, -1);
+    connection->decision = decision;
+    connection->dialler = dialler;
+    look_up(connection);
+    return 0;
+}
+
+/* Admitting one may end any other, so the list is searched afresh each time. */
+void connections_resume(struct gateway *gateway)
+{
+    struct connection *connection = LIST_FIRST(&gateway->connections);
+    while (connection && !gateway->pauses) {
+        bool paused = connection->paused;
+        if (paused)
+            admit(connection);
+        connection = paused ? LIST_FIRST(&gateway->connections) : LIST_NEXT(connection, link);
+    }
 }
 
 /* Plugins hear of each refusal and may answer again, so the list is searched afresh each time. */

@@ -1,6 +1,8 @@
 /* The sandbox's only way out. Its sockets are made inside and served outside. */
 #pragma once
 
+#include <hutch/plugin.h>
+
 #include "net/relay.h"
 #include "net/resolver.h"
 
@@ -9,7 +11,7 @@ enum { NAMES_MAX = 1024, CONNECTIONS_MAX = 8192 };
 /* What the gateway needs of the supervisor. */
 struct gateway_owner {
     void *context;
-    /* A non-blocking stream socket of the sandbox's network, or -1 with errno. */
+    /* A non-blocking stream socket of the sandbox's network, or a failure with errno. */
     int (*inside_socket)(void *context, int family);
     void (*refused)(void *context, const char *host, uint16_t port, const char *reason);
     void (*ended)(void *context, const char *host, uint16_t port, uint64_t sent, uint64_t received);
@@ -58,6 +60,16 @@ struct gateway {
     int spare_fd;
     LIST_HEAD(, connection) connections;
     size_t connection_count;
+    unsigned pauses; /* new connections wait while there is any */
+};
+
+/* A plugin that wants a connection of its own. */
+struct dialler {
+    /* Called once, with a socket that is closed afterwards, or a negative errno. */
+    void (*ready)(const struct dialler *dialler, int socket);
+    struct plugin *plugin;
+    hutch_ready callback;
+    void *data;
 };
 
 /* ---- gateway.c ---- */
@@ -76,6 +88,10 @@ int gateway_publish(struct gateway *gateway, uint16_t inside, uint16_t host, uin
 
 /* Takes a client's socket. */
 void connection_start(const struct listener *listener, int client);
+/* Connects to a host and port that the plugin intercepts. */
+int connection_dial(struct gateway *gateway, const struct rule *wanted, struct dialler dialler);
+/* Takes up those that came during a pause. */
+void connections_resume(struct gateway *gateway);
 /* Judges again those that wait for a verdict, and refuses those that wait for `refused`. */
 void connections_review(struct gateway *gateway, const char *refused);
 /* Whether bytes from inside are still on their way out. */

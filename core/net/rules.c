@@ -71,8 +71,12 @@ bool rule_covers(const struct rule *rule, const char *host)
 struct decision rules_decide(const struct rules *rules, const char *host, uint16_t port)
 {
     struct decision decision = {.check_sni = port == PORT_TLS};
+    struct plugin *catcher = NULL;
+    bool chosen = false;
     for (size_t i = 0; i < rules->count; i++) {
         const struct rule *rule = &rules->all[i];
+        if (rule->host[0] == ANY_HOST[0])
+            catcher = rule->plugin;
         if (!rule_covers(rule, host))
             continue;
         if (rule->action == RULE_DENY) {
@@ -81,11 +85,14 @@ struct decision rules_decide(const struct rules *rules, const char *host, uint16
         } else if (!port ||
                    (rule->port ? rule->port == port : port == PORT_TLS || port == PORT_HTTP)) {
             decision.allowed = true;
+            chosen |= rule->chosen;
             decision.private |= (rule->flags & HUTCH_PRIVATE) != 0;
             decision.check_sni &= rule->needs_tls;
             decision.interceptor =
                 rule->action == RULE_INTERCEPT ? rule->plugin : decision.interceptor;
         }
     }
+    if (decision.allowed && !decision.interceptor && !chosen)
+        decision.interceptor = catcher;
     return decision;
 }

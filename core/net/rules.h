@@ -7,6 +7,9 @@
 /* It is also where the C library asks when there is no resolv.conf. */
 #define DNS_ADDRESS "127.0.0.1"
 
+/* As an intercept: whatever is allowed, though no user chose it and no other intercept names it. */
+#define ANY_HOST "*"
+
 enum { PORT_HTTP = 80, PORT_TLS = 443, HOST_MAX = 253 };
 
 enum rule_action { RULE_DENY, RULE_ALLOW, RULE_INTERCEPT };
@@ -18,6 +21,7 @@ struct rule {
     uint16_t port;    /* 0: every port of a denial, else 443 and 80 */
     bool needs_tls;   /* the port was not spelt */
     bool literal;
+    bool chosen; /* by the user or the organisation */
     struct in6_addr address;
     const char *by;
     struct plugin *plugin;

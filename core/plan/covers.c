@@ -33,6 +33,7 @@ static const struct pattern *add_pattern(struct plan *plan, struct pattern patte
         pattern.start = rest && *rest ? *folder : pattern.start;
     }
     struct pattern *added = arena_alloc(plan->arena, sizeof pattern);
+    pattern.number = plan->pattern_count;
     *added = pattern;
     *ARENA_PUSH(plan->arena, plan->patterns, plan->pattern_count) = added;
     return added;

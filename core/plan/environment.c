@@ -44,11 +44,12 @@ static struct variable *variable_named(struct plan *plan, const char *name)
 }
 
 int plan_set_variable(struct plan *plan, struct requester requester, const char *name,
-                      const char *value, bool prepend)
+                      const char *value, uint32_t flags)
 {
     struct variable *variable = variable_named(plan, name);
-    if (prepend) {
-        strings_add(plan->arena, &variable->prepended, value);
+    if (flags & (HUTCH_PREPEND | HUTCH_APPEND)) {
+        strings_add(plan->arena, flags & HUTCH_APPEND ? &variable->appended : &variable->prepended,
+                    value);
         return 0;
     }
     struct requester old = variable->requester;
@@ -75,7 +76,7 @@ int plan_change_variable(struct plan *plan, struct requester requester, const ch
     return 0;
 }
 
-char **plan_environ(const struct plan *plan)
+const char *const *plan_environ(const struct plan *plan)
 {
     struct strings all = {0};
     for (size_t i = 0; i < plan->variable_count; i++) {
@@ -84,11 +85,14 @@ char **plan_environ(const struct plan *plan)
         for (size_t j = 0; j < variable->prepended.count; j++)
             value = arena_printf(plan->arena, "%s%s%s", variable->prepended.items[j],
                                  value ? ":" : "", value ? value : "");
+        for (size_t j = 0; j < variable->appended.count; j++)
+            value = arena_printf(plan->arena, "%s%s%s", value ? value : "", value ? " " : "",
+                                 variable->appended.items[j]);
         if (value)
             strings_add(plan->arena, &all,
                         arena_printf(plan->arena, "%s=%s", variable->name, value));
     }
-    return (char **)strings_list(&all);
+    return strings_list(&all);
 }
 
 /* A path may reach something that is inside through links that are not, as on NixOS. */
@@ -144,7 +148,7 @@ static void add_usual(struct plan *plan, bool inherit)
         const char *name = equals ? arena_copy(arena, *entry, (size_t)(equals - *entry)) : NULL;
         const char *value = name ? passed(plan, name, equals + 1, inherit) : NULL;
         if (value)
-            plan_set_variable(plan, CORE, name, value, false);
+            plan_set_variable(plan, CORE, name, value, 0);
     }
     const struct places *places = plan->places;
     const char *const fixed[][2] = {
@@ -157,9 +161,9 @@ static void add_usual(struct plan *plan, bool inherit)
         {"PS1", "(" INSIDE_HOSTNAME ") $ "},
     };
     for (size_t i = 0; i < COUNT(fixed); i++)
-        plan_set_variable(plan, CORE, fixed[i][0], fixed[i][1], false);
+        plan_set_variable(plan, CORE, fixed[i][0], fixed[i][1], 0);
     if (!variable_named(plan, "PATH")->value)
-        plan_set_variable(plan, CORE, "PATH", "/usr/local/bin:/usr/bin:/bin", false);
+        plan_set_variable(plan, CORE, "PATH", "/usr/local/bin:/usr/bin:/bin", 0);
 }
 
 static int add_given(struct plan *plan, const struct value *origin, const char *entry)
@@ -172,7 +176,7 @@ static int add_given(struct plan *plan, const struct value *origin, const char *
     if (!value)
         return 0;
     table_put(plan->arena, &plan->given, name, (void *)value);
-    return plan_set_variable(plan, requester_of_value(origin), name, value, false);
+    return plan_set_variable(plan, requester_of_value(origin), name, value, 0);
 }
 
 static int add_file(struct plan *plan, const struct value *value)

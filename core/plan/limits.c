@@ -105,6 +105,7 @@ int plan_limits(struct plan *plan, const struct settings *settings)
     plan->seccomp = settings_on(settings, "seccomp");
     plan->landlock = settings_on(settings, "landlock");
     plan->landlock_required = plan->landlock && settings_find(settings, "landlock")->count;
+    plan->renames_host = !*plan_topic(plan, "keep-hostname");
     plan->terminal_filter = !settings_on(settings, "terminal-passthrough");
     if (plan->landlock_required && plan->nested)
         return fail("--landlock asks for the file rules that nested sandboxes cannot have");

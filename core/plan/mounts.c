@@ -14,6 +14,22 @@ void plan_init(struct plan *plan, struct arena *arena, const struct places *plac
     plan->never_mapped = ceiling_never_mapped(ceiling, LIST(places->home, places->account_home));
 }
 
+const char *const *plan_topic(const struct plan *plan, const char *topic)
+{
+    const struct strings *values = table_get(&plan->topics, topic);
+    return strings_list(values ? values : &(struct strings){0});
+}
+
+void plan_share(struct plan *plan, const char *topic, const char *value)
+{
+    struct strings *values = table_get(&plan->topics, topic);
+    if (!values) {
+        values = arena_alloc(plan->arena, sizeof *values);
+        table_put(plan->arena, &plan->topics, arena_strdup(plan->arena, topic), values);
+    }
+    strings_add(plan->arena, values, arena_strdup(plan->arena, value));
+}
+
 static bool is_same(const struct mount *a, const struct mount *b)
 {
     if (a->kind != b->kind || a->kind == MOUNT_SOCKET)

@@ -7,6 +7,10 @@ const char *plan_make_rule(const struct plan *plan, enum rule_action action, con
                            uint32_t flags, struct rule *rule)
 {
     *rule = (struct rule){.action = action, .flags = flags & ~HUTCH_OPTIONAL};
+    if (action == RULE_INTERCEPT && text_equal(text, ANY_HOST)) {
+        rule->host = ANY_HOST;
+        return NULL;
+    }
     const char *why = rule_parse(plan->arena, text, rule);
     if (why || action == RULE_DENY)
         return why;
@@ -45,6 +49,7 @@ int plan_add_rule(struct plan *plan, struct requester requester, enum rule_actio
                                       : fail("host \"%s\" (%s): %s", text, requester.name, why);
     rule.by = requester.name;
     rule.plugin = requester.plugin;
+    rule.chosen = requester.rank >= RANK_USER;
     for (size_t i = 0; action == RULE_INTERCEPT && i < plan->rules.count; i++) {
         const struct rule *other = &plan->rules.all[i];
         if (other->action == action && other->plugin != rule.plugin && other->port == rule.port &&

@@ -83,12 +83,13 @@ struct pattern {
     const char *const *exceptions;
     const char *confined_to; /* a folder, or NULL */
     const char *watched;     /* the path to tell a plugin of */
+    size_t number;
 };
 
 struct variable {
     const char *name, *value; /* NULL keeps it out */
     struct requester requester;
-    struct strings prepended;
+    struct strings prepended, appended;
 };
 
 struct port {
@@ -120,7 +121,7 @@ struct limit {
     const char *by; /* NULL if there is no such limit */
 };
 
-enum network { NETWORK_GATEWAY, NETWORK_HOST, NETWORK_NONE };
+enum network_mode { NETWORK_GATEWAY, NETWORK_HOST, NETWORK_NONE };
 
 struct plan {
     struct arena *arena;
@@ -129,8 +130,11 @@ struct plan {
     const struct never_mapped *never_mapped;
 
     const char *const *command;
-    const char *program; /* NULL if the host has none by that name */
+    const char *program;    /* NULL if the host has none by that name */
+    struct strings wrapper; /* the words that go before the command */
+    bool wrapper_limits;    /* it applies the limits on memory and processors */
     struct strings plugins;
+    struct table topics; /* what plugins share: a `struct strings` each */
 
     struct mount **mounts; /* parents first, once the plan is finished */
     size_t mount_count;
@@ -148,7 +152,7 @@ struct plan {
     struct table variable_by_name;
     struct table given; /* what --env and env files set, whoever won */
 
-    enum network network;
+    enum network_mode network;
     struct range range;
     struct rules rules;
     struct port *ports;
@@ -157,6 +161,7 @@ struct plan {
     struct limit limits[LIMIT_COUNT];
     const char *nested, *ptrace; /* who opened these system calls, or NULL */
     bool seccomp, landlock, landlock_required, terminal_filter;
+    bool renames_host;
 };
 
 /* ---- mounts.c ---- */
@@ -167,6 +172,10 @@ int plan_add(struct plan *plan, struct mount mount);
 /* Gives a planned file, or a shadow, its bytes. */
 int plan_fill(struct plan *plan, struct requester requester, const char *target,
               struct contents contents);
+
+/* What plugins have shared under a topic. */
+const char *const *plan_topic(const struct plan *plan, const char *topic);
+void plan_share(struct plan *plan, const char *topic, const char *value);
 
 /* ---- sources.c ---- */
 
@@ -219,11 +228,11 @@ struct strings plan_cover_places(struct arena *arena, const struct plan *plan,
 /* ---- environment.c ---- */
 
 int plan_set_variable(struct plan *plan, struct requester requester, const char *name,
-                      const char *value, bool prepend);
+                      const char *value, uint32_t flags);
 /* Changes the value of the requester's own variable, or takes any away. */
 int plan_change_variable(struct plan *plan, struct requester requester, const char *name,
                          const char *value);
-char **plan_environ(const struct plan *plan);
+const char *const *plan_environ(const struct plan *plan);
 
 /* ---- network.c ---- */
 

@@ -21,7 +21,7 @@ static const char *boolean(bool value)
 
 static bool is_set(const struct variable *variable)
 {
-    return variable->value || variable->prepended.count;
+    return variable->value || variable->prepended.count || variable->appended.count;
 }
 
 static void add_member(struct buffer *out, const char *key, const char *text)
@@ -118,6 +118,10 @@ void plan_write_json(struct buffer *out, const struct plan *plan)
     add_member(out, "project", plan->places->project);
     buffer_add_text(out, "\"command\":");
     buffer_add_json_list(out, plan->command);
+    if (plan->wrapper.count) {
+        buffer_add_text(out, ",\"wrapper\":");
+        buffer_add_json_list(out, plan->wrapper.items);
+    }
     buffer_add_text(out, ",\"plugins\":");
     buffer_add_json_list(out, strings_list(&plan->plugins));
     write_files(out, plan);
@@ -181,6 +185,8 @@ void plan_write_table(struct buffer *out, const struct plan *plan, const char *o
     const struct rows rows = {out, only};
     row(&(struct rows){out}, "KIND", "ASKED FOR BY", "ENTRY");
     row(&rows, "command", "core", "%s", text_join(plan->arena, plan->command, " "));
+    if (plan->wrapper.count)
+        row(&rows, "wrapper", "a plugin", "%s", text_join(plan->arena, plan->wrapper.items, " "));
     for (size_t i = 0; i < plan->plugins.count; i++)
         row(&rows, "plugin", plan->plugins.items[i], "%s", plan->plugins.items[i]);
     write_file_rows(&rows, plan);

@@ -16,6 +16,7 @@ enum {
     HIDDEN = 1 << 6,
     PASSIVE = 1 << 7, /* setting it does not activate its plugin */
     LIMIT = 1 << 8,   /* an untrusted project and the organisation only lower it */
+    NUMERIC = 1 << 9,
 };
 
 struct option {

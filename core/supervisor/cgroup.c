@@ -1,5 +1,5 @@
-/* --memory and --cpus. They need a cgroup that the user may write: one that was delegated, or a
- * scope that the user's service manager makes. */
+#include "supervisor/cgroup.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -9,7 +9,6 @@
 #include "helpers/file.h"
 #include "helpers/path.h"
 #include "loader/program.h"
-#include "supervisor/supervisor.h"
 
 #define HIERARCHY "/sys/fs/cgroup"
 
@@ -52,19 +51,17 @@ static bool set_limits(struct arena *arena, const struct limit *limits, const ch
 }
 
 /* A cgroup that holds processes cannot give controllers to children, so its parent is tried too. */
-static bool enter_delegated(struct supervisor *supervisor)
+static bool enter_delegated(const struct plan *plan, pid_t init, const char **made)
 {
-    struct launch *launch = supervisor->launch;
-    struct arena *arena = &launch->arena;
+    struct arena *arena = plan->arena;
     const char *own = cgroup_of(arena, getpid());
     for (const char *const *parent = LIST(own, path_parent(arena, own)); *parent; parent++) {
-        const char *cgroup = arena_printf(arena, "%s/hutch-%s", *parent, launch->places.run);
+        const char *cgroup = arena_printf(arena, "%s/hutch-%s", *parent, plan->places->run);
         if (!*text_of(arena, *parent, "cgroup.subtree_control") || mkdir(cgroup, 0755) < 0)
             continue;
-        if (set_limits(arena, launch->plan.limits, cgroup) &&
-            write_to(arena, cgroup, "cgroup.procs",
-                     arena_printf(arena, "%d", supervisor->jail.init))) {
-            supervisor->cgroup = cgroup;
+        if (set_limits(arena, plan->limits, cgroup) &&
+            write_to(arena, cgroup, "cgroup.procs", arena_printf(arena, "%d", init))) {
+            *made = cgroup;
             return true;
         }
         rmdir(cgroup);
@@ -73,45 +70,39 @@ static bool enter_delegated(struct supervisor *supervisor)
 }
 
 /* Told the limits, the manager enables their controllers and keeps them on a reload. */
-static bool enter_scope(struct supervisor *supervisor)
+static bool enter_scope(struct loader *loader, pid_t init)
 {
-    struct launch *launch = supervisor->launch;
-    struct arena *arena = &launch->arena;
-    const struct limit *memory = &launch->plan.limits[LIMIT_MEMORY];
-    const struct limit *cpus = &launch->plan.limits[LIMIT_MILLICPUS];
-    const char *scope = arena_printf(arena, "hutch-%s.scope", launch->places.run);
+    const struct plan *plan = loader->plan;
+    struct arena *arena = plan->arena;
+    const struct limit *memory = &plan->limits[LIMIT_MEMORY];
+    const struct limit *cpus = &plan->limits[LIMIT_MILLICPUS];
+    const char *scope = arena_printf(arena, "hutch-%s.scope", plan->places->run);
     const char *call = arena_printf(
         arena,
         "busctl --user call org.freedesktop.systemd1 /org/freedesktop/systemd1 "
         "org.freedesktop.systemd1.Manager StartTransientUnit ssa(sv)a(sa(sv)) %s fail 5 PIDs au 1 "
         "%d CollectMode s inactive-or-failed OOMPolicy s continue MemoryMax t %" PRIu64
         " CPUQuotaPerSecUSec t %" PRIu64 " 0",
-        scope, supervisor->jail.init, memory->by ? memory->value : UINT64_MAX,
+        scope, init, memory->by ? memory->value : UINT64_MAX,
         cpus->by ? cpus->value * 1000 : UINT64_MAX);
     struct hutch_program program = {text_split(arena, call, " ").items};
-    if (program_run(&launch->plan, &program, NULL, NULL) != 0)
+    if (program_run(loader, &program, NULL, NULL) != 0)
         return false;
     for (int64_t deadline = now() + SCOPE_WAIT_MS; now() < deadline; usleep(1000)) {
         auto_arena struct arena scratch = {0};
-        const char *cgroup = cgroup_of(&scratch, supervisor->jail.init);
+        const char *cgroup = cgroup_of(&scratch, init);
         if (text_equal(path_name(cgroup), scope))
-            return set_limits(arena, launch->plan.limits, cgroup);
+            return set_limits(arena, plan->limits, cgroup);
     }
     return false;
 }
 
-int cgroup_enter(struct supervisor *supervisor)
+int cgroup_enter(struct loader *loader, pid_t init, const char **made)
 {
-    const struct limit *limits = supervisor->launch->plan.limits;
-    if ((!limits[LIMIT_MEMORY].by && !limits[LIMIT_MILLICPUS].by) || enter_scope(supervisor) ||
-        enter_delegated(supervisor))
+    const struct limit *limits = loader->plan->limits;
+    if ((!limits[LIMIT_MEMORY].by && !limits[LIMIT_MILLICPUS].by) || loader->plan->wrapper_limits ||
+        enter_scope(loader, init) || enter_delegated(loader->plan, init, made))
         return 0;
     return fail("--memory and --cpus need cgroup v2, with their controllers delegated to you (by a "
                 "systemd user session, for one); --rlimit as=SIZE limits each process instead");
-}
-
-void cgroup_remove(struct supervisor *supervisor)
-{
-    if (supervisor->cgroup)
-        rmdir(supervisor->cgroup);
 }

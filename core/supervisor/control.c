@@ -6,12 +6,14 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "base/report.h"
+#include "base/work.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
+#include "helpers/links.h"
 #include "helpers/path.h"
-#include "supervisor/supervisor.h"
 
-enum { REQUEST_MAX = 512, REPLY_MAX = 8 << 20, PATIENCE_SECONDS = 3 };
+enum { REQUEST_MAX = 16384, REPLY_MAX = 8 << 20, PATIENCE_SECONDS = 3 };
 
 /* A socket's path is limited to 108 bytes, so it goes through a descriptor of the folder. */
 static int reach(const struct places *places, const char *run, bool serving)
@@ -19,13 +21,13 @@ static int reach(const struct places *places, const char *run, bool serving)
     auto_close int folder = open(places->runs, O_PATH | O_DIRECTORY | O_CLOEXEC);
     auto_close int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (folder < 0 || fd < 0)
-        return FAILED;
+        return -errno;
     struct sockaddr_un address = {AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, run);
     const struct sockaddr *any = (struct sockaddr *)&address;
     if (serving ? bind(fd, any, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0
                 : connect(fd, any, sizeof address) < 0)
-        return FAILED;
+        return -errno;
     return take_fd(&fd);
 }
 
@@ -34,26 +36,6 @@ static void be_impatient(int fd)
     struct timeval patience = {PATIENCE_SECONDS};
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-}
-
-static void write_reply(struct supervisor *supervisor, const char *request, struct buffer *reply)
-{
-    const struct launch *launch = supervisor->launch;
-    const char *host = text_after(request, "allow ");
-    if (host) {
-        buffer_add_text(reply, "{\"error\":");
-        buffer_add_json(reply, supervisor->started ? network_grant(supervisor, host, 0, "user")
-                                                   : "it is still starting");
-    } else {
-        buffer_printf(reply, "{\"run\":\"%s\",\"pid\":%d,\"project\":", launch->places.run,
-                      getpid());
-        buffer_add_json(reply, launch->places.project);
-        buffer_add_text(reply, ",\"command\":");
-        buffer_add_json_list(reply, launch->command);
-        buffer_add_text(reply, ",\"refused\":");
-        refusals_write_json(reply, &supervisor->refusals);
-    }
-    buffer_add_text(reply, "}");
 }
 
 /* A sandbox with other XDG folders may see this socket, but its namespace gives it away. */
@@ -68,39 +50,68 @@ static bool is_the_user(int client)
                host_link_text(&scratch, arena_printf(&scratch, "/proc/%d/ns/user", peer.pid)));
 }
 
+/* A client may be slow, so its request is read and its reply sent off the loop. */
+struct client {
+    struct work work;
+    struct control *control;
+    int fd;
+    struct arena arena;
+    char *request;
+    struct buffer reply;
+};
+
+static void converse(struct work *work)
+{
+    struct client *client = OWNER(work, struct client, work);
+    if (client->request)
+        send(client->fd, client->reply.bytes, client->reply.size, MSG_NOSIGNAL);
+    else
+        file_read_fd(&client->arena, client->fd, REQUEST_MAX, &client->request, NULL);
+}
+
+static void go_on(struct work *work)
+{
+    struct client *client = OWNER(work, struct client, work);
+    if (client->request && !client->reply.size) {
+        client->control->answer(client->control, client->request, &client->reply);
+        if (work_start(client->control->loop, work) == 0)
+            return;
+    }
+    close_fd(&client->fd);
+    arena_free(&client->arena);
+    buffer_free(&client->reply);
+    free(client);
+}
+
 static void serve(struct watcher *watcher, uint32_t events)
 {
     (void)events;
-    auto_close int client = accept4(watcher->fd, NULL, NULL, SOCK_CLOEXEC);
-    if (client < 0 || !is_the_user(client))
+    struct control *control = OWNER(watcher, struct control, listener);
+    auto_close int fd = accept4(watcher->fd, NULL, NULL, SOCK_CLOEXEC);
+    if (fd < 0 || !is_the_user(fd))
         return;
-    be_impatient(client);
-    auto_arena struct arena scratch = {0};
-    auto_buffer struct buffer reply = {0};
-    char *request = NULL;
-    if (file_read_fd(&scratch, client, REQUEST_MAX, &request, NULL) < 0)
-        return;
-    write_reply(OWNER(watcher, struct supervisor, control), request, &reply);
-    send(client, reply.bytes, reply.size, MSG_NOSIGNAL);
+    be_impatient(fd);
+    struct client *client = must_realloc(NULL, sizeof *client);
+    *client = (struct client){{converse, go_on}, control, take_fd(&fd)};
+    if (work_start(control->loop, &client->work) < 0)
+        go_on(&client->work);
 }
 
-void control_open(struct supervisor *supervisor)
+int control_open(struct control *control)
 {
-    const struct places *places = &supervisor->launch->places;
+    const struct places *places = control->places;
     errno = -folder_make(places->runs);
-    supervisor->control = (struct watcher){errno ? -1 : reach(places, places->run, true), serve};
-    if ((supervisor->control.fd < 0 ||
-         loop_watch(&supervisor->loop, &supervisor->control, EPOLLIN) < 0) &&
-        launch_shows(supervisor->launch, HUTCH_NOTE))
-        report(errno, "`hutch allow` cannot reach this run: make a socket in %s", places->runs);
+    control->listener = (struct watcher){errno ? -errno : reach(places, places->run, true), serve};
+    return control->listener.fd < 0 ? -errno
+                                    : loop_watch(control->loop, &control->listener, EPOLLIN);
 }
 
-void control_close(struct supervisor *supervisor)
+void control_close(struct control *control)
 {
-    const struct places *places = &supervisor->launch->places;
-    if (supervisor->control.fd >= 0)
-        unlink(path_join(&supervisor->launch->arena, places->runs, places->run));
-    loop_close(&supervisor->loop, &supervisor->control);
+    auto_arena struct arena scratch = {0};
+    if (control->listener.fd >= 0)
+        unlink(path_join(&scratch, control->places->runs, control->places->run));
+    loop_close(control->loop, &control->listener);
 }
 
 struct json *control_ask(struct arena *arena, const struct places *places, const char *run,

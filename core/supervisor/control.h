@@ -2,15 +2,22 @@
  * Its folder is never inside any sandbox. */
 #pragma once
 
+#include "base/loop.h"
 #include "base/places.h"
+#include "helpers/buffer.h"
 #include "helpers/json.h"
 
-struct supervisor;
+struct control {
+    struct loop *loop;
+    const struct places *places;
+    void (*answer)(struct control *control, const char *request, struct buffer *reply);
+    struct watcher listener;
+};
 
-/* A run without one only cannot be reached, so failing is a warning. */
-void control_open(struct supervisor *supervisor);
-void control_close(struct supervisor *supervisor);
+/* The members above `listener` are the caller's to set. A failure is not reported. */
+int control_open(struct control *control);
+void control_close(struct control *control);
 
-/* Asks "status" or "allow HOST" of a run. NULL if it has ended. */
+/* Asks something of a run. NULL if it has ended. */
 struct json *control_ask(struct arena *arena, const struct places *places, const char *run,
                          const char *request);

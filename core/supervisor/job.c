@@ -1,17 +1,18 @@
-/* Signals and job control: to the caller's shell, hutch behaves as the command would. */
+#include "supervisor/job.h"
+
 #include <inttypes.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "base/process.h"
 #include "helpers/cleanup.h"
 #include "jail/message.h"
-#include "supervisor/supervisor.h"
 
 enum { GRACE_MS = 5000 };
 
-static void signal_command(const struct supervisor *supervisor, int signal)
+static void signal_command(const struct job *job, int signal)
 {
-    message_send(supervisor->jail.control, MESSAGE_SIGNAL, signal, NULL, 0);
+    message_send(job->jail->control, MESSAGE_SIGNAL, signal, NULL, 0);
 }
 
 /* With the keyboard taken, Ctrl-Z reached only the inside, so the rest of the job is stopped too.
@@ -26,107 +27,101 @@ static void stop_self(int signal, bool whole_job)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-void job_command_stopped(struct supervisor *supervisor, int signal)
+void job_command_stopped(struct job *job, int signal)
 {
-    struct terminal *terminal = &supervisor->streams.terminal;
+    struct terminal *terminal = job->terminal;
     bool wants_terminal = signal == SIGTTIN || signal == SIGTTOU;
     /* With no terminal, nobody would continue a hutch that its command had stopped. */
-    if (terminal->outer < 0 && !supervisor->stopping)
+    if (terminal->outer < 0 && !job->stopping)
         return;
     terminal->wanted |= wants_terminal;
     if (!wants_terminal || !terminal_take(terminal)) {
         bool whole_job = terminal->raw;
         terminal_give_back(terminal);
         /* Other jobs inside go on, and a stop is just when the user edits files. */
-        pid_t stand_in = watch_stand_in(&supervisor->watch);
+        keeper_start(job->keeper);
         stop_self(wants_terminal ? signal : SIGTSTP, whole_job);
-        if (stand_in > 0 && kill(stand_in, SIGKILL) == 0)
-            waitpid(stand_in, NULL, 0);
         terminal_resume(terminal);
     }
-    supervisor->stopping = false;
+    job->stopping = false;
     if (terminal->raw)
-        message_send(supervisor->jail.control, MESSAGE_FOREGROUND, 0, NULL, 0);
-    signal_command(supervisor, SIGCONT);
+        message_send(job->jail->control, MESSAGE_FOREGROUND, 0, NULL, 0);
+    signal_command(job, SIGCONT);
 }
 
-/* Init is left for jail_end, so that its id cannot be reused before then. */
-static void reap_others(const struct supervisor *supervisor)
+/* Init is left for jail_end, so that its id cannot be reused before then. A thread waits for
+ * its own children. */
+static void reap_others(const struct job *job)
 {
     siginfo_t child = {0};
-    while (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid > 0 &&
-           child.si_pid != supervisor->jail.init)
+    while (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WNOTHREAD) == 0 &&
+           child.si_pid > 0 && child.si_pid != job->jail->init)
         waitpid(child.si_pid, NULL, 0);
 }
 
 static void signalled(struct watcher *watcher, uint32_t events)
 {
     (void)events;
-    struct supervisor *supervisor = OWNER(watcher, struct supervisor, signals);
-    struct terminal *terminal = &supervisor->streams.terminal;
+    struct job *job = OWNER(watcher, struct job, signals);
+    struct terminal *terminal = job->terminal;
     struct signalfd_siginfo info;
-    if (read(watcher->fd, &info, sizeof info) != sizeof info || supervisor->status >= 0)
+    if (read(watcher->fd, &info, sizeof info) != sizeof info || job->status >= 0)
         return;
     int signal = (int)info.ssi_signo;
     if (signal == SIGCHLD) {
-        reap_others(supervisor);
+        reap_others(job);
     } else if (signal == SIGWINCH || signal == SIGCONT) {
         if (signal == SIGCONT && terminal_take(terminal))
-            message_send(supervisor->jail.control, MESSAGE_FOREGROUND, 0, NULL, 0);
+            message_send(job->jail->control, MESSAGE_FOREGROUND, 0, NULL, 0);
         terminal_resize(terminal);
-    } else if (!supervisor->started) {
-        supervisor->status = signal == SIGTSTP ? -1 : EXIT_SIGNAL + signal;
+    } else if (!job->started) {
+        job->status = signal == SIGTSTP ? -1 : EXIT_SIGNAL + signal;
     } else {
-        supervisor->stopping |= signal == SIGTSTP;
-        signal_command(supervisor, signal);
+        job->stopping |= signal == SIGTSTP;
+        signal_command(job, signal);
         if (signal == SIGTERM || signal == SIGHUP)
-            signal_command(supervisor, SIGCONT);
+            signal_command(job, SIGCONT);
     }
 }
 
-int job_open(struct supervisor *supervisor, struct inheritance *inheritance)
+int job_open(struct job *job)
 {
-    static const int served[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
-                                 SIGUSR2, SIGTSTP, SIGWINCH, SIGCONT, SIGCHLD};
+    /* Any other would end hutch without its exit work. A real fault does so though it is blocked.
+     */
+    static const int left_alone[] = {SIGTTIN, SIGTTOU, SIGURG, SIGPIPE, SIGXFSZ};
     sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT(served); i++)
-        sigaddset(&signals, served[i]);
-    supervisor->signals =
-        (struct watcher){signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), signalled};
-    /* Blocked, not ignored: the command then inherits the caller's own dispositions. */
+    sigfillset(&signals);
+    for (size_t i = 0; i < COUNT(left_alone); i++)
+        sigdelset(&signals, left_alone[i]);
+    job->signals = (struct watcher){signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), signalled};
     sigaddset(&signals, SIGPIPE);
     sigaddset(&signals, SIGXFSZ);
-    if (supervisor->signals.fd < 0 || sigprocmask(SIG_BLOCK, &signals, &inheritance->signals) < 0 ||
-        loop_watch(&supervisor->loop, &supervisor->signals, EPOLLIN) < 0)
+    if (job->signals.fd < 0 || sigprocmask(SIG_BLOCK, &signals, NULL) < 0 ||
+        loop_watch(job->loop, &job->signals, EPOLLIN) < 0)
         return fail_with(errno, "take over signals");
-
     /* Each connection takes two descriptors. */
-    getrlimit(RLIMIT_NOFILE, &inheritance->files);
-    rlim_t most = inheritance->files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+    process_allow_more_files();
     return 0;
 }
 
 static void time_is_up(struct timer *timer)
 {
-    struct supervisor *supervisor = OWNER(timer, struct supervisor, timeout);
-    if (supervisor->timed_out) {
-        signal_command(supervisor, SIGKILL);
+    struct job *job = OWNER(timer, struct job, timeout);
+    if (job->timed_out) {
+        signal_command(job, SIGKILL);
         return;
     }
-    say("the command ran past --timeout %" PRIu64,
-        supervisor->launch->plan.limits[LIMIT_TIMEOUT].value);
-    supervisor->timed_out = true;
-    signal_command(supervisor, SIGTERM);
-    signal_command(supervisor, SIGCONT);
-    loop_after(&supervisor->loop, timer, GRACE_MS);
+    say("the command ran past --timeout %" PRIu64, job->seconds);
+    job->timed_out = true;
+    signal_command(job, SIGTERM);
+    signal_command(job, SIGCONT);
+    loop_after(job->loop, timer, GRACE_MS);
 }
 
-void job_start_timeout(struct supervisor *supervisor)
+void job_start(struct job *job)
 {
-    const struct limit *limit = &supervisor->launch->plan.limits[LIMIT_TIMEOUT];
-    supervisor->timeout.expired = time_is_up;
-    if (limit->by)
-        loop_after(&supervisor->loop, &supervisor->timeout, 1000 * (int64_t)limit->value);
+    job->timeout.expired = time_is_up;
+    if (job->seconds)
+        loop_after(job->loop, &job->timeout, 1000 * (int64_t)job->seconds);
+    message_send(job->jail->control, MESSAGE_START, terminal_take(job->terminal), NULL, 0);
 }

@@ -1,28 +1,33 @@
-/* Joins the gateway to init, the plugins and the record of refusals. Host names need no escaping
- * in JSON, as they are normalised. */
+/* Host names need no escaping in JSON, as they are normalised. */
+#include "supervisor/network.h"
+
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include "helpers/cleanup.h"
-#include "loader/plugins.h"
-#include "supervisor/supervisor.h"
+
+struct plugin_relay {
+    struct relay relay;
+    LIST_ENTRY(plugin_relay) link;
+};
 
 static int inside_socket(void *context, int family)
 {
-    return jail_socket(&((struct supervisor *)context)->jail, family);
+    return jail_socket(((struct network *)context)->jail, family);
 }
 
 static void refused(void *context, const char *host, uint16_t port, const char *reason)
 {
-    struct supervisor *supervisor = context;
-    refusals_add(&supervisor->refusals, &supervisor->launch->arena, host, port, reason);
-    events_emit(supervisor, "refused", "\"host\":\"%s\",\"port\":%u,\"reason\":\"%s\"", host, port,
-                reason);
+    struct network *network = context;
+    refusals_add(&network->refusals, network->plan->arena, host, port, reason);
+    events_emit(network->events, "refused", "\"host\":\"%s\",\"port\":%u,\"reason\":\"%s\"", host,
+                port, reason);
 }
 
-static void emit_connection(struct supervisor *supervisor, const char *host, uint16_t port,
+static void emit_connection(struct network *network, const char *host, uint16_t port,
                             const uint64_t totals[static 2], const char *intercepted)
 {
-    events_emit(supervisor, "connection",
+    events_emit(network->events, "connection",
                 "\"host\":\"%s\",\"port\":%u,\"sent\":%" PRIu64 ",\"received\":%" PRIu64
                 ",\"intercepted\":%s",
                 host, port, totals[0], totals[1], intercepted);
@@ -45,62 +50,61 @@ static void intercepted(void *context, struct plugin *plugin, const char *host, 
 
 static void unlisted(void *context, const char *host, uint16_t port)
 {
-    struct supervisor *supervisor = context;
-    EACH_PLUGIN (plugin, supervisor->launch)
+    struct network *network = context;
+    EACH_PLUGIN (plugin, network->events->loader)
         if (plugin->active && plugin->hooks.unlisted)
             plugin_returned(plugin, "unlisted",
                             plugin->hooks.unlisted(&plugin->handle, host, port));
 }
 
-int network_open(struct supervisor *supervisor, int netlink, int dns)
+int network_open(struct network *network, int netlink, int dns)
 {
-    struct launch *launch = supervisor->launch;
-    struct gateway *gateway = &supervisor->gateway;
-    *gateway = (struct gateway){&supervisor->loop,
-                                &launch->plan.rules,
-                                launch->plan.range,
-                                {supervisor, inside_socket, refused, ended, intercepted}};
-    EACH_PLUGIN (plugin, launch)
+    struct loader *loader = network->events->loader;
+    struct gateway *gateway = &network->gateway;
+    *gateway = (struct gateway){loader->loop,
+                                &network->plan->rules,
+                                network->plan->range,
+                                {network, inside_socket, refused, ended, intercepted}};
+    EACH_PLUGIN (plugin, loader)
         if (plugin->active && plugin->hooks.unlisted)
             gateway->owner.unlisted = unlisted;
     gateway_init(gateway);
-    if (launch->plan.network == NETWORK_NONE)
+    if (network->plan->network == NETWORK_NONE)
         close_fd(&dns);
     return netlink < 0 ? 0 : gateway_open(gateway, netlink, dns);
 }
 
-int network_open_port(struct supervisor *supervisor, const struct port *port)
+int network_open_port(struct network *network, const struct port *port)
 {
-    enum network network = supervisor->launch->plan.network;
-    if (network == NETWORK_NONE)
+    if (network->plan->network == NETWORK_NONE)
         return -ENETDOWN;
-    if (network == NETWORK_HOST && port->inside == port->host)
+    if (network->plan->network == NETWORK_HOST && port->inside == port->host)
         return 0;
     return port->published
-               ? gateway_publish(&supervisor->gateway, port->inside, port->host, port->seconds)
-               : gateway_forward(&supervisor->gateway, port->inside, port->host);
+               ? gateway_publish(&network->gateway, port->inside, port->host, port->seconds)
+               : gateway_forward(&network->gateway, port->inside, port->host);
 }
 
-int network_start(struct supervisor *supervisor)
+int network_start(struct network *network)
 {
-    const struct plan *plan = &supervisor->launch->plan;
+    const struct plan *plan = network->plan;
     for (size_t i = 0; i < plan->port_count; i++) {
         const struct port *port = &plan->ports[i];
-        int result = network_open_port(supervisor, port);
+        int result = network_open_port(network, port);
         if (result < 0)
             return fail_with(-result, "%s port %u (%s)", port->published ? "publish" : "forward",
                              port->published ? port->host : port->inside, port->by);
     }
     for (size_t i = 0; i < plan->rules.count; i++)
-        if (gateway_add_rule(&supervisor->gateway, &plan->rules.all[i]) < 0)
+        if (gateway_add_rule(&network->gateway, &plan->rules.all[i]) < 0)
             return FAILED;
     return 0;
 }
 
-const char *network_grant(struct supervisor *supervisor, const char *text, uint32_t flags,
-                          const char *by)
+const char *network_grant(struct network *network, const char *text, uint32_t flags, const char *by,
+                          bool chosen)
 {
-    struct plan *plan = &supervisor->launch->plan;
+    struct plan *plan = network->plan;
     if (plan->network != NETWORK_GATEWAY)
         return plan->network == NETWORK_HOST ? "it shares the host's network already"
                                              : "it is in --lockdown, with no network";
@@ -117,16 +121,37 @@ const char *network_grant(struct supervisor *supervisor, const char *text, uint3
             return arena_printf(plan->arena, "it is denied by %s", other->by);
     }
     rule.by = by;
+    rule.chosen = chosen;
     *ARENA_PUSH(plan->arena, plan->rules.all, plan->rules.count) = rule;
-    events_emit(supervisor, "granted", "\"host\":\"%s\",\"by\":\"%s\"",
+    events_emit(network->events, "granted", "\"host\":\"%s\",\"by\":\"%s\"",
                 host_and_port(plan->arena, rule.host, rule.port), by);
-    return gateway_add_rule(&supervisor->gateway, &rule) < 0 ? "its port is taken inside" : NULL;
+    return gateway_add_rule(&network->gateway, &rule) < 0 ? "its port is taken inside" : NULL;
 }
 
-int network_verdict(struct supervisor *supervisor, const char *host, bool allow, const char *by)
+int network_verdict(struct network *network, const char *host, bool allow, const char *by)
 {
-    if (allow && !network_grant(supervisor, host, HUTCH_EXACT, by))
+    if (allow && !network_grant(network, host, HUTCH_EXACT, by, true))
         return 0;
-    connections_review(&supervisor->gateway, host);
+    connections_review(&network->gateway, host);
     return allow ? -EACCES : 0;
+}
+
+static void relayed(struct relay *relay)
+{
+    struct plugin_relay *entry = OWNER(relay, struct plugin_relay, relay);
+    LIST_REMOVE(entry, link);
+    free(entry);
+}
+
+int network_relay(struct network *network, int first, int second)
+{
+    auto_close int a = rationed(fcntl(first, F_DUPFD_CLOEXEC, 0));
+    auto_close int b = a < 0 ? a : rationed(fcntl(second, F_DUPFD_CLOEXEC, 0));
+    if (b < 0 || fcntl(a, F_SETFL, O_NONBLOCK) < 0 || fcntl(b, F_SETFL, O_NONBLOCK) < 0)
+        return -errno;
+    struct plugin_relay *entry = must_realloc(NULL, sizeof *entry);
+    entry->relay = (struct relay){network->gateway.loop, &network->gateway.spare_pipe, relayed};
+    LIST_INSERT_HEAD(&network->relays, entry, link);
+    relay_start(&entry->relay, take_fd(&a), take_fd(&b));
+    return 0;
 }

@@ -65,11 +65,21 @@ static void report_one(const struct refusal *refusal)
                                : "");
 }
 
-void refusals_report(const struct refusals *refusals)
+static bool is_optional(const struct refusal *refusal, const char *const *hosts)
+{
+    for (; *hosts && text_equal(refusal->reason, "unlisted"); hosts++)
+        if (rule_covers(&(struct rule){.host = *hosts}, refusal->host))
+            return true;
+    return false;
+}
+
+void refusals_report(const struct refusals *refusals, const char *const *optional)
 {
     uint64_t others = refusals->uncounted;
-    for (size_t i = 0; i < refusals->count; i++) {
-        if (i < SHOWN_MAX)
+    for (size_t i = 0, shown = 0; i < refusals->count; i++) {
+        if (is_optional(refusals->all[i], optional))
+            continue;
+        if (shown++ < SHOWN_MAX)
             report_one(refusals->all[i]);
         else
             others += refusals->all[i]->count;

@@ -18,5 +18,5 @@ struct refusals {
 void refusals_add(struct refusals *refusals, struct arena *arena, const char *host, uint16_t port,
                   const char *reason);
 /* One line each, with what would allow it. */
-void refusals_report(const struct refusals *refusals);
+void refusals_report(const struct refusals *refusals, const char *const *optional);
 void refusals_write_json(struct buffer *out, const struct refusals *refusals);

@@ -1,15 +1,18 @@
 #include "supervisor/supervisor.h"
 
+#include <signal.h>
+
+#include "base/work.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 #include "jail/landlock.h"
 #include "jail/message.h"
-#include "loader/plugins.h"
 #include "plan/print.h"
-#include "supervisor/control.h"
+#include "supervisor/cgroup.h"
 
 /* How long bytes that the command sent just before its end may take to get out. */
-enum { LINGER_MS = 2000, EXIT_TIMEOUT = 124 };
+enum { LINGER_MS = 2000 };
+enum { READER_PATIENCE_SECONDS = 2, EXIT_TIMEOUT = 124 };
 
 static int make_folders(const struct plan *plan)
 {
@@ -21,59 +24,96 @@ static int make_folders(const struct plan *plan)
     return 0;
 }
 
+static void queue_message(void *context, const char *line, bool vital)
+{
+    struct supervisor *supervisor = context;
+    auto_buffer struct buffer whole = {0};
+    buffer_printf(&whole, "%s%s", line, report_line_end());
+    outlet_add(&supervisor->messages, whole.bytes, vital);
+}
+
+static void answer(struct control *control, const char *request, struct buffer *reply)
+{
+    struct supervisor *supervisor = OWNER(control, struct supervisor, control);
+    const struct plan *plan = supervisor->loader->plan;
+    const char *host = text_after(request, "allow ");
+    if (host) {
+        buffer_add_text(reply, "{\"error\":");
+        buffer_add_json(reply, !supervisor->job.started ? "it is still starting"
+                               : supervisor->job.status >= 0
+                                   ? "it has ended"
+                                   : network_grant(&supervisor->network, host, 0, "user", true));
+    } else {
+        buffer_printf(reply, "{\"run\":\"%s\",\"pid\":%d,\"project\":", plan->places->run,
+                      getpid());
+        buffer_add_json(reply, plan->places->project);
+        buffer_add_text(reply, ",\"command\":");
+        buffer_add_json_list(reply, plan->command);
+        buffer_add_text(reply, ",\"refused\":");
+        refusals_write_json(reply, &supervisor->network.refusals);
+    }
+    buffer_add_text(reply, "}");
+}
+
 static int start_command(struct supervisor *supervisor, int master)
 {
-    struct launch *launch = supervisor->launch;
+    struct loader *loader = supervisor->loader;
     struct streams *streams = &supervisor->streams;
     if ((master >= 0 &&
-         terminal_attach(&streams->terminal, &supervisor->loop, master, streams->shown_on) < 0) ||
-        cgroup_enter(supervisor) < 0 || network_start(supervisor) < 0)
+         terminal_attach(&streams->terminal, loader->loop, master, streams->shown_on) < 0) ||
+        network_start(&supervisor->network) < 0)
         return FAILED;
 
-    launch->phase = PHASE_RUN;
-    supervisor->started = true;
-    if (events_wanted(supervisor)) {
+    loader->phase = PHASE_RUN;
+    supervisor->job.started = true;
+    if (events_wanted(&supervisor->events)) {
         auto_buffer struct buffer plan = {0};
-        plan_write_json(&plan, &launch->plan);
-        events_emit(supervisor, "started", "\"run\":\"%s\",\"pid\":%d,\"plan\":%s",
-                    launch->places.run, getpid(), plan.bytes);
+        plan_write_json(&plan, loader->plan);
+        events_emit(&supervisor->events, "started", "\"run\":\"%s\",\"pid\":%d,\"plan\":%s",
+                    loader->plan->places->run, getpid(), plan.bytes);
+        if (supervisor->events.status.fd >= 0)
+            outlet_flush(&supervisor->events.status, READER_PATIENCE_SECONDS);
     }
-    if (launch->failed)
+    if (loader->failed)
         return FAILED;
-    supervisor->watch = (struct watch){&launch->plan, &supervisor->jail, &supervisor->loop,
-                                       &launch->failed, events_appeared};
-    watch_start(&supervisor->watch);
-    job_start_timeout(supervisor);
-    message_send(supervisor->jail.control, MESSAGE_START, terminal_take(&streams->terminal), NULL,
-                 0);
+    report_divert(queue_message, supervisor);
+    keeper_arm(&supervisor->keeper);
+    job_start(&supervisor->job);
     return 0;
 }
 
 static int hear_init(struct supervisor *supervisor)
 {
+    struct loader *loader = supervisor->loader;
+    struct jail *jail = supervisor->jail;
     int fds[CHANNEL_FDS_MAX];
-    struct message message = message_receive(supervisor->jail.control, fds, COUNT(fds));
+    struct message message = message_receive(jail->control, fds, COUNT(fds));
     switch (message.type) {
     case MESSAGE_NAMESPACES:
-        supervisor->jail.user_namespace = fds[0];
-        supervisor->jail.mount_namespace = fds[1];
-        control_open(supervisor);
-        return network_open(supervisor, fds[2], fds[3]);
+        jail->user_namespace = fds[0];
+        jail->mount_namespace = fds[1];
+        /* A run without one only cannot be reached. */
+        if (control_open(&supervisor->control) < 0 && loader_shows(loader, HUTCH_NOTE))
+            report(errno, "`hutch allow` cannot reach this run: make a socket in %s",
+                   loader->plan->places->runs);
+        return network_open(&supervisor->network, fds[2], fds[3]);
     case MESSAGE_SOCKET:
-        return events_serve_socket(supervisor, supervisor->launch->plan.mounts[message.value],
+        return events_serve_socket(&supervisor->events, loader->plan->mounts[message.value],
                                    fds[0]);
     case MESSAGE_READY:
-        supervisor->jail.root = fds[0];
-        supervisor->jail.parents = fds[1];
+        jail->root = fds[0];
+        jail->parents = fds[1];
         return start_command(supervisor, fds[2]);
     case MESSAGE_STOPPED:
-        job_command_stopped(supervisor, message.value);
+        job_command_stopped(&supervisor->job, message.value);
         return 0;
     case MESSAGE_EXITED:
-        supervisor->status = message.value;
+        supervisor->job.status = message.value;
         return 0;
     default:
-        return fail("the sandbox's init was killed, and all inside with it");
+        keeper_stop(&supervisor->keeper);
+        return loader->failed ? FAILED
+                              : fail("the sandbox's init was killed, and all inside with it");
     }
 }
 
@@ -81,74 +121,108 @@ static void init_spoke(struct watcher *watcher, uint32_t events)
 {
     (void)events;
     struct supervisor *supervisor = OWNER(watcher, struct supervisor, init);
-    supervisor->launch->failed |= hear_init(supervisor) < 0;
+    supervisor->loader->failed |= hear_init(supervisor) < 0;
 }
 
 static int start(struct supervisor *supervisor)
 {
-    struct launch *launch = supervisor->launch;
+    struct loader *loader = supervisor->loader;
+    struct jail *jail = supervisor->jail;
     struct inheritance inheritance = {0};
-    if (landlock_check(&launch->plan) < 0 || loop_open(&supervisor->loop) < 0 ||
-        events_open(supervisor) < 0 ||
-        streams_open(&supervisor->streams, &supervisor->loop, launch->plan.terminal_filter,
-                     &inheritance) < 0)
+    if (jail_check(jail) < 0 || landlock_check(loader->plan) < 0 ||
+        events_open(&supervisor->events) < 0 ||
+        streams_open(&supervisor->streams, loader->plan->terminal_filter, &inheritance) < 0)
         return FAILED;
     /* Until the signals are blocked, Ctrl-C still ends a plugin that waits for a password. */
-    if (plugins_prepare(launch) < 0 || make_folders(&launch->plan) < 0 ||
-        job_open(supervisor, &inheritance) < 0 ||
-        jail_start(&supervisor->jail, &launch->plan, &inheritance, &launch->forerunner) < 0)
+    int mapped = plugins_prepare(loader) < 0 ? FAILED : plugins_map_ids(loader, jail->init);
+    if (mapped < 0 || make_folders(loader->plan) < 0 || job_open(&supervisor->job) < 0 ||
+        cgroup_enter(loader, jail->init, &supervisor->cgroup) < 0 ||
+        jail_order(jail, loader->plan, &inheritance, mapped) < 0 ||
+        streams_hand_over(&supervisor->streams, &inheritance) < 0)
         return FAILED;
-    streams_hand_over(&supervisor->streams, &inheritance);
-    supervisor->init = (struct watcher){supervisor->jail.control, init_spoke};
-    int result = loop_watch(&supervisor->loop, &supervisor->init, EPOLLIN);
+    supervisor->init = (struct watcher){jail->control, init_spoke};
+    int result = loop_watch(loader->loop, &supervisor->init, EPOLLIN);
     return result < 0 ? fail_with(-result, "listen to init") : 0;
 }
 
 static void linger(struct supervisor *supervisor)
 {
     int64_t deadline = now() + LINGER_MS;
-    loop_turn(&supervisor->loop, 0);
-    while (connections_sending(&supervisor->gateway) && now() < deadline)
-        loop_turn(&supervisor->loop, (int)(deadline - now()));
+    loop_turn(supervisor->loader->loop, 0);
+    while (connections_sending(&supervisor->network.gateway) && now() < deadline)
+        loop_turn(supervisor->loader->loop, (int)(deadline - now()));
 }
 
 static void end(struct supervisor *supervisor)
 {
-    struct launch *launch = supervisor->launch;
-    loop_watch(&supervisor->loop, &supervisor->init, 0);
-    loop_cancel(&supervisor->loop, &supervisor->timeout);
-    control_close(supervisor);
-    if (supervisor->status < 0)
-        jail_end(&supervisor->jail);
-    watch_stop(&supervisor->watch);
-    launch->failed |= streams_close(&supervisor->streams) < 0;
-    if (supervisor->started) {
+    struct loader *loader = supervisor->loader;
+    loop_watch(loader->loop, &supervisor->init, 0);
+    loop_cancel(loader->loop, &supervisor->job.timeout);
+    control_close(&supervisor->control);
+    /* The keeper knows init by its id, so it goes before that is free. */
+    if (supervisor->job.status < 0 && supervisor->jail->init > 0)
+        kill(supervisor->jail->init, SIGKILL);
+    keeper_stop(&supervisor->keeper);
+    if (supervisor->job.status < 0 || !supervisor->job.started)
+        jail_end(supervisor->jail);
+    loader->failed |= streams_close(&supervisor->streams) < 0;
+    /* Where somebody reads, the last words go straight out, and in order with any question. */
+    if (supervisor->job.started && outlet_flush(&supervisor->messages, READER_PATIENCE_SECONDS))
+        report_divert(NULL, NULL);
+    if (supervisor->job.started) {
         linger(supervisor);
-        connections_report(&supervisor->gateway);
-        watch_look_last(&supervisor->watch);
+        connections_report(&supervisor->network.gateway);
+        keeper_look_last(&supervisor->keeper);
     }
-    plugins_finish(launch);
-    jail_end(&supervisor->jail);
-    jail_release(&supervisor->jail, &launch->plan);
-    cgroup_remove(supervisor);
-    if (launch_shows(launch, HUTCH_NOTE))
-        refusals_report(&supervisor->refusals);
+    work_finish(loader->loop);
+    plugins_finish(loader);
+    jail_release(supervisor->jail);
+    jail_end(supervisor->jail);
+    if (supervisor->cgroup)
+        rmdir(supervisor->cgroup);
+    if (loader_shows(loader, HUTCH_NOTE))
+        refusals_report(&supervisor->network.refusals, plan_topic(loader->plan, "optional-hosts"));
 }
 
-int supervise(struct launch *launch)
+/* A caller that set a time limit must not be kept waiting by a reader that is stuck. */
+static void say_last_words(struct supervisor *supervisor, int status)
 {
-    struct supervisor *supervisor = arena_alloc(&launch->arena, sizeof *supervisor);
-    *supervisor =
-        (struct supervisor){launch,           .jail = NO_JAIL, .streams = {{-1, -1}, .unread = -1},
-                            .control.fd = -1, .status = -1,    .status_fd = -1};
-    launch->supervisor = supervisor;
-    launch->failed |= start(supervisor) < 0;
-    while (supervisor->status < 0 && !launch->failed)
-        loop_turn(&supervisor->loop, -1);
-    end(supervisor);
+    struct outlet *events = &supervisor->events.status;
+    if (supervisor->messages.dropped)
+        say("%zu messages were dropped, since nobody read them", supervisor->messages.dropped);
+    if (events->dropped)
+        events_emit(&supervisor->events, "dropped", "\"count\":%zu", events->dropped);
+    events_emit(&supervisor->events, "exited", "\"status\":%d", status);
+    int seconds = supervisor->job.seconds ? READER_PATIENCE_SECONDS : OUTLET_FOREVER;
+    if (events->fd >= 0)
+        outlet_flush(events, seconds);
+    outlet_flush(&supervisor->messages, seconds);
+}
 
-    int status = supervisor->timed_out ? EXIT_TIMEOUT : supervisor->status;
-    if (supervisor->started)
-        events_emit(supervisor, "exited", "\"status\":%d", launch->failed ? EXIT_HUTCH : status);
-    return launch->failed ? EXIT_HUTCH : status;
+int supervise(struct loader *loader, struct jail *jail)
+{
+    struct plan *plan = loader->plan;
+    struct supervisor *self = loader->supervisor = arena_alloc(plan->arena, sizeof *self);
+    const struct limit *timeout = &plan->limits[LIMIT_TIMEOUT];
+    *self = (struct supervisor){
+        loader,
+        jail,
+        .events = {loader, {-1}},
+        .network = {plan, jail, &self->events},
+        .streams = NO_STREAMS,
+        .keeper = {loader, jail},
+        .job = {loader->loop, jail, &self->streams.terminal, &self->keeper,
+                timeout->by ? timeout->value : 0, .status = -1},
+        .control = {loader->loop, plan->places, answer, {-1}},
+        .messages = {STDERR_FILENO},
+    };
+    loader->failed |= start(self) < 0;
+    while (self->job.status < 0 && !loader->failed)
+        loop_turn(loader->loop, -1);
+    end(self);
+
+    int status = self->job.timed_out ? EXIT_TIMEOUT : self->job.status;
+    if (self->job.started)
+        say_last_words(self, loader->failed ? EXIT_HUTCH : status);
+    return loader->failed ? EXIT_HUTCH : status;
 }

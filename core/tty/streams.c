@@ -1,16 +1,21 @@
 #include "tty/streams.h"
 
 #include <fcntl.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "base/work.h"
 #include "helpers/cleanup.h"
 
 static const char *const names[] = {"input", "output", "error"};
 
 /* Returns the command's end. */
-static int through_pipe(struct streams *streams, struct loop *loop, int number)
+static int through_pipe(struct streams *streams, int number)
 {
+    struct loop *loop = &streams->loop;
+    if (loop->epoll < 0 && loop_open(loop) < 0)
+        return FAILED;
     int ends[2], file = fcntl(number, F_DUPFD_CLOEXEC, 0);
     if (file < 0 || pipe2(ends, O_CLOEXEC) < 0)
         return fail_with(errno, "make a pipe for standard %s", names[number]);
@@ -33,11 +38,10 @@ static bool is_network_socket(int fd)
     return family != AF_UNIX;
 }
 
-int streams_open(struct streams *streams, struct loop *loop, bool filtering,
-                 struct inheritance *inheritance)
+int streams_open(struct streams *streams, bool filtering, struct inheritance *inheritance)
 {
     struct terminal *terminal = &streams->terminal;
-    *streams = (struct streams){{-1, -1, filtering}, .unread = -1};
+    terminal->filtering = filtering;
     struct stat status[3];
     for (int i = 0; i < 3; i++) {
         int *stream = &inheritance->streams[i];
@@ -52,7 +56,7 @@ int streams_open(struct streams *streams, struct loop *loop, bool filtering,
                    (S_ISSOCK(status[i].st_mode) && is_network_socket(i))) {
             /* One pipe for one file keeps the order. */
             bool shared = i == STDERR_FILENO && is_same_file(&status[1], &status[2]);
-            *stream = shared ? inheritance->streams[1] : through_pipe(streams, loop, i);
+            *stream = shared ? inheritance->streams[1] : through_pipe(streams, i);
             if (*stream < 0)
                 return FAILED;
         }
@@ -67,7 +71,31 @@ int streams_open(struct streams *streams, struct loop *loop, bool filtering,
     return 0;
 }
 
-void streams_hand_over(struct streams *streams, struct inheritance *inheritance)
+static void stop_copying(struct watcher *watcher, uint32_t events)
+{
+    (void)events;
+    loop_watch(&OWNER(watcher, struct streams, stop)->loop, watcher, 0);
+}
+
+static void *copy_files(void *argument)
+{
+    struct streams *streams = argument;
+    while (streams->stop.events)
+        loop_turn(&streams->loop, -1);
+    return NULL;
+}
+
+static int start_copying(struct streams *streams)
+{
+    streams->stop = (struct watcher){eventfd(0, EFD_CLOEXEC), stop_copying};
+    int result = loop_watch(&streams->loop, &streams->stop, EPOLLIN);
+    if (result == 0 && (result = thread_start(&streams->thread, copy_files, streams)) == 0)
+        return 0;
+    close_fd(&streams->stop.fd);
+    return fail_with(-result, "copy the standard streams");
+}
+
+int streams_hand_over(struct streams *streams, struct inheritance *inheritance)
 {
     int *given = inheritance->streams;
     if (given[0] > STDERR_FILENO)
@@ -81,11 +109,14 @@ void streams_hand_over(struct streams *streams, struct inheritance *inheritance)
     for (int i = 0; i < STDERR_FILENO; i++)
         if (given[i] == i)
             dup2(null, i);
+    return streams->loop.epoll < 0 ? 0 : start_copying(streams);
 }
 
 int streams_close(struct streams *streams)
 {
     terminal_give_back(&streams->terminal);
+    if (streams->stop.fd >= 0 && eventfd_write(streams->stop.fd, 1) == 0)
+        pthread_join(streams->thread, NULL);
     /* What the command did not read is left for the next reader of the file. */
     int unread = 0;
     if (streams->unread >= 0 && ioctl(streams->unread, FIONREAD, &unread) == 0)

@@ -74,7 +74,7 @@ bool terminal_take(struct terminal *terminal)
     terminal->began_behind = false;
     struct termios raw = terminal->usual;
     cfmakeraw(&raw);
-    terminal->raw = tcsetattr(terminal->outer, TCSADRAIN, &raw) == 0;
+    terminal->raw = tcsetattr(terminal->outer, TCSANOW, &raw) == 0;
     pump_pause(&terminal->input, !terminal->raw);
     return terminal->raw;
 }

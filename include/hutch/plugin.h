@@ -11,13 +11,15 @@
  *     }
  *     HUTCH_PLUGIN(.plan = plan)
  *
- * Process.   Every hook but `serve` runs outside the sandbox, on the supervisor's one thread.
+ * Process.   Every hook but `serve` runs outside the sandbox, on the supervisor's one loop. While
+ *            the command runs, a hook must not wait: give slow things to `work`.
  * Order.     A plugin's hooks run before those of the plugins in its "needs" and "before".
  * Phases.    translate, plan, prepare, run, finish; or command alone. Each call names the phases
  *            that it may be made in, and one that names none works in all.
  * Ownership. The host copies what it is given. What it returns lasts until hutch exits and is
  *            never freed by the plugin. A returned descriptor is the plugin's, close-on-exec.
- * Errors.    Calls and hooks return a negative errno on failure. When a call marked [binding]
+ * Errors.    Calls and hooks return a negative errno on failure, -ECANCELED for one that has been
+ *            reported. When a call marked [binding]
  *            fails before the command starts, the host says why and stops the launch, whatever
  *            the hook returns: its result need not be checked. A hook that fails stops the launch,
  *            or ends a running sandbox, with status 125.
@@ -54,7 +56,9 @@ enum {
     HUTCH_PREPEND = 1 << 6,    /* goes at the front of a colon-separated list */
     HUTCH_PRIVATE = 1 << 7,    /* the host may have a private or loopback address */
     HUTCH_EXACT = 1 << 8,      /* not its subdomains */
-    HUTCH_DEFAULT = 1 << 9     /* nobody asked for it by name: --no-network drops it */
+    HUTCH_DEFAULT = 1 << 9,    /* nobody asked for it by name: --no-network drops it */
+    HUTCH_APPEND = 1 << 10,    /* goes at the end of a space-separated list */
+    HUTCH_OWN_LIMITS = 1 << 11 /* the wrapper applies --memory and --cpus, so hutch does not */
 };
 
 /* Where an option's value came from. */
@@ -85,6 +89,7 @@ struct hutch_program {
 };
 
 typedef int32_t (*hutch_ready)(hutch *h, int32_t fd, void *data);
+typedef int32_t (*hutch_task)(hutch *h, void *data);
 
 struct hutch_host {
     uint32_t size;
@@ -101,7 +106,8 @@ struct hutch_host {
      *   "user"     the user's name            "run"      this run's identifier
      *   "command"  the command's base name    "program"  the real path of its file
      *   "data"     NAME/ beside NAME.so       "config"   NAME/ in hutch's configuration
-     *   "state"    NAME/ in hutch's state     "cache"    NAME/ in hutch's cache */
+     *   "state"    NAME/ in hutch's state     "cache"    NAME/ in hutch's cache
+     * "plan" is the plan so far, as --dry-run --json prints it; from prepare on it is whole. */
     const char *(*fact)(hutch *h, const char *name);
     /* What the plan so far lets the sandbox do to a host path: HUTCH_HIDDEN to HUTCH_WRITABLE.
      * Guards are not counted. */
@@ -143,7 +149,8 @@ struct hutch_host {
      * replaces or creates the file. SHADOW and PIN need it to exist, and follow no last link. */
     int32_t (*guard)(hutch *h, const char *path, uint32_t kind);
     /* [plan, prepare; binding] Sets a variable inside, or with NULL keeps it out. Values are never
-     * printed. In prepare it only changes one that this plugin planned. FORCE, PREPEND. */
+     * printed. In prepare it only changes one that this plugin planned. FORCE, PREPEND, APPEND.
+     */
     int32_t (*setenv)(hutch *h, const char *name, const char *value, uint32_t flags);
     /* [plan; binding] Opens a group of system calls: "nested" or "ptrace". */
     int32_t (*syscalls)(hutch *h, const char *group);
@@ -154,7 +161,8 @@ struct hutch_host {
      * EXACT, DEFAULT, OPTIONAL. */
     int32_t (*allow_host)(hutch *h, const char *rule, uint32_t flags);
     /* [plan; binding] Allows exactly HOST (port 443) or HOST:PORT, and gives its connections to the
-     * `connection` hook. It fails under --network, where there is no gateway. */
+     * `connection` hook. It fails under --network, where there is no gateway. "*" allows nothing,
+     * and takes each connection that only plugins' rules allow and no other intercept names. */
     int32_t (*intercept)(hutch *h, const char *host);
     /* [plan; binding] Makes a port of the host's loopback answer on the sandbox's. */
     int32_t (*forward)(hutch *h, uint16_t host_port, uint16_t inside_port);
@@ -196,6 +204,56 @@ struct hutch_host {
     /* [run, finish] Opens a path for reading as the sandbox sees it, without blocking. No link
      * leads out, but the sandbox chose what is there. */
     int32_t (*open_inside)(hutch *h, const char *path);
+
+    /* ---- Since hutch 1.0: asking and telling ---- */
+
+    /* A list, empty if the name is unknown. The plan's lists are whole from `planned` on.
+     *   "command"                         its words
+     *   "writable", "copied", "readable"  the host paths that binds and overlays show in that way
+     *   "devices", "sockets"              the devices and Unix sockets planned inside
+     *   "forwarded", "published"          the ports inside
+     *   "enforced", "forbidden"           the options that the organisation's policy names so
+     * Any other name is a topic: what manifests list under "shares", then what `share` added. */
+    const char *const *(*facts)(hutch *h, const char *name);
+    /* Adds to a topic, for any plugin to read. hutch itself reads "status", lines for `hutch
+     * status`, "optional-hosts", whose refusals it does not report; and "keep-hostname", where any
+     * value gives the sandbox the host's name. */
+    int32_t (*share)(hutch *h, const char *topic, const char *value);
+    /* 1 if the project or the sandbox could have written a host path, or a link on the way to it;
+     * else 0. The project counts even where it is read-only. */
+    int32_t (*steered)(hutch *h, const char *path);
+
+    /* ---- Since hutch 1.0: time and slow work ---- */
+
+    /* [prepare, run] Calls `task` once, after that long, unless the command has ended by then. A
+     * second call with the same task and data moves the time. */
+    int32_t (*after)(hutch *h, uint32_t milliseconds, hutch_task task, void *data);
+    /* Calls `job` on a thread, and then `done`, which may be NULL, on the loop. A job may call only
+     * `run`, `which`, `steered` and `report`, and what it runs has no terminal once the command has
+     * started. Work from plan and prepare is done, in prepare, before the launch; without a launch
+     * it is dropped. Work from run is done before finish. From then on it is done in the call. */
+    int32_t (*work)(hutch *h, hutch_task job, hutch_task done, void *data);
+
+    /* ---- Since hutch 1.0: connections ---- */
+
+    /* [run] Carries bytes between two stream sockets until both have ended. The host keeps copies,
+     * which it makes non-blocking, so the plugin closes its own. */
+    int32_t (*relay)(hutch *h, int32_t first, int32_t second);
+    /* [run] Makes one more checked connection to "HOST:PORT", which this plugin intercepts. `ready`
+     * gets it once, perhaps before the return, or else a negative errno. The host then closes it.
+     */
+    int32_t (*dial)(hutch *h, const char *name, hutch_ready ready, void *data);
+    /* [run] With 1, the gateway lets new connections wait, until this plugin calls again with 0. */
+    int32_t (*pause)(hutch *h, uint32_t paused);
+
+    /* ---- Since hutch 1.0: programs inside ---- */
+
+    /* [plan; binding] Runs these words, followed by the command, in its place. OWN_LIMITS. */
+    int32_t (*wrap)(hutch *h, const char *const *argv, uint32_t flags);
+    /* [run] Starts a helper inside, behind the command's walls and with its variables, in a session
+     * of its own. Returns a SOCK_SEQPACKET channel that is the helper's standard input, and hangs
+     * up if it cannot start. Its output is discarded. It ends with the command. */
+    int32_t (*start)(hutch *h, const char *const *argv);
 };
 
 /* Every hook may be NULL. A host refuses a plugin that sets one which it does not know. */
@@ -229,6 +287,17 @@ struct hutch_plugin {
     int32_t (*command)(hutch *h, const char *const *arguments);
     /* The body of a service, already confined. It may start threads. Returns the exit status. */
     int32_t (*serve)(const char *name, int32_t channel);
+
+    /* ---- Since hutch 1.0 ---- */
+
+    /* Every plugin has planned. This is still the phase plan: it may read their lists, and add. */
+    int32_t (*planned)(hutch *h);
+    /* Follows prepare. Writes uid_map and gid_map for the process `pid`, the sandbox's first, in
+     * place of hutch. The user's own ids must stay as they are. Only one plugin may set it. */
+    int32_t (*map_ids)(hutch *h, int32_t pid);
+    /* For a manifest with "doctor": true. Gives `hutch doctor` one line, on what was tried, and
+     * returns a negative errno if that cannot work here. Causes and mends go to `report`. */
+    int32_t (*doctor)(hutch *h, const char **finding);
 };
 
 /* The one exported symbol. It returns a table that lasts, or NULL if the host is too old. */
@@ -275,6 +344,16 @@ hutch_plugin_v1(const struct hutch_host *host);
 #define hutch_service(h, ...) (h)->host->service(h, __VA_ARGS__)
 #define hutch_watch_fd(h, ...) (h)->host->watch_fd(h, __VA_ARGS__)
 #define hutch_open_inside(h, ...) (h)->host->open_inside(h, __VA_ARGS__)
+#define hutch_facts(h, ...) (h)->host->facts(h, __VA_ARGS__)
+#define hutch_share(h, ...) (h)->host->share(h, __VA_ARGS__)
+#define hutch_steered(h, ...) (h)->host->steered(h, __VA_ARGS__)
+#define hutch_after(h, ...) (h)->host->after(h, __VA_ARGS__)
+#define hutch_work(h, ...) (h)->host->work(h, __VA_ARGS__)
+#define hutch_relay(h, ...) (h)->host->relay(h, __VA_ARGS__)
+#define hutch_dial(h, ...) (h)->host->dial(h, __VA_ARGS__)
+#define hutch_pause(h, ...) (h)->host->pause(h, __VA_ARGS__)
+#define hutch_wrap(h, ...) (h)->host->wrap(h, __VA_ARGS__)
+#define hutch_start(h, ...) (h)->host->start(h, __VA_ARGS__)
 
 #ifdef __cplusplus
 }

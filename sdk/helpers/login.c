@@ -1,25 +1,10 @@
 #include "helpers/login.h"
 
-#include "helpers/links.h"
-
 enum { SETTINGS_MAX = 16 * 1024 * 1024, FETCH_SECONDS = 120, COMPLAINT_MAX = 400 };
 
 bool hutch_is_untrusted(hutch *h, const char *path)
 {
-    auto_arena struct arena scratch = {0};
-    struct strings steps = {0};
-    const char *real = link_chain(&scratch, "/", path, &steps);
-    if (!real)
-        return true;
-    strings_add(&scratch, &steps, real);
-    for (size_t i = 0; i < steps.count; i++) {
-        /* hutch_access would follow a link, so its folder is judged. */
-        const char *place = i + 1 < steps.count ? path_parent(&scratch, steps.items[i]) : real;
-        if (path_within(place, hutch_fact(h, "project")) ||
-            hutch_access(h, place) == HUTCH_WRITABLE)
-            return true;
-    }
-    return false;
+    return hutch_steered(h, path);
 }
 
 const char *hutch_read_settings(hutch *h, const char *path, const char **text)
@@ -77,7 +62,7 @@ static const char *complaint(hutch *h, const char *errors)
     return length ? hutch_format(h, ": %s", line) : "";
 }
 
-static const char *const *without_metadata(hutch *h, const char *const *env)
+const char *const *hutch_login_env(hutch *h, const char *const *env)
 {
     /* gcloud also asks in order to name its environment, unless it is given a name. */
     static const char *const changes[] = {
@@ -96,7 +81,7 @@ static const char *const *without_metadata(hutch *h, const char *const *env)
 const char *hutch_fetch_login(hutch *h, struct hutch_program program, struct json **reply)
 {
     const char *name = program.argv[0], *output = NULL, *errors = NULL;
-    program.env = without_metadata(h, program.env);
+    program.env = hutch_login_env(h, program.env);
     program.seconds = FETCH_SECONDS;
     int32_t status = hutch_run(h, &program, &output, &errors);
     if (status == -ENOENT)

@@ -22,6 +22,9 @@ void hutch_share_file(hutch *h, const char *path);
  * forbids those. `flags` is 0 or HUTCH_EXACT. */
 void hutch_allow_server(hutch *h, const char *rule, uint32_t flags);
 
+/* `env`, and the changes that keep a credential program from asking a cloud's metadata service for
+ * the machine's own identity. */
+const char *const *hutch_login_env(hutch *h, const char *const *env);
 /* [prepare] Runs a credential program, for up to two minutes, and reads the JSON object that it
- * prints. It is told not to ask a cloud's metadata service for the machine's own identity. */
+ * prints. It gets hutch_login_env. */
 const char *hutch_fetch_login(hutch *h, struct hutch_program program, struct json **reply);

@@ -73,6 +73,12 @@ const char *hutch_value(hutch *h, const char *option)
     return text_equal(value, "true") || text_equal(value, "false") ? NULL : value;
 }
 
+uint64_t hutch_number(hutch *h, const char *option)
+{
+    const char *value = strongest(h, option);
+    return value ? strtoull(value, NULL, 10) : 0;
+}
+
 const char *hutch_getenv(const char *name)
 {
     const char *value = getenv(name);
@@ -83,6 +89,24 @@ int32_t hutch_pass_env(hutch *h, const char *name)
 {
     const char *value = getenv(name);
     return value ? hutch_setenv(h, name, value, 0) : 0;
+}
+
+static void add_quoted(struct buffer *out, const char *text)
+{
+    buffer_add_text(out, "'");
+    for (; *text; text++)
+        buffer_printf(out, *text == '\'' ? "'\\%c'" : "%c", *text);
+    buffer_add_text(out, "'");
+}
+
+/* Unlike GIT_CONFIG_COUNT, agents leave this variable alone. */
+int32_t hutch_git_setting(hutch *h, const char *key, const char *value)
+{
+    auto_buffer struct buffer pair = {0};
+    add_quoted(&pair, key);
+    buffer_add_text(&pair, "=");
+    add_quoted(&pair, value);
+    return hutch_setenv(h, "GIT_CONFIG_PARAMETERS", pair.bytes, HUTCH_APPEND);
 }
 
 char *hutch_path(hutch *h, const char *path)

@@ -33,11 +33,15 @@ HUTCH_PRINTF(3) int32_t hutch_missing(hutch *h, const char *option, const char *
 bool hutch_enabled(hutch *h, const char *option);
 /* An option's strongest value; NULL if it is unset or only switched on or off. */
 const char *hutch_value(hutch *h, const char *option);
+/* The value of an option of the type "number"; 0 if it has none. */
+uint64_t hutch_number(hutch *h, const char *option);
 
 /* A host variable, or NULL if it is unset or empty. */
 const char *hutch_getenv(const char *name);
 /* Gives the sandbox a host variable, if it is set. */
 int32_t hutch_pass_env(hutch *h, const char *name);
+/* Gives git inside a setting, as `git -c` would, beside those of other plugins. */
+int32_t hutch_git_setting(hutch *h, const char *key, const char *value);
 /* An absolute path from one that may start with "~" or be relative to the project. */
 char *hutch_path(hutch *h, const char *path);
 /* hutch_path of a host variable, or else of `fallback`, which may be NULL. */

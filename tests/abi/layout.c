@@ -47,6 +47,18 @@ SLOT(hutch_host, spawn, 28);
 SLOT(hutch_host, service, 29);
 SLOT(hutch_host, watch_fd, 30);
 SLOT(hutch_host, open_inside, 31);
+#ifdef hutch_facts
+SLOT(hutch_host, facts, 32);
+SLOT(hutch_host, share, 33);
+SLOT(hutch_host, steered, 34);
+SLOT(hutch_host, after, 35);
+SLOT(hutch_host, work, 36);
+SLOT(hutch_host, relay, 37);
+SLOT(hutch_host, dial, 38);
+SLOT(hutch_host, pause, 39);
+SLOT(hutch_host, wrap, 40);
+SLOT(hutch_host, start, 41);
+#endif
 
 SLOT(hutch_plugin, size, 0);
 SLOT(hutch_plugin, translate, 1);
@@ -59,6 +71,13 @@ SLOT(hutch_plugin, event, 7);
 SLOT(hutch_plugin, finish, 8);
 SLOT(hutch_plugin, command, 9);
 SLOT(hutch_plugin, serve, 10);
+#ifdef hutch_facts
+SLOT(hutch_plugin, planned, 11);
+SLOT(hutch_plugin, map_ids, 12);
+SLOT(hutch_plugin, doctor, 13);
+VALUE(HUTCH_APPEND, 1024);
+VALUE(HUTCH_OWN_LIMITS, 2048);
+#endif
 
 /* It carries no size, so it cannot grow. */
 VALUE(sizeof(struct hutch_program), 4 * sizeof(void *));

@@ -212,7 +212,7 @@ def test_a_mount_that_the_host_makes_during_planning_is_seen(box):
     folder = box.mkdir("late")
     run = box.start("hutch", "--env-from-file", "/dev/fd/0", "cat", "late/file")
     child = wait_for(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text).split()[0]
-    wait_for(lambda: not os.path.samefile(f"/proc/{child}/ns/mnt", f"/proc/{run.pid}/ns/mnt"))
+    wait_for(lambda: not os.path.samefile(f"/proc/{child}/ns/ipc", f"/proc/{run.pid}/ns/ipc"))
     machine.mount("tmpfs", folder, "tmpfs")
     box.write("late/file", "on the new mount\n")
     assert run.communicate("NAME=value\n", timeout=60) == ("on the new mount\n", "")

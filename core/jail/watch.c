@@ -1,16 +1,14 @@
-#include "supervisor/watch.h"
+#include "jail/watch.h"
 
 #include <limits.h>
 #include <stdalign.h>
 #include <string.h>
 #include <sys/inotify.h>
-#include <sys/prctl.h>
 
 #include "helpers/cleanup.h"
 #include "jail/cover.h"
 
-/* Closing an inotify descriptor takes milliseconds, so a command that ends at once gets none. */
-enum { ARMING_MS = 20, POLLING_MS = 500 };
+enum { POLLING_MS = 500 };
 
 #define CHANGES (IN_CREATE | IN_MOVED_TO | IN_ONLYDIR | IN_MASK_ADD)
 
@@ -74,13 +72,12 @@ static void start_polling(struct watch *watch)
         say("inotify's limits are reached, so guarded files are checked only twice a second; "
             "raise fs.inotify.max_user_instances and max_user_watches");
     watch->polling = true;
-    loop_after(watch->loop, &watch->timer, POLLING_MS);
 }
 
 static void entering(struct walker *walker, const struct position *position)
 {
     struct watch *watch = OWNER(walker, struct watch, walker);
-    if (watch->polling || watch->ended)
+    if (watch->polling)
         return;
     uint32_t changes = CHANGES | (position->pattern->watched ? IN_CLOSE_WRITE | IN_ATTRIB : 0);
     int descriptor = inotify_add_watch(watch->inotify.fd, position->folder, changes);
@@ -93,34 +90,36 @@ static void entering(struct walker *walker, const struct position *position)
 static void matched(struct walker *walker, const struct pattern *pattern, const char *path)
 {
     struct watch *watch = OWNER(walker, struct watch, walker);
-    const char *key = pattern->watched
-                          ? arena_printf(&watch->batch, "%p %s", (void *)pattern->requester.plugin,
-                                         pattern->watched)
-                          : arena_strdup(&watch->batch, path);
-    struct cover *cover = pattern->watched ? NULL : plan_note_cover(watch->plan, pattern, path);
-    if (table_get(&watch->seen, key))
+    if (pattern->watched) {
+        watch->changed[pattern->number] = 1;
+        watch->has_news = true;
         return;
-    table_put(&watch->batch, &watch->seen, key, watch);
-    if (!cover)
-        *ARENA_PUSH(&watch->batch, watch->changed, watch->changed_count) = pattern;
-    else if (cover_is_missing(watch->plan, watch->jail->root, cover))
+    }
+    struct cover *cover = plan_note_cover(watch->plan, pattern, path);
+    if (table_get(&watch->seen, cover->path))
+        return;
+    table_put(&watch->batch, &watch->seen, cover->path, watch);
+    if (cover_is_missing(watch->plan, watch->jail->root, cover))
         *ARENA_PUSH(&watch->batch, watch->missing, watch->missing_count) = cover;
 }
 
-/* A cover that cannot be put back ends the sandbox. */
+static int cover_missing(void *context)
+{
+    const struct watch *watch = context;
+    return cover_again(watch->plan, watch->jail->root, watch->jail->parents, watch->missing,
+                       watch->missing_count);
+}
+
 static void act(struct watch *watch)
 {
-    if (watch->missing_count &&
-        jail_cover(watch->jail, watch->plan, watch->missing, watch->missing_count) < 0)
-        *watch->failed = true;
-    *watch->failed |= watch->walker.lost;
-    for (size_t i = 0; watch->appeared && i < watch->changed_count; i++)
-        watch->appeared(watch->changed[i]->requester.plugin, watch->changed[i]->watched);
+    watch->failed |= watch->missing_count && jail_visit(watch->jail, cover_missing, watch) < 0;
+    watch->failed |= watch->walker.lost;
     arena_free(&watch->batch);
     watch->seen = (struct table){0};
     watch->missing = NULL;
-    watch->changed = NULL;
-    watch->missing_count = watch->changed_count = 0;
+    watch->missing_count = 0;
+    if (watch->polling && !watch->timer.deadline)
+        loop_after(watch->loop, &watch->timer, POLLING_MS);
 }
 
 static void scan(struct watch *watch)
@@ -128,12 +127,8 @@ static void scan(struct watch *watch)
     for (size_t i = 0; i < watch->folder_count; i++)
         forget_positions(&watch->folders[i]);
     watch->scanning = true;
-    for (size_t i = 0; i < watch->plan->pattern_count; i++) {
-        const struct pattern *pattern = watch->plan->patterns[i];
-        /* At the end, a watched folder's own name says all that its contents would. */
-        if (!watch->ended || (pattern->watched && !text_ends(pattern->glob, "/*")))
-            walk_pattern(&watch->walker, pattern);
-    }
+    for (size_t i = 0; i < watch->plan->pattern_count; i++)
+        walk_pattern(&watch->walker, watch->plan->patterns[i]);
     watch->scanning = false;
     act(watch);
 }
@@ -171,55 +166,17 @@ static void changed(struct watcher *watcher, uint32_t events)
     act(watch);
 }
 
-static void look(struct timer *timer)
+static void look_again(struct timer *timer)
 {
-    struct watch *watch = OWNER(timer, struct watch, timer);
-    if (!watch->polling)
-        watch->inotify.fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-    if (watch->polling || loop_watch(watch->loop, &watch->inotify, EPOLLIN) < 0)
-        start_polling(watch);
-    scan(watch);
+    scan(OWNER(timer, struct watch, timer));
 }
 
 void watch_start(struct watch *watch)
 {
     watch->walker = (struct walker){entering, matched};
-    watch->inotify = (struct watcher){-1, changed};
-    watch->timer.expired = look;
-    if (watch->plan->pattern_count)
-        loop_after(watch->loop, &watch->timer, ARMING_MS);
-}
-
-pid_t watch_stand_in(struct watch *watch)
-{
-    pid_t parent = getpid(), child = watch->loop && watch->plan->pattern_count ? fork() : -1;
-    /* Both take it out of the job, which is about to be stopped. */
-    if (child >= 0)
-        setpgid(child, child);
-    if (child != 0)
-        return child;
-    struct loop loop = {0};
-    *watch = (struct watch){watch->plan, watch->jail, &loop, watch->failed};
-    *watch->failed |= prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || loop_open(&loop) < 0;
-    if (getppid() != parent)
-        _exit(0);
-    for (watch_start(watch); !*watch->failed;)
-        loop_turn(&loop, -1);
-    kill(watch->jail->init, SIGKILL);
-    _exit(EXIT_HUTCH);
-}
-
-void watch_stop(struct watch *watch)
-{
-    watch->ended = true;
-    if (!watch->loop)
-        return;
-    loop_cancel(watch->loop, &watch->timer);
-    loop_watch(watch->loop, &watch->inotify, 0);
-}
-
-void watch_look_last(struct watch *watch)
-{
-    if (watch->loop)
-        scan(watch);
+    watch->inotify = (struct watcher){inotify_init1(IN_CLOEXEC | IN_NONBLOCK), changed};
+    watch->timer.expired = look_again;
+    if (loop_watch(watch->loop, &watch->inotify, EPOLLIN) < 0)
+        start_polling(watch);
+    scan(watch);
 }

@@ -10,26 +10,20 @@ struct watch {
     struct plan *plan;
     const struct jail *jail;
     struct loop *loop;
-    bool *failed;
-    void (*appeared)(struct plugin *plugin, const char *path);
+    char *changed; /* for each pattern that a plugin watches, set when it matches anew */
+    bool has_news, failed;
 
     struct walker walker;
     struct watcher inotify;
     struct timer timer;
-    bool polling, scanning, ended;
+    bool polling, scanning;
     struct watched_folder *folders; /* by watch descriptor */
     size_t folder_count;
     struct arena batch;
     struct table seen;
     struct cover **missing;
-    const struct pattern **changed;
-    size_t missing_count, changed_count;
+    size_t missing_count;
 };
 
-/* The members down to `appeared` are the caller's to set. */
+/* The members down to `changed` are the caller's to set. */
 void watch_start(struct watch *watch);
-/* Forks a process that keeps the covers standing until it is killed. Returns its id, or -1. */
-pid_t watch_stand_in(struct watch *watch);
-void watch_stop(struct watch *watch);
-/* Tells plugins of each watched name that exists. */
-void watch_look_last(struct watch *watch);

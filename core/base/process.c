@@ -1,0 +1,22 @@
+#include "base/process.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+void process_keep_only(const int *kept, size_t count)
+{
+    for (int from = 3, next = 0; next >= 0; from = next + 1) {
+        next = -1;
+        for (size_t i = 0; i < count; i++)
+            next = kept[i] >= from && (next < 0 || kept[i] < next) ? kept[i] : next;
+        if (next != from)
+            close_range((unsigned)from, next < 0 ? ~0U : (unsigned)next - 1, 0);
+    }
+}
+
+void process_allow_more_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}

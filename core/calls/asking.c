@@ -1,0 +1,177 @@
+/* The calls that ask and tell. */
+#include <sys/stat.h>
+
+#include "calls/calls.h"
+#include "helpers/cleanup.h"
+#include "helpers/path.h"
+#include "plan/print.h"
+
+static const char *const *host_option(hutch *h, const char *name)
+{
+    const struct setting *setting = settings_find(loader_of(h)->settings, name);
+    return setting ? setting_texts(plan_of(h)->arena, setting) : NULL;
+}
+
+static int32_t host_option_source(hutch *h, const char *name)
+{
+    const struct setting *setting = settings_find(loader_of(h)->settings, name);
+    if (!setting || !setting->count)
+        return HUTCH_UNSET;
+    enum layer layer = setting_strongest(setting)->layer;
+    if (layer == LAYER_IMPLIED)
+        return HUTCH_FROM_PLUGIN;
+    return layer == LAYER_TYPED ? HUTCH_FROM_COMMAND_LINE : HUTCH_FROM_FILE;
+}
+
+static const char *host_fact(hutch *h, const char *name)
+{
+    const struct plan *plan = plan_of(h);
+    const struct places *places = plan->places;
+    if (text_equal(name, "plan") && plan->command) {
+        auto_buffer struct buffer json = {0};
+        plan_write_json(&json, plan);
+        return arena_strdup(plan->arena, json.bytes);
+    }
+    const struct {
+        const char *name, *value;
+        bool own;
+    } facts[] = {
+        {"project", places->project},
+        {"home", places->home},
+        {"user", places->user},
+        {"run", places->run},
+        {"command", plan->command ? path_name(plan->command[0]) : NULL},
+        {"program", plan->program},
+        {"data", plugin_of(h)->folder, true},
+        {"config", places->config, true},
+        {"state", places->state, true},
+        {"cache", places->cache, true},
+    };
+    for (size_t i = 0; i < COUNT(facts); i++)
+        if (text_equal(facts[i].name, name))
+            return facts[i].own ? path_join(plan->arena, facts[i].value, plugin_of(h)->name)
+                                : facts[i].value;
+    return NULL;
+}
+
+static int32_t host_access(hutch *h, const char *path)
+{
+    auto_arena struct arena scratch = {0};
+    return path ? plan_access(plan_of(h), host_resolve(&scratch, path, NULL)) : HUTCH_HIDDEN;
+}
+
+static const char *const *host_guarded(hutch *h, uint32_t kind)
+{
+    const struct plan *plan = plan_of(h);
+    struct strings paths = {0};
+    for (size_t i = 0; i < plan->cover_count; i++)
+        if (plan->covers[i]->kind == kind)
+            strings_add(plan->arena, &paths, plan->covers[i]->path);
+    return strings_list(&paths);
+}
+
+/* What a mount adds to the list of that name, or NULL. */
+static const char *mount_fact(const struct mount *mount, const char *name)
+{
+    struct stat status;
+    if (text_equal(name, "sockets"))
+        return mount->kind == MOUNT_SOCKET ||
+                       (mount->kind == MOUNT_BIND && !mount->folder &&
+                        stat(mount->source, &status) == 0 && S_ISSOCK(status.st_mode))
+                   ? mount->target
+                   : NULL;
+    if (mount->flags & HUTCH_DEVICE)
+        return text_equal(name, "devices") ? mount->target : NULL;
+    const char *list = mount->kind == MOUNT_OVERLAY ? "copied"
+                       : mount->flags & HUTCH_WRITE ? "writable"
+                                                    : "readable";
+    return mount_shows_host(mount) && text_equal(name, list) ? mount->source : NULL;
+}
+
+static void add_plan_facts(const struct plan *plan, const char *name, struct strings *out)
+{
+    for (size_t i = 0; i < plan->mount_count; i++) {
+        const char *fact = mount_fact(plan->mounts[i], name);
+        if (fact)
+            strings_add(plan->arena, out, fact);
+    }
+    for (size_t i = 0; i < plan->port_count; i++)
+        if (text_equal(name, plan->ports[i].published ? "published" : "forwarded"))
+            strings_add(plan->arena, out, arena_printf(plan->arena, "%u", plan->ports[i].inside));
+}
+
+static void add_policy_facts(const struct loader *loader, const char *name, struct strings *out)
+{
+    struct arena *arena = loader->plan->arena;
+    const struct ceiling *ceiling = loader->plan->ceiling;
+    for (size_t i = 0; i < ceiling->count; i++) {
+        const struct json *root = ceiling->files[i].root;
+        if (text_equal(name, "forbidden")) {
+            JSON_EACH (item, json_get(root, "forbid"))
+                strings_add(arena, out, item->text + (text_after(item->text, "--") ? 2 : 0));
+            continue;
+        }
+        const struct json *enforced = json_get(root, "enforce");
+        const char *command = loader->plan->command ? path_name(*loader->plan->command) : "";
+        JSON_EACH (member, enforced)
+            strings_add(arena, out, member->key);
+        JSON_EACH (member, json_get(json_get(enforced, "commands"), command))
+            strings_add(arena, out, member->key);
+    }
+}
+
+static void add_topic(const struct loader *loader, const char *name, struct strings *out)
+{
+    struct arena *arena = loader->plan->arena;
+    EACH_PLUGIN (plugin, loader)
+        if (plugin->system || !plugin->denied)
+            JSON_EACH (item, json_get(json_get(plugin->manifest.root, "shares"), name))
+                if (item->type == JSON_STRING)
+                    strings_add(arena, out, item->text);
+    for (const char *const *value = plan_topic(loader->plan, name); *value; value++)
+        strings_add(arena, out, *value);
+}
+
+static const char *const *host_facts(hutch *h, const char *name)
+{
+    struct strings list = {0};
+    if (text_equal(name, "command") && plan_of(h)->command)
+        return plan_of(h)->command;
+    if (list_has(
+            LIST("writable", "copied", "readable", "devices", "sockets", "forwarded", "published"),
+            name))
+        add_plan_facts(plan_of(h), name, &list);
+    else if (list_has(LIST("enforced", "forbidden"), name))
+        add_policy_facts(loader_of(h), name, &list);
+    else if (name)
+        add_topic(loader_of(h), name, &list);
+    return strings_list(&list);
+}
+
+static int32_t host_share(hutch *h, const char *topic, const char *value)
+{
+    if (!call_is_admitted(h, "share", ~0U, topic && value))
+        return -EINVAL;
+    plan_share(plan_of(h), topic, value);
+    return 0;
+}
+
+static void host_report(hutch *h, uint32_t level, const char *text)
+{
+    if (loader_shows(loader_of(h), level))
+        report_text(text ? text : "", level >= HUTCH_WARNING);
+    if (level >= HUTCH_FAILURE)
+        loader_of(h)->failed = true;
+}
+
+void calls_add_asking(struct hutch_host *table)
+{
+    table->option = host_option;
+    table->option_source = host_option_source;
+    table->fact = host_fact;
+    table->access = host_access;
+    table->guarded = host_guarded;
+    table->facts = host_facts;
+    table->share = host_share;
+    table->report = host_report;
+}

@@ -1,0 +1,160 @@
+/* Both sides are one binary, so structures go as they are, each followed by what it points to. One
+ * walk serves both ways: it appends what a pointer leads to, or points it at the next bytes. */
+#include "jail/orders.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "helpers/cleanup.h"
+#include "helpers/file.h"
+
+struct wire {
+    char *next; /* NULL when writing */
+    struct buffer out;
+};
+
+static void carry(struct wire *wire, void *address, size_t size)
+{
+    void **pointer = address;
+    size_t padding = roundup(size, sizeof(uint64_t)) - size;
+    if (*pointer && wire->next) {
+        *pointer = wire->next;
+        wire->next += size + padding;
+    } else if (*pointer) {
+        buffer_add(&wire->out, *pointer, size);
+        buffer_add(&wire->out, &(uint64_t){0}, padding);
+    }
+}
+
+static void carry_text(struct wire *wire, const char *const *text)
+{
+    if (*text)
+        carry(wire, (void *)text, strlen(wire->next ? wire->next : *text) + 1);
+}
+
+static void carry_list(struct wire *wire, const char *const **list)
+{
+    size_t count = 0;
+    for (const char *const *items = wire->next ? (void *)wire->next : *list; items[count];)
+        count++;
+    carry(wire, (void *)list, (count + 1) * sizeof(char *));
+    for (size_t i = 0; i < count; i++)
+        carry_text(wire, &(*list)[i]);
+}
+
+static void carry_mount(struct wire *wire, struct mount **at)
+{
+    carry(wire, (void *)at, sizeof **at);
+    struct mount *mount = *at;
+    carry_text(wire, &mount->target);
+    carry_text(wire, &mount->source);
+    carry_text(wire, &mount->store);
+    carry_text(wire, &mount->requester.name);
+    carry(wire, (void *)&mount->contents.bytes, mount->contents.size);
+}
+
+static void carry_cover(struct wire *wire, struct cover **at)
+{
+    carry(wire, (void *)at, sizeof **at);
+    carry_text(wire, &(*at)->path);
+    carry_text(wire, &(*at)->requester.name);
+    carry(wire, (void *)&(*at)->contents.bytes, (*at)->contents.size);
+}
+
+static void carry_orders(struct wire *wire, struct orders **at)
+{
+    carry(wire, (void *)at, sizeof **at);
+    struct plan *plan = &(*at)->plan;
+    carry_text(wire, &(*at)->project);
+    carry_list(wire, &(*at)->environment);
+    carry_list(wire, &plan->command);
+    carry_text(wire, &plan->program);
+    carry_text(wire, &plan->nested);
+    carry_text(wire, &plan->ptrace);
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        carry_text(wire, &plan->limits[i].name);
+        carry_text(wire, &plan->limits[i].by);
+    }
+    carry(wire, (void *)&plan->mounts, plan->mount_count * sizeof(void *));
+    for (size_t i = 0; i < plan->mount_count; i++)
+        carry_mount(wire, &plan->mounts[i]);
+    carry(wire, (void *)&plan->covers, plan->cover_count * sizeof(void *));
+    for (size_t i = 0; i < plan->cover_count; i++)
+        carry_cover(wire, &plan->covers[i]);
+}
+
+static int save(struct wire *wire)
+{
+    auto_buffer struct buffer bytes = wire->out;
+    auto_close int file = memfd_create("orders", MFD_CLOEXEC);
+    int result = file < 0 ? -errno : file_write_all(file, bytes.bytes, bytes.size);
+    return result < 0 ? result : take_fd(&file);
+}
+
+static struct wire load(struct arena *arena, int file)
+{
+    off_t size = lseek(file, 0, SEEK_END);
+    char *bytes = size > 0 ? arena_alloc(arena, (size_t)size) : NULL;
+    return (struct wire){bytes && pread(file, bytes, (size_t)size, 0) == size ? bytes : NULL};
+}
+
+int orders_write(const struct plan *plan, const struct inheritance *inheritance)
+{
+    struct strings command = {0};
+    for (size_t i = 0; i < plan->wrapper.count; i++)
+        strings_add(plan->arena, &command, plan->wrapper.items[i]);
+    for (const char *const *word = plan->command; *word; word++)
+        strings_add(plan->arena, &command, *word);
+    struct orders *orders = &(struct orders){
+        {.command = command.items,
+         .program = plan->program,
+         .mounts = plan->mounts,
+         .mount_count = plan->mount_count,
+         .covers = plan->covers,
+         .cover_count = plan->cover_count,
+         .network = plan->network,
+         .nested = plan->nested,
+         .ptrace = plan->ptrace,
+         .seccomp = plan->seccomp,
+         .landlock = plan->landlock,
+         .renames_host = plan->renames_host},
+        plan->places->project,
+        plan_environ(plan),
+        *inheritance,
+    };
+    memcpy(orders->plan.limits, plan->limits, sizeof plan->limits);
+    struct wire wire = {0};
+    carry_orders(&wire, &orders);
+    return save(&wire);
+}
+
+struct orders *orders_read(struct arena *arena, int file)
+{
+    struct wire wire = load(arena, file);
+    struct orders *orders = (void *)wire.next;
+    if (!orders)
+        return NULL;
+    carry_orders(&wire, &orders);
+    struct plan *plan = &orders->plan;
+    plan->arena = arena;
+    for (size_t i = 0; i < plan->mount_count; i++)
+        table_put(arena, &plan->mount_by_target, plan->mounts[i]->target, plan->mounts[i]);
+    return orders;
+}
+
+int orders_write_words(const char *const *words)
+{
+    struct wire wire = {0};
+    carry_list(&wire, &words);
+    return save(&wire);
+}
+
+const char *const *orders_read_words(struct arena *arena, int file)
+{
+    struct wire wire = load(arena, file);
+    const char *const *words = (void *)wire.next;
+    if (words)
+        carry_list(&wire, &words);
+    return words;
+}
