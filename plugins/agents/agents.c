@@ -1,4 +1,5 @@
 /* Gives a known agent what its preset lists: state, key, hosts and what its own tools need. */
+#include "guard_lists.h"
 #include "preset.h"
 #include "settings.h"
 #include "state.h"
@@ -56,9 +57,12 @@ static int32_t plan(hutch *h)
 {
     const char *named = hutch_value(h, "agent");
     struct preset preset;
-    int32_t result = preset_load(h, named ? named : hutch_fact(h, "command"), &preset);
+    h->data = arena_alloc(hutch_arena(h), sizeof(struct state));
+    int32_t result = guard_lists_share(h);
+    if (result == 0)
+        result = preset_load(h, named ? named : hutch_fact(h, "command"), &preset);
     if (result < 0)
-        return result;
+        return result == -ENOENT ? 0 : result;
 
     /* A shell or a script that stands for the agent will start it by name. */
     const char *program = named ? hutch_which(h, named) : NULL;
@@ -69,7 +73,6 @@ static int32_t plan(hutch *h)
     plan_environment(h, &preset, logged_in);
     plan_network(h, &preset);
     plan_nesting(h, &preset);
-    h->data = arena_alloc(hutch_arena(h), sizeof(struct state));
     return logged_in ? state_plan(h, &preset, h->data) : 0;
 }
 

@@ -1,11 +1,21 @@
 changes = files('changes.c')
 plugin = {
-  'sources': [changes, files('agents.c', 'document.c', 'preset.c', 'settings.c', 'state.c',
-                             'store.c')],
+  'sources': [changes, files('agents.c', 'document.c', 'guard_lists.c', 'preset.c', 'settings.c',
+                             'state.c', 'store.c')],
+  'makes_manifest': true,
   'data': 'presets',
   'units': {'agent_changes': changes},
   'fuzzers': {'agent_changes': changes},
 }
+
+presets = []
+foreach agent : ['aider', 'claude', 'codex', 'crush', 'devin', 'gemini', 'grok', 'kimi', 'opencode',
+                 'pi']
+  presets += files('presets' / agent + '.json')
+endforeach
+custom_target('agents-manifest', input: ['agents.json', presets], output: 'agents.json',
+              command: [find_program('make_manifest.py'), '@INPUT@'], capture: true,
+              install: true, install_dir: plugin_dir)
 
 # A program of its own: only a run that changes a TOML file pays for the C++ runtime, and a file
 # that crashes the parser cannot take the supervisor with it.

@@ -19,6 +19,7 @@ static const struct key top_keys[] = {{"version", VERSION},
                                       {"nested", SWITCH},
                                       {"guard", GUARD},
                                       {"nested-advice", TEXT},
+                                      {"project", OBJECT},
                                       {0}};
 static const struct key guard_keys[] = {
     {"project", TEXTS}, {"state", PATHS}, {"private", PATHS}, {"settings", RULES_MAP}, {0}};
@@ -155,7 +156,7 @@ int32_t preset_load(hutch *h, const char *name, struct preset *preset)
         (read_preset(h, "data", name, &bundled) < 0 || read_preset(h, "config", name, &own) < 0))
         return -EINVAL;
     if (!bundled && !own)
-        return fail_unknown(h, name);
+        return hutch_value(h, "agent") ? fail_unknown(h, name) : -ENOENT;
 
     /* json_get finds the first of two members with one key, so the user's go in front. */
     struct json *root = own ? own : bundled;

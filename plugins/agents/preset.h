@@ -8,7 +8,8 @@ struct preset {
     struct json *root, *guard;
 };
 
-/* Reads the bundled preset of this name, with the user's keys over it, and checks it. */
+/* Reads the bundled preset of this name, with the user's keys over it, and checks it. A
+ * command that has none gives -ENOENT. */
 int32_t preset_load(hutch *h, const char *name, struct preset *preset);
 /* The strings under a key of `root` or `guard`. */
 const char *const *preset_list(hutch *h, const struct json *object, const char *key);
