@@ -233,9 +233,10 @@ static int plan_in_stages(struct launch *launch)
         plugins_plan(&launch->loader) < 0)
         return FAILED;
     /* Plugins may have implied settings of these. */
-    if (plan_network(plan, settings) < 0 || plan_names(plan) < 0 ||
+    if (plan_network(plan, settings) < 0 || plan_surroundings(plan) < 0 ||
         plan_environment(plan, settings) < 0 || plan_limits(plan, settings) < 0)
         return FAILED;
+    plan_names(plan);
     return protect_policy(launch) < 0 ? FAILED : plan_finish(plan);
 }
 

@@ -104,6 +104,8 @@ static int cover_place(struct coverer *coverer, const struct cover *cover, const
                           TREE_READ_ONLY);
 
     const char *link = arena_printf(&coverer->arena, "%zu", cover->number);
+    if (cover_has_own_text(cover) && !S_ISDIR(status.st_mode))
+        return tree_cover(place, coverer->tools, link, TREE_READ_ONLY);
     if (cover->kind == HUTCH_SHADOW && !S_ISDIR(status.st_mode)) {
         bool made = fstatat(coverer->tools, link, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0;
         bool making = !made && coverer->starting && S_ISREG(status.st_mode);
@@ -143,12 +145,24 @@ static int cover_each(struct coverer *coverer, struct cover *const *covers, size
     return 0;
 }
 
+static int make_text(struct coverer *coverer, const struct cover *cover)
+{
+    auto_close int file =
+        openat(coverer->tools, arena_printf(&coverer->arena, "%zu", cover->number),
+               O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return file < 0 ? -errno : file_write_all(file, cover->contents.bytes, cover->contents.size);
+}
+
 static int make_tools(struct coverer *coverer)
 {
     const char *name = &INSIDE_TOOLS[1];
     if (mkdirat(coverer->root, name, 0755) < 0)
         return -errno;
     int tools = coverer->tools = openat(coverer->root, name, O_PATH | O_CLOEXEC);
+    for (size_t i = 0; i < coverer->plan->cover_count; i++)
+        if (cover_has_own_text(coverer->plan->covers[i]) &&
+            make_text(coverer, coverer->plan->covers[i]) < 0)
+            return -errno;
     return mknodat(tools, blanks[0][0], S_IFREG | 0444, 0) | mkdirat(tools, blanks[0][1], 0555) |
            mknodat(tools, blanks[1][0], S_IFREG, 0) | mkdirat(tools, blanks[1][1], 0);
 }

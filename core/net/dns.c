@@ -1,9 +1,9 @@
 #include "net/dns.h"
 
-#include <arpa/nameser.h>
+#include <resolv.h>
 #include <string.h>
 
-enum { FLAG_RESPONSE = 0x8000, FLAG_OPCODE = 0x7800, ANSWER_SECONDS = 60 };
+enum { FLAG_RESPONSE = 0x8000, FLAG_OPCODE = 0x7800, FLAG_CODE = 0xf, ANSWER_SECONDS = 60 };
 
 static bool take_name(struct cursor *in, struct dns_question *question)
 {
@@ -40,20 +40,67 @@ bool dns_parse(struct cursor packet, struct dns_question *question)
     return true;
 }
 
-size_t dns_answer(uint8_t packet[static DNS_PACKET_MAX], const struct dns_question *question,
-                  bool exists, uint32_t address)
+bool dns_is_passed_on(uint32_t type)
 {
-    /* An authoritative response with recursion available, keeping the bit that asked for it. */
-    packet[2] = 0x84 | (packet[2] & 0x01);
-    packet[3] = 0x80 | (exists ? ns_r_noerror : ns_r_nxdomain);
-    memset(packet + 6, 0, 6);
-    if (!address)
-        return question->size;
-    packet[7] = 1;
-    const uint8_t record[] = {
-        NS_CMPRSFLGS, NS_HFIXEDSZ, 0, ns_t_a, 0, ns_c_in, 0, 0, 0, ANSWER_SECONDS, 0, NS_INADDRSZ,
+    static const uint32_t types[] = {ns_t_ns,    ns_t_cname, ns_t_soa, ns_t_ptr,
+                                     ns_t_mx,    ns_t_txt,   ns_t_srv, ns_t_naptr,
+                                     ns_t_sshfp, ns_t_tlsa,  ns_t_uri, ns_t_caa};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+        if (types[i] == type)
+            return true;
+    return false;
+}
+
+struct dns_records dns_address_record(uint8_t room[static DNS_RECORD_MAX], uint32_t type,
+                                      const struct in6_addr *address)
+{
+    uint8_t size = IN6_IS_ADDR_V4MAPPED(address) ? NS_INADDRSZ : NS_IN6ADDRSZ;
+    if (IN6_IS_ADDR_UNSPECIFIED(address) || type != (size == NS_INADDRSZ ? ns_t_a : ns_t_aaaa))
+        return (struct dns_records){ns_r_noerror};
+    const uint8_t start[] = {
+        NS_CMPRSFLGS, NS_HFIXEDSZ, 0, (uint8_t)type, 0, ns_c_in, 0, 0, 0, ANSWER_SECONDS, 0, size,
     };
-    address = htonl(address);
-    memcpy(mempcpy(packet + question->size, record, sizeof record), &address, sizeof address);
-    return question->size + sizeof record + sizeof address;
+    memcpy(mempcpy(room, start, sizeof start), address->s6_addr + NS_IN6ADDRSZ - size, size);
+    return (struct dns_records){ns_r_noerror, 1, {room, sizeof start + size}};
+}
+
+struct dns_records dns_records_of(struct cursor reply, const struct dns_question *question)
+{
+    const struct dns_records failure = {ns_r_servfail};
+    struct cursor header;
+    uint32_t flags = 0, count = 0;
+    if (!cursor_slice(&reply, question->size, &header) || !cursor_slice(&header, 2, NULL) ||
+        !cursor_number(&header, 2, &flags) || !cursor_slice(&header, 2, NULL) ||
+        !cursor_number(&header, 2, &count))
+        return failure;
+    struct cursor rest = reply;
+    for (uint32_t i = 0; i < count; i++) {
+        int name = dn_skipname(rest.at, rest.at + rest.left);
+        if (name < 0 || !cursor_slice(&rest, (size_t)name + NS_RRFIXEDSZ - 2, NULL) ||
+            !cursor_block(&rest, 2, NULL))
+            return failure;
+    }
+    return (struct dns_records){flags & FLAG_CODE, count, {reply.at, reply.left - rest.left}};
+}
+
+bool dns_answer(struct buffer *out, const uint8_t *packet, const struct dns_question *question,
+                struct dns_records records, size_t limit)
+{
+    bool fits = question->size + records.bytes.left <= limit;
+    HEADER header;
+    memcpy(&header, packet, sizeof header);
+    header = (HEADER){.id = header.id,
+                      .rd = header.rd,
+                      .qr = 1,
+                      .aa = 1,
+                      .ra = 1,
+                      .tc = !fits,
+                      .rcode = records.code,
+                      .qdcount = htons(1),
+                      .ancount = htons(fits ? (uint16_t)records.count : 0)};
+    buffer_add(out, &header, sizeof header);
+    buffer_add(out, packet + sizeof header, question->size - sizeof header);
+    if (fits && records.count)
+        buffer_add(out, records.bytes.at, records.bytes.left);
+    return fits;
 }

@@ -1,7 +1,6 @@
 /* Names, their addresses inside, and the sockets that listen there. */
 #include "net/gateway.h"
 
-#include <arpa/nameser.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +9,6 @@
 #include "base/report.h"
 #include "helpers/cleanup.h"
 #include "helpers/text.h"
-#include "net/dns.h"
 
 /* With no IPv6 address but ::1, getaddrinfo would hide IPv6 from some programs. */
 #define INSIDE_ULA "fd68:7574:6368::1"
@@ -149,48 +147,26 @@ static struct name *name_for(struct gateway *gateway, const char *host)
     return name;
 }
 
-static void answer_question(struct watcher *watcher, uint32_t events)
+struct in6_addr gateway_address(struct gateway *gateway, const char *host)
 {
-    (void)events;
-    struct gateway *gateway = OWNER(watcher, struct gateway, dns);
-    uint8_t packet[DNS_PACKET_MAX];
-    struct endpoint from = {.size = sizeof from.v6};
-    struct dns_question question;
-    ssize_t size = recvfrom(watcher->fd, packet, sizeof packet, 0, &from.any, &from.size);
-    if (size < 0 || !dns_parse((struct cursor){packet, (size_t)size}, &question))
-        return;
-
-    struct decision decision = rules_decide(gateway->rules, question.name, 0);
-    bool exists =
-        *question.name && (decision.allowed || (!decision.denied && gateway->owner.unlisted));
-    uint32_t address = 0;
-    if (question.type == DNS_TYPE_A && exists) {
-        struct name *name = name_for(gateway, question.name);
-        name->used = ++gateway->clock;
-        listen_as_ruled(gateway, name);
-        address = name->address;
-    } else if (question.type == DNS_TYPE_A && *question.name) {
-        gateway->owner.refused(gateway->owner.context, question.name, 0,
-                               decision.denied ? "denied" : "unlisted");
-    }
-    sendto(watcher->fd, packet, dns_answer(packet, &question, exists, address), 0, &from.any,
-           from.size);
+    struct name *name = name_for(gateway, host);
+    name->used = ++gateway->clock;
+    listen_as_ruled(gateway, name);
+    return address_of_ipv4(name->address);
 }
 
 void gateway_init(struct gateway *gateway)
 {
-    gateway->dns = (struct watcher){-1, answer_question};
     gateway->netlink = gateway->spare_fd = -1;
     gateway->spare_pipe = NO_PIPE;
     resolver_init(&gateway->resolver, gateway->loop);
 }
 
-int gateway_open(struct gateway *gateway, int netlink, int dns)
+int gateway_open(struct gateway *gateway, int netlink, bool has_names)
 {
     gateway->netlink = netlink;
-    gateway->dns.fd = dns;
     int result = loopback_up(netlink);
-    if (result < 0 || dns < 0)
+    if (result < 0 || !has_names)
         return result < 0 ? fail_with(-result, "bring up the sandbox's loopback") : 0;
 
     /* On loopback, an address makes its whole subnet local. */
@@ -200,11 +176,6 @@ int gateway_open(struct gateway *gateway, int netlink, int dns)
         return fail_with(-result, "give the gateway its range");
     address_parse(INSIDE_ULA, &address);
     loopback_add(netlink, &address, 128); /* IPv6 may be off */
-
-    address_parse(DNS_ADDRESS, &address);
-    struct endpoint at = endpoint_of(&address, NS_DEFAULTPORT);
-    if (bind(dns, &at.any, at.size) < 0 || loop_watch(gateway->loop, &gateway->dns, EPOLLIN) < 0)
-        return fail_with(errno, "start the gateway's name server");
     return 0;
 }
 

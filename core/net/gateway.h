@@ -47,7 +47,6 @@ struct gateway {
     struct range range;
     struct gateway_owner owner;
 
-    struct watcher dns;
     int netlink;
     struct name **names;
     size_t name_count;
@@ -76,8 +75,10 @@ struct dialler {
 
 /* The members down to `owner` are the caller's to set. */
 void gateway_init(struct gateway *gateway);
-/* Takes two sockets from inside. Brings loopback up; with a `dns` socket, answers names too. */
-int gateway_open(struct gateway *gateway, int netlink, int dns);
+/* Takes a socket from inside, and brings loopback up; with `has_names`, the gateway's range too. */
+int gateway_open(struct gateway *gateway, int netlink, bool has_names);
+/* Gives a name its address inside, and listens there on the ports that the rules allow. */
+struct in6_addr gateway_address(struct gateway *gateway, const char *host);
 /* Listens where a rule newly allows, and looks again at the connections that wait. */
 int gateway_add_rule(struct gateway *gateway, const struct rule *rule);
 /* Both return a negative errno, unreported. */

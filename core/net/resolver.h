@@ -1,7 +1,9 @@
-/* The host's name lookups, each on a thread so that a slow one holds up no other. */
+/* The host's name lookups, each on a thread so that a slow one delays no other. Unlike other work,
+ * none is waited for at the end. */
 #pragma once
 
 #include "base/loop.h"
+#include "helpers/cursor.h"
 #include "net/rules.h"
 
 enum { ADDRESSES_MAX = 16 };
@@ -14,6 +16,7 @@ struct addresses {
 struct question {
     void (*answered)(struct question *question, const struct addresses *addresses);
     struct question *next;
+    struct cursor reply; /* for records, during `answered`: the server's packet, or nothing */
 };
 
 struct resolver {
@@ -26,3 +29,6 @@ struct resolver {
 void resolver_init(struct resolver *resolver, struct loop *loop);
 /* Answers once, perhaps before it returns; with no address if the lookup failed. */
 void resolver_ask(struct resolver *resolver, const char *host, struct question *question);
+/* The same for the records of one type, which the host's name server gives. */
+void resolver_ask_records(struct resolver *resolver, const char *host, uint32_t type,
+                          struct question *question);

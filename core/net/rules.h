@@ -47,5 +47,10 @@ struct decision rules_decide(const struct rules *rules, const char *host, uint16
 
 /* Lower-cases a name and drops its final dot. False if it is no host name. */
 bool host_normalise(char *name);
+/* Whether a normalised name is "localhost" or below it. */
+static inline bool host_is_localhost(const char *name)
+{
+    return rule_covers(&(struct rule){.host = "localhost"}, name);
+}
 /* Without the port if that is 0. */
 char *host_and_port(struct arena *arena, const char *host, uint16_t port);

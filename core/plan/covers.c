@@ -39,7 +39,8 @@ static const struct pattern *add_pattern(struct plan *plan, struct pattern patte
     return added;
 }
 
-void plan_cover(struct plan *plan, struct requester requester, const char *path, uint32_t kind)
+struct cover *plan_cover(struct plan *plan, struct requester requester, const char *path,
+                         uint32_t kind)
 {
     struct arena *arena = plan->arena;
     path = path_clean(arena, path);
@@ -54,7 +55,7 @@ void plan_cover(struct plan *plan, struct requester requester, const char *path,
         path =
             path_join(arena, host_resolve(arena, path_parent(arena, path), NULL), path_name(path));
     }
-    plan_note_cover(plan, add_pattern(plan, pattern), path);
+    return plan_note_cover(plan, add_pattern(plan, pattern), path);
 }
 
 /* A plugin's file is often a copy of the host's, so a user's mask on that path holds for it too. */
@@ -74,7 +75,8 @@ struct strings plan_cover_places(struct arena *arena, const struct plan *plan,
         const struct mount *mount = plan->mounts[i];
         if (covers_copy(arena, cover, mount))
             strings_add(arena, &places, mount->target);
-        if (!mount_shows_host(mount) || (cover->kind == HUTCH_PIN && !(mount->flags & HUTCH_WRITE)))
+        if (!mount_shows_host(mount) || (cover->kind == HUTCH_PIN && !cover_has_own_text(cover) &&
+                                         !(mount->flags & HUTCH_WRITE)))
             continue;
         const char *inside = path_within(mount->source, cover->path)
                                  ? mount->target

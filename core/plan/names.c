@@ -1,7 +1,7 @@
 /* The files in /etc that tell programs the names of hosts and users. */
 #include <grp.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
@@ -15,24 +15,20 @@ static const char *host_text(struct plan *plan, const char *path)
     return file_read(plan->arena, path, 0, SYSTEM_FILE_MAX, &text, NULL) < 0 ? "" : text;
 }
 
-/* The C library has a default for each file that the host lacks. */
-static int replace(struct plan *plan, const char *path, const char *text)
+/* The host replaces these files by rename, which drops any mount on them. A cover comes back. */
+static void replace(struct plan *plan, const char *path, const char *text)
 {
-    struct stat status;
-    if (lstat(path, &status) < 0)
-        return 0;
-    return plan_add(plan, (struct mount){MOUNT_FILE, path, .requester = CORE,
-                                         .contents = {text, strlen(text)}});
+    plan_cover(plan, CORE, path, HUTCH_PIN)->contents = (struct contents){text, strlen(text)};
 }
 
-static int append(struct plan *plan, const char *path, const char *line)
+static void append(struct plan *plan, const char *path, const char *line)
 {
     const char *text = host_text(plan, path), *gap = !*text || text_ends(text, "\n") ? "" : "\n";
-    return replace(plan, path, arena_printf(plan->arena, "%s%s%s", text, gap, line));
+    replace(plan, path, arena_printf(plan->arena, "%s%s%s", text, gap, line));
 }
 
 /* Other sources of host names are daemons, whose sockets are not inside. */
-static int use_plain_lookups(struct plan *plan)
+static void use_plain_lookups(struct plan *plan)
 {
     struct strings lines = text_split(plan->arena, host_text(plan, "/etc/nsswitch.conf"), "\n");
     bool changed = false;
@@ -44,31 +40,36 @@ static int use_plain_lookups(struct plan *plan)
         lines.items[i] = "hosts: files dns";
     }
     strings_add(plan->arena, &lines, "");
-    return changed ? replace(plan, "/etc/nsswitch.conf", text_join(plan->arena, lines.items, "\n"))
-                   : 0;
+    if (changed)
+        replace(plan, "/etc/nsswitch.conf", text_join(plan->arena, lines.items, "\n"));
 }
 
 /* A user from LDAP or SSSD would be unknown inside, for the same reason. */
-static int add_user(struct plan *plan)
+static void add_user(struct plan *plan)
 {
     if (!plan->places->passwd_line)
-        return 0;
+        return;
     const struct group *group = getgrgid(getgid());
     const char *line = arena_printf(plan->arena, "%s:x:%u:\n",
                                     group ? group->gr_name : plan->places->user, getgid());
-    return append(plan, "/etc/passwd", plan->places->passwd_line) |
-           append(plan, "/etc/group", line);
+    append(plan, "/etc/passwd", plan->places->passwd_line);
+    append(plan, "/etc/group", line);
 }
 
-int plan_names(struct plan *plan)
+void plan_names(struct plan *plan)
 {
-    if (use_plain_lookups(plan) < 0 || add_user(plan) < 0)
-        return FAILED;
-    if (plan->network == NETWORK_HOST)
-        return append(plan, "/etc/hosts", "127.0.0.1 " INSIDE_HOSTNAME "\n") |
-               replace(plan, "/etc/resolv.conf", host_text(plan, "/etc/resolv.conf"));
-    return replace(plan, "/etc/hosts",
-                   "127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.0.1 " INSIDE_HOSTNAME
-                   "\n") |
-           replace(plan, "/etc/resolv.conf", "nameserver " DNS_ADDRESS "\n");
+    use_plain_lookups(plan);
+    add_user(plan);
+    struct utsname host = {.nodename = INSIDE_HOSTNAME};
+    if (*plan_topic(plan, "keep-hostname"))
+        uname(&host);
+    const char *own = arena_printf(plan->arena, "127.0.0.1 %s\n", host.nodename);
+    if (plan->network == NETWORK_HOST) {
+        append(plan, "/etc/hosts", own);
+        replace(plan, "/etc/resolv.conf", host_text(plan, "/etc/resolv.conf"));
+        return;
+    }
+    replace(plan, "/etc/hosts",
+            arena_printf(plan->arena, "127.0.0.1 localhost\n::1 localhost ip6-localhost\n%s", own));
+    replace(plan, "/etc/resolv.conf", "nameserver " DNS_ADDRESS "\n");
 }

@@ -70,7 +70,7 @@ struct cover {
     const char *path; /* on the host; real but for the last name */
     uint32_t kind;
     struct requester requester;
-    struct contents contents; /* a shadow's first bytes, if not the file's */
+    struct contents contents; /* what it shows at first, if not the file's bytes */
     size_t number;
 };
 
@@ -218,7 +218,14 @@ int plan_expose(struct plan *plan, struct requester requester, const char *progr
 
 /* ---- covers.c ---- */
 
-void plan_cover(struct plan *plan, struct requester requester, const char *path, uint32_t kind);
+/* Whether it shows a read-only text of the core's in place of the host's file. */
+static inline bool cover_has_own_text(const struct cover *cover)
+{
+    return cover->requester.rank == RANK_DEFAULT && cover->contents.bytes;
+}
+
+struct cover *plan_cover(struct plan *plan, struct requester requester, const char *path,
+                         uint32_t kind);
 /* Records one path that a pattern matched, and returns the cover that holds there. */
 struct cover *plan_note_cover(struct plan *plan, const struct pattern *pattern, const char *path);
 /* Everywhere that a cover must stand inside. */

@@ -10,7 +10,9 @@ int plan_masks(struct plan *plan, const struct settings *settings);
 
 int plan_network(struct plan *plan, const struct settings *settings);
 /* The files in /etc that name hosts and users. */
-int plan_names(struct plan *plan);
+void plan_names(struct plan *plan);
+/* Covers the host's sockets in system folders, and makes the project's parent writable. */
+int plan_surroundings(struct plan *plan);
 int plan_environment(struct plan *plan, const struct settings *settings);
 int plan_limits(struct plan *plan, const struct settings *settings);
 /* Keeps a host path, and each link that leads to it, from being changed inside. */

@@ -22,9 +22,16 @@ static const struct mount fresh[] = {
     {MOUNT_LINK, "/dev/stderr", "/proc/self/fd/2"},
 };
 
+/* Beside the stores of Nix and Guix lie their daemons' sockets. */
 static const char *const shown[] = {
-    "/usr", "/etc",  "/opt", "/sys",   "/nix",   "/gnu",    "/snap",
-    "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/usr/local",
+    "/usr",       "/etc",
+    "/opt",       "/sys",
+    "/snap",      "/bin",
+    "/sbin",      "/lib",
+    "/lib32",     "/lib64",
+    "/libx32",    "/usr/local",
+    "/nix/store", "/nix/var/nix/profiles",
+    "/gnu/store", "/var/guix/profiles",
 };
 
 static const char *const devices[] = {
@@ -62,7 +69,8 @@ static int add_system(struct plan *plan)
             return FAILED;
     }
     for (size_t i = 0; i < COUNT(shown); i++)
-        if (!table_get(&plan->mount_by_target, shown[i]) || !plan_exists_inside(plan, shown[i]))
+        if (table_get(&plan->mount_by_target, shown[i]) ? !plan_exists_inside(plan, shown[i])
+                                                        : path_exists(shown[i]))
             if (plan_show(plan, CORE, shown[i], HUTCH_OPTIONAL) == FAILED)
                 return FAILED;
     for (size_t i = 0; i < COUNT(devices); i++)

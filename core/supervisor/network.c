@@ -69,9 +69,12 @@ int network_open(struct network *network, int netlink, int dns)
         if (plugin->active && plugin->hooks.unlisted)
             gateway->owner.unlisted = unlisted;
     gateway_init(gateway);
-    if (network->plan->network == NETWORK_NONE)
-        close_fd(&dns);
-    return netlink < 0 ? 0 : gateway_open(gateway, netlink, dns);
+    if (netlink < 0)
+        return 0;
+    network->names = (struct nameserver){gateway, network->plan->network == NETWORK_NONE};
+    return gateway_open(gateway, netlink, !network->names.local_only) < 0
+               ? FAILED
+               : nameserver_open(&network->names, dns);
 }
 
 int network_open_port(struct network *network, const struct port *port)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jail/jail.h"
-#include "net/gateway.h"
+#include "net/nameserver.h"
 #include "supervisor/events.h"
 #include "supervisor/refusals.h"
 
@@ -12,6 +12,7 @@ struct network {
     struct events *events;
 
     struct gateway gateway;
+    struct nameserver names;
     struct refusals refusals;
     LIST_HEAD(, plugin_relay) relays;
 };

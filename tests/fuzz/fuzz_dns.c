@@ -14,11 +14,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         strspn(question.name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != length)
         abort();
 
-    uint8_t packet[DNS_PACKET_MAX];
-    memcpy(packet, data, size);
-    size_t answer = dns_answer(packet, &question, true, 0xc6120001);
+    /* The same bytes serve as a server's reply. */
+    auto_buffer struct buffer answer = {0};
+    dns_answer(&answer, data, &question, dns_records_of((struct cursor){data, size}, &question),
+               DNS_PACKET_MAX);
     /* An answer is never taken for a question, so two gateways cannot keep each other busy. */
-    if (answer > DNS_PACKET_MAX || dns_parse((struct cursor){packet, answer}, &question))
+    if (answer.size > DNS_PACKET_MAX ||
+        dns_parse((struct cursor){(uint8_t *)answer.bytes, answer.size}, &question))
         abort();
     return 0;
 }
