@@ -1,0 +1,1 @@
+plugin = {'sources': files('nix.c')}
