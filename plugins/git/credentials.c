@@ -32,22 +32,17 @@ bool credentials_in(const struct git_setting *setting, size_t token_length)
            text_has_credential(setting->value, token_length);
 }
 
-void credentials_report(hutch *h, const struct git_repository *repository)
+void credentials_report(hutch *h, const char *path, const struct git_config *own)
 {
-    auto_arena struct arena scratch = {0};
-    const char *path = path_join(&scratch, repository->common, "config");
-    struct git_config config = {0};
-    git_config_read(&scratch, path, &config);
-    for (size_t i = 0; i < config.count; i++) {
-        const struct git_setting *setting = &config.items[i];
+    for (size_t i = 0; i < own->count; i++) {
+        const struct git_setting *setting = &own->items[i];
         if (!list_has(LIST("remote", "submodule", "http", "url", "lfs"), setting->section) ||
             !credentials_in(setting, TOKEN_LENGTH))
             continue;
-        if (hutch_access(h, path) != HUTCH_HIDDEN)
-            hutch_say(h, HUTCH_NOTE,
-                      "git: the sandbox can read a credential in %s (%s.%s%s); a credential "
-                      "helper would keep it outside",
-                      path, setting->section, setting->subsection ? "*." : "", setting->name);
+        hutch_say(h, HUTCH_NOTE,
+                  "git: the sandbox can read a credential in %s (%s.%s%s); a credential helper "
+                  "would keep it outside",
+                  path, setting->section, setting->subsection ? "*." : "", setting->name);
         return;
     }
 }

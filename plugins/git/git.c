@@ -19,15 +19,36 @@ static void write_config(hutch *h, const struct git_loader *user, struct buffer 
     hutch_setenv(h, "GIT_CONFIG_GLOBAL", GIT_FILES "/config", 0);
 }
 
+/* Git inside cannot lock the HEAD of a hidden worktree, as expiring reflogs needs, and would take
+ * that worktree for deleted. The host may add one at any time. */
+static void leave_expiry_to_host(hutch *h)
+{
+    for (const char *const *key =
+             LIST("gc.reflogExpire", "gc.reflogExpireUnreachable", "gc.worktreePruneExpire");
+         *key; key++)
+        hutch_git_setting(h, *key, "never");
+}
+
 static int32_t plan(hutch *h)
 {
+    struct git_repository *found = arena_alloc(hutch_arena(h), sizeof *found);
+    if (git_repository_find(hutch_arena(h), hutch_fact(h, "project"), found)) {
+        h->data = found;
+        worktree_share(h, found);
+    }
+    return 0;
+}
+
+/* The settings depend on what the other plugins show and offer. */
+static int32_t planned(hutch *h)
+{
     struct arena *arena = hutch_arena(h);
-    const char *project = hutch_fact(h, "project"), *own = path_join(arena, project, ".git");
+    const char *project = hutch_fact(h, "project"), *future = path_join(arena, project, ".git");
+    const struct git_repository *found = h->data;
     /* Without a repository, conditions are tested on the one that `git init` would make. */
-    struct git_repository repository = {project, own, own}, found = {0};
-    bool exists = git_repository_find(arena, project, &found);
-    if (found.verified)
-        repository = found;
+    struct git_repository repository = {project, future, future};
+    if (found && found->verified)
+        repository = *found;
 
     struct git_loader user = {arena, hutch_fact(h, "home"), &repository};
     git_load_user(&user);
@@ -37,15 +58,26 @@ static int32_t plan(hutch *h)
                   "--includes` shows why",
                   user.broken);
 
+    struct git_config own = {0};
+    const char *own_path = found ? path_join(arena, found->common, "config") : NULL;
+    int32_t access = found ? hutch_access(h, found->common) : HUTCH_HIDDEN;
+    if (access != HUTCH_HIDDEN) {
+        git_config_read(arena, own_path, &own);
+        credentials_report(h, own_path, &own);
+        leave_expiry_to_host(h);
+        worktree_mark_hidden(h, found);
+    }
+
     auto_buffer struct buffer config = {0};
-    masks_exclude(h, settings_carry(h, &user.config, &config), &config);
+    settings_carry(h, &user.config, &config);
+    if (!signing_settle(h, &user.config, &own, &config) && access >= HUTCH_COPY)
+        hutch_say(h, HUTCH_NOTE,
+                  "git: commits and tags made inside will be unsigned; --sign signs them, and your "
+                  "key stays outside");
+    masks_exclude(h, settings_carry_files(h, &user, &config), &config);
     if (config.size > 0)
         write_config(h, &user, &config);
-    if (exists) {
-        worktree_share(h, &found);
-        credentials_report(h, &found);
-    }
     return 0;
 }
 
-HUTCH_PLUGIN(.plan = plan)
+HUTCH_PLUGIN(.plan = plan, .planned = planned)

@@ -1,1 +1,2 @@
-plugin = {'sources': files('credentials.c', 'git.c', 'masks.c', 'settings.c', 'worktree.c')}
+plugin = {'sources': files('credentials.c', 'git.c', 'masks.c', 'settings.c', 'signing.c',
+                           'worktree.c')}

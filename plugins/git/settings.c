@@ -1,6 +1,5 @@
 /* Chooses which of the user's git settings go inside. Any other key might hold a secret. */
 #include "git.h"
-#include "helpers/links.h"
 
 static const char *const sections[] = {
     "add",       "advice", "alias",    "am",          "apply",    "author",    "blame", "branch",
@@ -15,7 +14,7 @@ static const char *const keys[] = {"user.name",          "user.email",         "
                                    "core.safecrlf",      "core.whitespace",    "format.pretty",
                                    "format.signoff",     "remote.pushdefault", NULL};
 
-/* These need a signing key, or a program or a file that may not be there. */
+/* These need a signing key, or a program or a file that may not be there. Some are added later. */
 static const char *const except[] = {"commit.gpgsign",         "tag.gpgsign",
                                      "tag.forcesignannotated", "push.gpgsign",
                                      "log.showsignature",      "merge.verifysignatures",
@@ -48,46 +47,7 @@ static bool comes_along(hutch *h, const struct git_setting *setting)
     return list_has(sections, setting->section) || list_has(keys, setting->key);
 }
 
-/* A link that the sandbox could have made might lead to any file of the user's. */
-static const char *read_users_file(hutch *h, const char *path)
-{
-    struct strings links = {0};
-    if (!path_exists(path) || !link_chain(hutch_arena(h), "/", path, &links))
-        return NULL;
-    for (size_t i = 0; i < links.count; i++) {
-        if (hutch_access(h, path_parent(hutch_arena(h), links.items[i])) == HUTCH_WRITABLE) {
-            hutch_say(h, HUTCH_WARNING,
-                      "git: %s is left out, as the sandbox can change the link %s; name the file "
-                      "itself in your git configuration",
-                      path, links.items[i]);
-            return NULL;
-        }
-    }
-    return hutch_read(h, path);
-}
-
-/* The text of the file that a key names, or else of `usual` in git's folder; or NULL. */
-static const char *named_file(hutch *h, const struct git_config *user, const char *key,
-                              const char *usual)
-{
-    const char *value = git_config_get(user, key);
-    if (value)
-        return *value ? read_users_file(h, hutch_path(h, value)) : NULL;
-    return usual ? read_users_file(h, git_user_path(hutch_arena(h), hutch_fact(h, "home"), usual))
-                 : NULL;
-}
-
-static void carry_file(hutch *h, const char *text, const char *section, const char *name,
-                       struct buffer *config)
-{
-    if (!text)
-        return;
-    const char *target = path_join(hutch_arena(h), GIT_FILES, name);
-    hutch_text_file(h, target, text, 0);
-    settings_add(config, section, NULL, name, target);
-}
-
-const char *settings_carry(hutch *h, const struct git_config *user, struct buffer *config)
+void settings_carry(hutch *h, const struct git_config *user, struct buffer *config)
 {
     const struct git_setting *previous = NULL;
     for (size_t i = 0; i < user->count; i++) {
@@ -96,10 +56,66 @@ const char *settings_carry(hutch *h, const struct git_config *user, struct buffe
         git_config_write(config, &user->items[i], previous);
         previous = &user->items[i];
     }
-    const char *rules = named_file(h, user, "core.excludesfile", "ignore");
-    carry_file(h, rules, "core", "excludesfile", config);
-    carry_file(h, named_file(h, user, "core.attributesfile", "attributes"), "core",
-               "attributesfile", config);
-    carry_file(h, named_file(h, user, "commit.template", NULL), "commit", "template", config);
-    return rules ? rules : "";
+}
+
+struct named_file {
+    const char *key, *section, *subsection, *name;
+    const char *usual; /* its name in git's folder if the key is unset, or NULL */
+};
+
+static bool set_by_sandbox(hutch *h, const struct git_loader *user, const char *key)
+{
+    for (size_t i = 0; i < user->files.count; i++) {
+        struct git_config config = {0};
+        if (hutch_steered(h, user->files.items[i]) &&
+            git_config_read(user->arena, user->files.items[i], &config) == 0 &&
+            git_config_get(&config, key))
+            return true;
+    }
+    return false;
+}
+
+/* A path that the sandbox could have chosen might lead to any file of the user's, or to a masked
+ * one. So it is never read here: git may find it inside. */
+static const char *carry_file(hutch *h, const struct git_loader *user, struct named_file file,
+                              struct buffer *config)
+{
+    const char *value = git_config_get(&user->config, file.key), *text = NULL;
+    if (value ? !*value : !file.usual)
+        return "";
+    const char *path =
+        value ? hutch_path(h, value) : git_user_path(user->arena, user->home, file.usual);
+    if (!path_exists(path))
+        return "";
+    const char *target = NULL;
+    if (!hutch_steered(h, path) && !(value && set_by_sandbox(h, user, file.key))) {
+        target = (text = hutch_read(h, path)) ? path_join(user->arena, GIT_FILES, file.name) : NULL;
+        if (text)
+            hutch_text_file(h, target, text, 0);
+    } else if (hutch_access(h, path) != HUTCH_HIDDEN) {
+        target = path_real(user->arena, path);
+    } else {
+        hutch_say(h, HUTCH_WARNING,
+                  "git: %s is left out, as the sandbox can change the link or the setting that "
+                  "leads to it; name the file itself, in a git configuration outside the project",
+                  path);
+    }
+    if (target)
+        settings_add(config, file.section, file.subsection, file.name, target);
+    return text ? text : "";
+}
+
+struct git_rules settings_carry_files(hutch *h, const struct git_loader *user,
+                                      struct buffer *config)
+{
+    static const struct named_file files[] = {
+        {"core.excludesfile", "core", NULL, "excludesfile", "ignore"},
+        {"core.attributesfile", "core", NULL, "attributesfile", "attributes"},
+        {"commit.template", "commit", NULL, "template"},
+        {"gpg.ssh.allowedsignersfile", "gpg", "ssh", "allowedsignersfile"},
+    };
+    const char *texts[COUNT(files)];
+    for (size_t i = 0; i < COUNT(files); i++)
+        texts[i] = carry_file(h, user, files[i], config);
+    return (struct git_rules){texts[0], texts[1]};
 }

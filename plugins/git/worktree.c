@@ -1,22 +1,44 @@
 /* Repositories that are not wholly in the project. */
 #include "git.h"
 
-/* A bare repository often holds its worktrees. They are other projects. */
-static void hide_other_worktrees(hutch *h, const struct git_repository *repository)
+/* The folders that the repository names as its linked worktrees, and that are hidden inside. */
+static struct strings hidden_worktrees(hutch *h, const struct git_repository *repository)
 {
     struct arena *arena = hutch_arena(h);
     const char *list = path_join(arena, repository->common, "worktrees");
-    struct strings names = {0};
+    struct strings names = {0}, tops = {0};
     folder_list(arena, list, &names);
     for (size_t i = 0; i < names.count; i++) {
         const char *pointer = hutch_format(h, "%s/%s/gitdir", list, names.items[i]);
         const char *file = git_pointer_read(arena, pointer, "");
         const char *top = file ? path_parent(arena, file) : NULL;
-        if (top && path_within(top, repository->common) && path_exists(file) &&
-            !path_within(repository->top, top) && !path_within(repository->folder, top) &&
-            hutch_access(h, top) == HUTCH_HIDDEN)
-            hutch_guard(h, top, HUTCH_MASK);
+        if (top && path_exists(file) && !path_within(repository->top, top) &&
+            !path_within(repository->folder, top) && hutch_access(h, top) == HUTCH_HIDDEN)
+            strings_add(arena, &tops, top);
     }
+    return tops;
+}
+
+/* Git asks only whether the file exists. As it is no pointer, no command works in that folder. */
+void worktree_mark_hidden(hutch *h, const struct git_repository *repository)
+{
+    struct strings tops = hidden_worktrees(h, repository);
+    for (size_t i = 0; i < tops.count; i++) {
+        struct git_repository other = {0};
+        if (git_repository_at(hutch_arena(h), tops.items[i], &other) && other.verified &&
+            text_equal(other.common, repository->common) && !path_within(other.common, other.top))
+            hutch_text_file(h, path_join(hutch_arena(h), other.top, ".git"),
+                            "This worktree is outside the sandbox.\n", 0);
+    }
+}
+
+/* A bare repository often holds its worktrees. They are other projects. */
+static void hide_other_worktrees(hutch *h, const struct git_repository *repository)
+{
+    struct strings tops = hidden_worktrees(h, repository);
+    for (size_t i = 0; i < tops.count; i++)
+        if (path_within(tops.items[i], repository->common))
+            hutch_guard(h, tops.items[i], HUTCH_MASK);
 }
 
 static void share(hutch *h, const struct git_repository *repository)

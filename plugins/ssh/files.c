@@ -2,7 +2,6 @@
 
 #include <pwd.h>
 
-#include "helpers/login.h"
 #include "helpers/ssh_config.h"
 
 /* ssh takes the first value that it reads, so these win over the user's. */
@@ -37,7 +36,7 @@ static bool add_text(hutch *h, struct ssh_files *files, struct ssh_file file)
 /* A link that the sandbox planted must not get some other file copied in. */
 static const char *read_trusted(hutch *h, const char *path)
 {
-    return hutch_is_untrusted(h, path) ? NULL : hutch_read(h, path);
+    return hutch_steered(h, path) ? NULL : hutch_read(h, path);
 }
 
 static bool add_file(hutch *h, struct ssh_files *files, const char *path, uint32_t flags)

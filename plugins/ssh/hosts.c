@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "helpers/git_include.h"
-#include "helpers/login.h"
 #include "remotes.h"
 
 enum { SSH_PORT = 22, JUMPS_MAX = 8 };
@@ -66,7 +65,7 @@ static bool is_listed(hutch *h, const char *files, const char *name)
     struct strings paths = text_split(arena, files, " ");
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = hutch_path(h, paths.items[i]);
-        if (!path_exists(path) || hutch_is_untrusted(h, path))
+        if (!path_exists(path) || hutch_steered(h, path))
             continue;
         const char *found = hutch_output(h, LIST("ssh-keygen", "-F", name, "-f", path));
         struct strings lines = text_split(arena, found, "\n");

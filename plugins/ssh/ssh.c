@@ -43,6 +43,7 @@ static void share_agent(hutch *h, const char *socket)
     *agent = (struct agent){.socket = socket, .channel = -1};
     const char *target = hutch_runtime_target(h, "ssh-agent");
     hutch_listen(h, target);
+    hutch_share(h, "ssh-agent", socket);
     hutch_setenv(h, "SSH_AUTH_SOCK", target, HUTCH_FORCE);
 }
 

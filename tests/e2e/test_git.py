@@ -150,6 +150,32 @@ def test_a_link_in_the_project_brings_no_other_file(box):
     assert result.out == "none" and "can change the link" in result.stderr
 
 
+@pytest.mark.parametrize("options", [[], ["--map", "."], ["--lockdown", "--git"]])
+@pytest.mark.parametrize("key", ["commit.template", "core.excludesFile", "core.attributesFile",
+                                 "gpg.ssh.allowedSignersFile"])
+def test_no_settings_link_in_the_project_is_followed_out(box, options, key):
+    box.run("git", "config", "--global", key, ".gitmessage").out
+    box.link(".gitmessage", box.write("~/.ssh/id_ed25519", "SECRET"))
+    result = box.inside(f"grep -rs SECRET /run ~ $(git config {key}) || echo none", *options)
+    assert result.out == "none" and ".gitmessage is left out" in result.stderr
+
+
+def test_a_setting_that_the_project_holds_brings_no_file(box):
+    box.write("~/.gitconfig", "[include]\npath = ~/project/settings\n")
+    box.write("settings", "[commit]\ntemplate = ~/private\n")
+    box.write("~/private", "SECRET")
+    result = box.inside("grep -rs SECRET /run || echo none")
+    assert result.out == "none" and "private is left out" in result.stderr
+
+
+def test_a_template_in_the_project_works_and_a_mask_holds_for_it(box):
+    box.write("~/.gitconfig", "[commit]\ntemplate = .gitmessage\n")
+    box.link(".gitmessage", box.write("text", "Subject"))
+    script = 'cat "$(git config commit.template)"'
+    assert box.inside(script).out == "Subject"
+    assert box.inside(script, "--mask", "text").out == ""
+
+
 @pytest.mark.parametrize("option", ["--mask", "--deny-path"])
 def test_add_and_stash_pass_over_masked_files(box, option):
     make_repository(box)
@@ -177,16 +203,55 @@ def test_masks_hold_in_a_submodule_and_in_a_new_repository(box):
 
 
 @pytest.mark.parametrize("index", ["--index-version 2", "--index-version 4", "--split-index"])
-def test_a_tracked_mask_warns(box, index):
+def test_a_tracked_mask_that_git_cannot_keep_warns(box, index):
     make_repository(box)
-    for name in "a.pem", "keys/one", "keys/two", "keys.txt":
+    for name in "a.pem", "b.pem", "denied", "keys/one", "keys/two", "keys.txt":
         box.write(name, "SECRET")
+    box.write(".gitattributes", "a.* filter=git-crypt\n")
     box.outside(f"git add -A && git commit -qm keys && git update-index {index}").out
     box.write(".env", "SECRET")
-    result = box.hutch("--mask", ".env", "--mask", "*.pem", "--mask", "keys", "true")
+    result = box.hutch("--mask", ".env", "--mask", "*.pem", "--mask", "keys", "--deny-path",
+                       "denied", "true")
     assert [line.split()[2] for line in result.stderr.splitlines()] == \
-        [f"{box.project}/a.pem", f"{box.project}/keys"]
+        [f"{box.project}/{name}" for name in ("a.pem", "denied", "keys")]
     assert "masked but tracked" in result.stderr
+
+
+@pytest.mark.parametrize("commit", [COMMIT, "echo two >>file && git add -A && git commit -qm two"])
+def test_a_tracked_masked_file_is_committed_unchanged(box, commit):
+    make_repository(box)
+    names = ["config.yml", 'deep/a "b" [c]\\\'é.yml']
+    for name in names:
+        box.write(name, "committed\n")
+    box.outside("git add -A && git commit -qm config").out
+    box.write("config.yml", "the user's own edit\n")
+    result = box.inside(f"{commit} && git status --short && cat config.yml", "--mask", "**/*.yml")
+    assert (result.out, result.stderr) == ("", "")
+    assert box.outside("git show --format= --name-only").out == "file"
+    assert box.outside("git status --short").out == "M config.yml"
+
+
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_gc_works_beside_a_hidden_worktree(box, meanwhile):
+    make_repository(box)
+    session = box.session() if meanwhile else None
+    linked = add_worktree(box)
+    box.outside("git commit -q --allow-empty -m lost && git reset -q HEAD~ && echo staged >new"
+                " && git add new && git config gc.reflogExpire 1.year", cwd=linked).out
+    session = session or box.session()
+    assert session.run("git gc -q --prune=now").out == ""
+    session.end()
+    assert box.outside("git show :new", cwd=linked).out == "staged"
+    assert subject(box, "HEAD@{1}", cwd=linked) == "lost"
+
+
+def test_a_hidden_worktree_is_not_taken_for_deleted(box):
+    make_repository(box)
+    linked = add_worktree(box)
+    result = box.inside(f"git worktree prune -v; git worktree list; git -C {linked} status",
+                        "--no-guard")
+    assert "prunable" not in result.stdout and result.returncode == 128
+    assert box.outside("git status --short", cwd=linked).out == ""
 
 
 def test_a_linked_worktree_commits(box):
@@ -204,7 +269,7 @@ def test_a_worktree_of_a_bare_repository_commits(box, layout):
     box.outside("git clone -q --bare . ~/bare.git").out
     own, other = (box.path(layout.format(name)) for name in ("own", "other"))
     box.outside(f"git worktree add -q {own} && git worktree add -q {other}", cwd="~/bare.git").out
-    assert box.inside(f"{COMMIT} && (cat {other}/file || touch {other}/new || echo hidden)",
+    assert box.inside(f"{COMMIT} && (cat {other}/file || echo hidden)",
                       cwd=own).out == "hidden"
     assert subject(box, "own", cwd="~/bare.git") == "two"
 
