@@ -1,0 +1,100 @@
+/* Tells what the sandbox wrote from what the plan put there. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "common/tree.h"
+#include "rescue.h"
+
+struct finder {
+    hutch *h;
+    struct arena *arena;
+    const struct json *mounts; /* read at the first need: most runs leave nothing */
+    struct strings found;
+};
+
+/* Which of a folder's names count. */
+enum choice { ALL, UNDOTTED, REPOSITORIES };
+
+enum planned { UNPLANNED, PLANNED, PLANNED_BELOW };
+
+static enum planned how_planned(struct finder *finder, const char *path)
+{
+    if (!finder->mounts) {
+        const char *text = hutch_fact(finder->h, "plan");
+        const struct json *plan =
+            json_parse(finder->arena, text, strlen(text), &(struct json_error){0});
+        finder->mounts = json_get(plan, "mounts");
+    }
+    enum planned planned = UNPLANNED;
+    JSON_EACH (mount, finder->mounts) {
+        const char *rest = path_within(json_string(json_get(mount, "target")), path);
+        if (rest && !*rest)
+            return PLANNED;
+        planned = rest ? PLANNED_BELOW : planned;
+    }
+    return planned;
+}
+
+static void search(struct finder *finder, int folder, const char *path, enum choice choice);
+
+/* A folder that the host has too is entered, so that what is new in it can be brought out. */
+static void judge(struct finder *finder, int folder, const char *path)
+{
+    const char *name = path_name(path);
+    struct statx inside;
+    struct stat host;
+    if (statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &inside) < 0 ||
+        inside.stx_attributes & STATX_ATTR_MOUNT_ROOT ||
+        !(S_ISDIR(inside.stx_mode) || S_ISREG(inside.stx_mode) || S_ISLNK(inside.stx_mode)))
+        return;
+    bool shared = S_ISDIR(inside.stx_mode) && lstat(path, &host) == 0 && S_ISDIR(host.st_mode);
+    enum planned planned = shared ? PLANNED_BELOW : how_planned(finder, path);
+    auto_close int below = planned == PLANNED_BELOW ? tree_open(folder, name, O_DIRECTORY) : -1;
+    if (below >= 0)
+        search(finder, below, path, ALL);
+    else if (planned == UNPLANNED)
+        strings_add(finder->arena, &finder->found, path);
+}
+
+static void search(struct finder *finder, int folder, const char *path, enum choice choice)
+{
+    struct strings names = {0};
+    tree_names(finder->arena, folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (choice == UNDOTTED && *name == '.')
+            continue;
+        auto_close int git = choice == REPOSITORIES
+                                 ? tree_open(folder, path_join(finder->arena, name, ".git"), 0)
+                                 : -1;
+        if (choice != REPOSITORIES || git >= 0)
+            judge(finder, folder, path_join(finder->arena, path, name));
+    }
+}
+
+/* All that is private lies in one file system with the root. A map there loses nothing. */
+static void search_if_private(struct finder *finder, const char *path, enum choice choice)
+{
+    auto_close int root = hutch_open_inside(finder->h, "/");
+    auto_close int folder = root < 0 ? -1 : tree_open(root, path + 1, O_DIRECTORY);
+    struct stat ours, its;
+    if (folder >= 0 && fstat(root, &ours) == 0 && fstat(folder, &its) == 0 &&
+        ours.st_dev == its.st_dev)
+        search(finder, folder, path, choice);
+}
+
+struct strings find_leftovers(hutch *h)
+{
+    struct finder finder = {h, hutch_arena(h)};
+    const char *home = hutch_fact(h, "home");
+    const char *parent = path_parent(finder.arena, hutch_fact(h, "project"));
+    const char *in_home = path_within(parent, home);
+    search_if_private(&finder, home, UNDOTTED);
+    if (in_home ? *in_home != '.' : text_equal(parent, "/"))
+        return finder.found;
+    /* Every program leaves its own files in these. */
+    bool scratch = in_home ? list_has(LIST(".cache", ".config", ".local/share"), in_home)
+                           : list_has(LIST("/tmp", "/var/tmp", "/dev/shm"), parent);
+    search_if_private(&finder, parent, scratch ? REPOSITORIES : ALL);
+    return finder.found;
+}
