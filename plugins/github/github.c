@@ -5,9 +5,14 @@
 
 #define PUBLIC_HOST "github.com"
 
-/* Archives, release files and raw files come from these, by redirects that carry their own key. */
+/* Archives, release files and LFS objects come from these, by links that carry their own key. */
 static const char *const download_hosts[] = {"codeload.github.com", "objects.githubusercontent.com",
-                                             "release-assets.githubusercontent.com"};
+                                             "release-assets.githubusercontent.com",
+                                             "github-cloud.githubusercontent.com"};
+static const char *const lfs_upload_hosts[] = {"github-cloud.s3.amazonaws.com", "lfs.github.com"};
+
+/* Workflows' logs and artifacts lie in numbered storage accounts. Anyone may own a later number. */
+enum { RESULT_STORES = 20 };
 
 struct instance {
     const char *host;
@@ -47,24 +52,38 @@ static void allow_only_reading(hutch *h, const struct instance *github)
     hutch_imply(h, "allow-http", hutch_format(h, "GRAPHQL %s", github->graphql), 0);
     /* On a server the API shares the host, and is deeper than this. */
     hutch_imply(h, "allow-http", hutch_format(h, "POST %s/*/*/git-upload-pack", github->host), 0);
+    hutch_imply(h, "allow-http", hutch_format(h, "LFS %s/*/*/info/lfs/objects/batch", github->host),
+                0);
 }
 
-/* This is how `git -c` passes settings on. Unlike GIT_CONFIG_COUNT, agents leave it alone. */
+static void allow_storage(hutch *h, bool writing)
+{
+    const uint32_t exactly = HUTCH_EXACT | HUTCH_OPTIONAL;
+    for (size_t i = 0; i < COUNT(download_hosts); i++)
+        hutch_allow_host(h, download_hosts[i], exactly);
+    for (size_t i = 0; writing && i < COUNT(lfs_upload_hosts); i++)
+        hutch_allow_host(h, lfs_upload_hosts[i], exactly);
+    hutch_allow_host(h, "actions.githubusercontent.com", HUTCH_OPTIONAL);
+    for (int i = 0; i < RESULT_STORES; i++)
+        hutch_allow_host(h, hutch_format(h, "productionresultssa%d.blob.core.windows.net", i),
+                         exactly);
+}
+
 static void configure_git(hutch *h, const struct instance *github)
 {
     const char *host = github->host;
-    auto_buffer struct buffer settings = {0};
-    buffer_printf(&settings,
-                  "'credential.https://%s.helper=' 'credential.https://%s.helper=!f() { "
-                  "test \"$1\" != get || printf \"username=x-access-token\\npassword=%%s\\n\" "
-                  "\"$%s\"; }; f'",
-                  host, host, github->variable);
-    if (!hutch_enabled(h, "ssh") && !hutch_enabled(h, "ssh-keys"))
-        buffer_printf(
-            &settings,
-            " 'url.https://%s/.insteadOf=git@%s:' 'url.https://%s/.insteadOf=ssh://git@%s/'", host,
-            host, host, host);
-    hutch_setenv(h, "GIT_CONFIG_PARAMETERS", settings.bytes, 0);
+    const char *helper = hutch_format(h, "credential.https://%s.helper", host);
+    hutch_git_setting(h, helper, "");
+    hutch_git_setting(h, helper,
+                      hutch_format(h,
+                                   "!f() { test \"$1\" != get || printf "
+                                   "\"username=x-access-token\\npassword=%%s\\n\" \"$%s\"; }; f",
+                                   github->variable));
+    if (hutch_enabled(h, "ssh") || hutch_enabled(h, "ssh-keys"))
+        return;
+    const char *rewrite = hutch_format(h, "url.https://%s/.insteadOf", host);
+    hutch_git_setting(h, rewrite, hutch_format(h, "git@%s:", host));
+    hutch_git_setting(h, rewrite, hutch_format(h, "ssh://git@%s/", host));
 }
 
 static int32_t plan(hutch *h)
@@ -88,8 +107,11 @@ static int32_t plan(hutch *h)
     if (!text_equal(github.host, PUBLIC_HOST))
         hutch_setenv(h, "GH_HOST", github.host, 0);
     else
-        for (size_t i = 0; i < COUNT(download_hosts); i++)
-            hutch_allow_host(h, download_hosts[i], HUTCH_EXACT | HUTCH_OPTIONAL);
+        allow_storage(h, !mode);
+    /* Git asks without a credential first. */
+    for (size_t i = 0; i < github.token_hosts.count; i++)
+        hutch_share(h, "seal-anonymous",
+                    hutch_format(h, "GET,HEAD %s/**", github.token_hosts.items[i]));
     configure_git(h, &github);
     const char *logins = path_real(hutch_arena(h), hosts_path(h));
     return path_exists(logins) ? hutch_guard(h, logins, HUTCH_MASK) : 0;
