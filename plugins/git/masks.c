@@ -128,6 +128,12 @@ static void find_tracked(struct group *group)
     if (group->tracked > WARNINGS_MAX)
         hutch_say(group->h, HUTCH_WARNING, "git: %zu more masked files are tracked in %s",
                   group->tracked - WARNINGS_MAX, group->repository.top);
+    if (group->kept.count)
+        hutch_say(group->h, HUTCH_NOTE,
+                  "git: %s/%s%s is masked and tracked; commits leave it as it is, but git shows it "
+                  "as changed and cannot stash it",
+                  group->repository.top, group->kept.items[0],
+                  group->kept.count > 1 ? " (with others)" : "");
 }
 
 /* Neither an ignore file nor a header can spell a line break, and the former drops last spaces. */

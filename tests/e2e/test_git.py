@@ -211,7 +211,7 @@ def test_a_tracked_mask_that_git_cannot_keep_warns(box, index):
     box.outside(f"git add -A && git commit -qm keys && git update-index {index}").out
     box.write(".env", "SECRET")
     result = box.hutch("--mask", ".env", "--mask", "*.pem", "--mask", "keys", "--deny-path",
-                       "denied", "true")
+                       "denied", "--quiet", "true")
     assert [line.split()[2] for line in result.stderr.splitlines()] == \
         [f"{box.project}/{name}" for name in ("a.pem", "denied", "keys")]
     assert "masked but tracked" in result.stderr
@@ -226,9 +226,21 @@ def test_a_tracked_masked_file_is_committed_unchanged(box, commit):
     box.outside("git add -A && git commit -qm config").out
     box.write("config.yml", "the user's own edit\n")
     result = box.inside(f"{commit} && git status --short && cat config.yml", "--mask", "**/*.yml")
-    assert (result.out, result.stderr) == ("", "")
+    assert result.out == "" and "commits leave it as it is" in result.stderr
     assert box.outside("git show --format= --name-only").out == "file"
     assert box.outside("git status --short").out == "M config.yml"
+
+
+@pytest.mark.parametrize("option", ["--mask", "--deny-path"])
+def test_git_passes_over_tracked_masks_that_the_user_marked(box, option):
+    make_repository(box)
+    box.write("config.yml", "SECRET")
+    box.write("keys/one", "SECRET")
+    box.outside("git add -A && git commit -qm keys && "
+                "git update-index --skip-worktree config.yml keys/one").out
+    box.inside(f"echo x >>file && git stash -q && git reset -q --hard && {COMMIT}",
+               option, "config.yml", option, "keys").out
+    assert box.outside("git show --format= --name-only").out == "file"
 
 
 @pytest.mark.parametrize("meanwhile", [False, True])
