@@ -1,110 +1,219 @@
-/* Keeps the sandbox from leaving anything that the host's git or an agent would run later. */
-#include "guard.h"
+/* Keeps the sandbox from leaving anything that the host's git or an agent would run unasked. The
+ * stages point one way: find, record, compare, decide, carry out. */
+#include "baseline.h"
+#include "carry.h"
+#include "covers.h"
+#include "decide.h"
+#include "live.h"
+#include "private.h"
+#include "question.h"
+#include "report.h"
+#include "repositories.h"
+#include "search.h"
 
-enum { PRESET_MAX = 64 * 1024 };
+/* A short run is spared the wait for the disk. */
+enum { SYNC_AFTER_MS = 500 };
 
-static int32_t guard_preset(struct guard *guard, const char *file)
-{
-    /* Fresh pages for each preset cost more than its parsing. hutch_read_json words any error. */
-    auto_arena struct arena scratch = {0};
-    struct json_error error = {0};
-    char *text = NULL;
-    size_t size = 0;
-    struct json *preset = file_read(&scratch, file, 0, PRESET_MAX, &text, &size) == 0
-                              ? json_parse(&scratch, text, size, &error)
-                              : NULL;
-    int32_t result = preset ? 0 : hutch_read_json(guard->h, file, &preset);
-    JSON_EACH (item, json_get(json_get(preset, "guard"), "project")) {
-        const char *name = json_string(item);
-        if (!name || !*name || name[0] == '/' || text_after(name, ".."))
-            return hutch_fail(guard->h, "%s:%u:%u: give a path within the project", file,
-                              item->place.line, item->place.column);
-        protect(guard, guard->project, name, PINNED, ABSENT);
-    }
-    return result;
-}
-
-/* Any agent may be started in the project later, so all presets count, whatever runs now. */
-static int32_t guard_presets(struct guard *guard, const char *fact)
-{
-    struct arena *arena = guard->arena;
-    const char *folder = path_join(arena, path_parent(arena, hutch_fact(guard->h, fact)), "agents");
-    struct strings names = {0};
-    folder_list(arena, folder, &names);
-    int32_t result = 0;
-    for (size_t i = 0; result == 0 && i < names.count; i++)
-        if (text_ends(names.items[i], ".json") && names.items[i][0] != '.')
-            result = guard_preset(guard, path_join(arena, folder, names.items[i]));
-    return result;
-}
+struct guard {
+    struct scope scope;
+    struct known known;
+    struct finds launch;
+    struct strings tops;
+    struct covers covers;
+    struct records records;
+    struct live live;
+};
 
 static int32_t plan(hutch *h)
 {
+    names_share(h);
+    return 0;
+}
+
+static void add_top(struct guard *guard, struct map *seen, const char *top, unsigned flags)
+{
+    struct arena *arena = guard->launch.arena;
+    if ((!is_within(top, &guard->scope.roots) && !is_within(top, &guard->scope.reviewed)) ||
+        !map_add(arena, seen, top))
+        return;
+    strings_add(arena, &guard->tops, top);
+    find_top(&guard->launch, top, flags);
+}
+
+static void find_for_plan(struct guard *guard)
+{
+    const struct scope *scope = &guard->scope;
+    struct finds *finds = &guard->launch;
+    struct map seen = {0};
+    find_first_repositories(finds);
+    find_known(finds, &guard->known, NULL);
+    add_top(guard, &seen, scope->project, PLACE_COVER);
+    for (size_t i = 0; i < scope->roots.count; i++)
+        add_top(guard, &seen, scope->roots.items[i], PLACE_COVER);
+    for (const struct repository *at = finds->repositories; at && at->git.top; at++)
+        if (!text_equal(at->git.top, at->git.folder))
+            add_top(guard, &seen, at->git.top, at->flags & PLACE_COVER);
+    unsigned strict = PLACE_COVER | PLACE_WATCH | PLACE_ABSENT;
+    for (const char *const *path = hutch_facts(scope->h, "guard-host"); *path; path++)
+        find_path(finds, "/", *path, KIND_CHECKED, strict);
+    for (const char *const *path = hutch_option(scope->h, "guard-path"); *path; path++)
+        find_path(finds, "/", hutch_path(scope->h, *path), KIND_CHECKED, strict);
+}
+
+static int32_t planned(hutch *h)
+{
     struct guard *guard = h->data = arena_alloc(hutch_arena(h), sizeof *guard);
-    *guard = (struct guard){h, hutch_arena(h), hutch_fact(h, "project"), .inotify = -1};
-    protect_read_options(guard);
-    layout_guard(guard);
-    for (const char *const *path = hutch_option(h, "guard-path"); *path; path++)
-        protect(guard, "/", hutch_path(h, *path), PINNED, ABSENT);
-    int32_t result = guard_presets(guard, "data");
-    return result < 0 ? result : guard_presets(guard, "config");
+    scope_read(h, &guard->scope);
+    guard->launch = (struct finds){&guard->scope, hutch_arena(h), PLANNING};
+    guard->records.folder = -1;
+    guard->live = (struct live){&guard->scope, &guard->records, &guard->known, .inotify = -1};
+    known_load(&guard->scope, &guard->known);
+    find_for_plan(guard);
+    covers_plan(&guard->scope, &guard->launch, &guard->covers);
+    live_plan(&guard->live, &guard->launch);
+    return 0;
+}
+
+/* Finds, compares and decides, for all that the records cover. */
+static struct changes examine(const struct scope *scope, const struct records *records,
+                              struct known *known, enum occasion occasion, struct unseens *unseen)
+{
+    struct arena *arena = hutch_arena(scope->h);
+    struct finds finds = {scope, arena, ENDED};
+    struct strings roots = {0}, staged = {0};
+    uint64_t unsearched = known->unsearched;
+    for (size_t i = 0; i < records->count; i++)
+        strings_add(arena, &roots, records->items[i].root);
+    baseline_find(&finds, records);
+    search(&finds, known, &roots);
+    find_known(&finds, known, &staged);
+
+    struct changes changes = compare(&finds, records, unsearched);
+    *unseen = (struct unseens){0};
+    history_track(scope, &changes);
+    history_staged(scope, records, &staged, unseen);
+    history_refs(scope, records, unseen);
+    decide(scope, &changes, occasion);
+    return changes;
+}
+
+static void name_after_kill(struct guard *guard, struct record *record)
+{
+    struct scope scope = guard->scope;
+    scope.roots = scope.joined = (struct strings){0};
+    strings_add(hutch_arena(scope.h), &scope.joined, record->root);
+    scope.since = record->since;
+    struct unseens unseen;
+    struct changes changes =
+        examine(&scope, &(struct records){record, 1}, &guard->known, AFTER_A_KILL, &unseen);
+    report(&scope, &changes, false, &unseen, NULL);
+}
+
+/* It looks again, as a run that has ended since the plan may have put files back. */
+static void take_baseline(struct guard *guard, const struct strings *absent)
+{
+    struct finds *finds = &guard->launch;
+    finds->moment = LAUNCHING;
+    finds->sites = (struct strings){0};
+    find_known(finds, &guard->known, NULL);
+    for (size_t i = 0; i < guard->tops.count; i++)
+        find_top(finds, guard->tops.items[i], 0);
+    for (size_t i = 0; i < absent->count; i++)
+        find_path(finds, "/", absent->items[i], KIND_PRIVATE, PLACE_ABSENT);
+    baseline_take(finds, &guard->tops, &guard->records);
+    records_save(&guard->scope, &guard->records);
+}
+
+static void prepare_private(struct guard *guard, const struct held_rows *rows,
+                            const struct strings *absent)
+{
+    const struct scope *scope = &guard->scope;
+    for (size_t i = 0; i < guard->covers.shadow_count; i++)
+        shadow_prepare(scope, rows, &guard->covers.shadows[i]);
+    for (size_t i = 0; i < guard->covers.private_count; i++)
+        private_bring_in(scope, guard->covers.private[i]);
+    for (size_t i = 0; i < absent->count; i++) {
+        int result = private_put_back(scope, absent->items[i]);
+        if (result < 0)
+            hutch_say(scope->h, HUTCH_WARNING, "guard: cannot put the sandbox's %s back: %s",
+                      shown(scope, absent->items[i]), strerror(-result));
+    }
+}
+
+static int32_t sync_records(__attribute__((unused)) hutch *h, void *data)
+{
+    const struct records *records = data;
+    for (size_t i = 0; i < records->count; i++)
+        fsync(records->items[i].fd);
+    fsync(records->folder);
+    return 0;
+}
+
+static int32_t start_sync(hutch *h, void *data)
+{
+    return hutch_work(h, sync_records, NULL, data);
 }
 
 static int32_t prepare(hutch *h)
 {
     struct guard *guard = h->data;
-    clock_gettime(CLOCK_REALTIME_COARSE, &guard->started);
-    guard->started_ms = milliseconds_now();
-    return guard->nested ? copies_keep(guard) : 0;
-}
+    struct scope *scope = &guard->scope;
+    struct records killed = {0};
+    records_lock(scope, &guard->records);
+    records_open(scope, &guard->records, &killed);
+    for (size_t i = 0; i < killed.count; i++)
+        name_after_kill(guard, &killed.items[i]);
 
-static void check(struct guard *guard, const struct entry *entry)
-{
-    auto_arena struct arena scratch = {0};
-    struct stat status;
-    if (entry->role == ABSENT)
-        protect_clear(guard, entry->path);
-    else if (entry->role == TOP && aside_find(guard, entry->path, &status))
-        inspect_top(guard, path_parent(&scratch, entry->path));
-    else if (guard->finishing &&
-             (entry->role == GIT_FOLDER || (entry->role == FOREIGN && guard->nested)))
-        inspect_folder(guard, entry->path, entry->role == GIT_FOLDER);
-    else if (!guard->finishing && entry->role == IN_FOLDER)
-        inspect_folder(guard, path_parent(&scratch, entry->path), true);
-    else if (!guard->finishing && entry->role == INDEX && lstat(entry->path, &status) == 0 &&
-             is_fresh(guard, &status))
-        inspect_index(guard, entry->text, 0);
+    struct held held = held_open(h, "guard");
+    struct held_rows rows;
+    struct strings absent = {0};
+    held_list(&held, &rows);
+    for (size_t i = 0; !scope->strict && i < rows.count; i++)
+        if (private_is_absent(scope, &rows.items[i]))
+            strings_add(hutch_arena(h), &absent, rows.items[i].path);
+    take_baseline(guard, &absent);
+    prepare_private(guard, &rows, &absent);
+    records_unlock(&guard->records);
+    return hutch_after(h, SYNC_AFTER_MS, start_sync, &guard->records);
 }
 
 static int32_t appeared(hutch *h, const char *path)
 {
-    struct guard *guard = h->data;
-    guard->ran = true;
-    for (size_t i = 0; i < guard->entry_count; i++)
-        if (text_equal(path, guard->entries[i].path))
-            check(guard, &guard->entries[i]);
-    return guard->failed ? -ECANCELED : 0;
+    return live_appeared(&((struct guard *)h->data)->live, path);
 }
 
+/* The lock is given up for the search and the question. If a run has joined meanwhile, both are out
+ * of date. */
 static int32_t finish(hutch *h)
 {
     struct guard *guard = h->data;
-    /* An event hook would tell as well, at the price of the whole plan as JSON. */
-    auto_close int root = hutch_open_inside(h, "/");
-    guard->ran = root != -ENOENT;
-    if (!guard->ran)
+    const struct scope *scope = &guard->scope;
+    struct records *records = &guard->records;
+    if (records->count == 0)
         return 0;
-    guard->finishing = true;
-    copies_restore(guard);
-    for (size_t i = 0; i < guard->entry_count; i++)
-        if (guard->entries[i].role == SHADOWED)
-            settings_carry_back(guard, &guard->entries[i]);
-    for (size_t i = 0; i < guard->entry_count; i++)
-        check(guard, &guard->entries[i]);
-    search_project(guard);
-    notices_report(guard);
-    aside_sum_up(guard);
-    return guard->failed ? -ECANCELED : 0;
+    struct changes changes;
+    struct unseens unseen;
+    records_lock(scope, records);
+    records_refresh(scope, records);
+    do {
+        records_unlock(records);
+        changes = examine(scope, records, &guard->known, AT_THE_END, &unseen);
+        question_ask(scope, &changes);
+        records_lock(scope, records);
+    } while (records_refresh(scope, records));
+
+    struct strings private = {0};
+    carry_out(scope, &changes);
+    for (size_t i = 0; i < guard->covers.private_count; i++)
+        private_finish(scope, guard->covers.private[i], &private);
+    report(scope, &changes, false, &unseen, &private);
+    records_close(records);
+    records_unlock(records);
+    for (size_t i = 0; i < guard->covers.shadow_count; i++)
+        shadow_carry_back(scope, &guard->covers.shadows[i]);
+    known_save(scope, &guard->known);
+    return 0;
 }
 
-HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .appeared = appeared, .finish = finish)
+HUTCH_PLUGIN(.plan = plan, .planned = planned, .prepare = prepare, .appeared = appeared,
+             .finish = finish)

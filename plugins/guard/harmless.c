@@ -83,12 +83,12 @@ static bool is_ordinary_url(const char *url)
 }
 
 /* One that the user gave may move, as it does in `git remote rename`. */
-static bool is_harmless_url(const char *url, const struct change *change)
+static bool is_harmless_url(const char *url, const struct edition *edition)
 {
     if (!url || is_ordinary_url(url))
         return url != NULL;
-    for (size_t i = 0; i < change->before.count; i++) {
-        const struct git_setting *old = change->before.sorted[i];
+    for (size_t i = 0; i < edition->before.count; i++) {
+        const struct git_setting *old = edition->before.sorted[i];
         if (text_equal(old->value, url) && text_equal(old->section, "remote") &&
             text_equal(old->name, "url"))
             return true;
@@ -97,18 +97,18 @@ static bool is_harmless_url(const char *url, const struct change *change)
 }
 
 /* Git takes the name of a remote that has no URL for a path. */
-static bool is_remote(const char *name, const struct change *change)
+static bool is_remote(const char *name, const struct edition *edition)
 {
     enum { URLS_MAX = 16 };
     auto_arena struct arena scratch = {0};
     const char *key = arena_printf(&scratch, "remote.%s.url", name);
-    struct table urls = table_find(change->after, key);
+    struct table urls = table_find(edition->after, key);
     if (name[0] == '-' || urls.count == 0 || urls.count > URLS_MAX)
         return false;
-    if (table_find(change->before, key).count > 0)
+    if (table_find(edition->before, key).count > 0)
         return true;
     for (size_t i = 0; i < urls.count; i++)
-        if (!is_harmless_url(urls.sorted[i]->value, change))
+        if (!is_harmless_url(urls.sorted[i]->value, edition))
             return false;
     return true;
 }
@@ -118,7 +118,7 @@ bool harmless_key(const struct git_setting *setting)
     return rule_for(setting) != NULL;
 }
 
-bool harmless_value(const struct git_setting *setting, const struct change *change)
+bool harmless_value(const struct git_setting *setting, const struct edition *edition)
 {
     const struct rule *rule = rule_for(setting);
     const char *value = setting->value;
@@ -126,16 +126,47 @@ bool harmless_value(const struct git_setting *setting, const struct change *chan
         return rule && rule->value == ANY;
     switch (rule->value) {
     case URL:
-        return setting->subsection[0] != '-' && is_harmless_url(value, change);
+        return setting->subsection[0] != '-' && is_harmless_url(value, edition);
     case REMOTE_NAME:
-        return text_equal(value, ".") || is_ordinary_url(value) || is_remote(value, change);
+        return text_equal(value, ".") || is_ordinary_url(value) || is_remote(value, edition);
     case OF_REMOTE:
-        return is_remote(setting->subsection, change);
+        return is_remote(setting->subsection, edition);
     case WORD:
         return value[strspn(value, ALPHANUMERIC)] == '\0';
     case WORK_TREE:
-        return text_equal(value, change->work_tree);
+        return text_equal(value, edition->work_tree);
     default:
         return true;
     }
+}
+
+static bool is_command_alias(const char *value)
+{
+    value += strspn(value, " \t");
+    for (const char *const *word = LIST(" -x", " -O", " --exec", " --ext", " --up", " --rec",
+                                        " --open", " run ", "foreach", "filter", "config");
+         *word; word++)
+        if (strstr(value, *word))
+            return true;
+    return *value == '!' || *value == '-';
+}
+
+bool runs_program(const struct git_setting *setting)
+{
+    const char *value = setting->value ? setting->value : "true", *name = setting->name;
+    if (text_equal(setting->section, "alias"))
+        return is_command_alias(value);
+    if (list_has(LIST("true", "false", ""), value))
+        return false;
+    for (const char *const *end = LIST("command", "cmd", "program", "editor", "pager", "helper",
+                                       "path", "pack", "hook", "insteadof");
+         *end; end++)
+        if (text_ends(name, *end))
+            return true;
+    return *value == '!' || text_after(value, "ext::") ||
+           list_has(LIST("pager", "protocol"), setting->section) ||
+           list_has(LIST("fsmonitor", "askpass", "gitproxy", "worktree", "templatedir", "driver",
+                         "textconv", "external", "clean", "smudge", "process", "difffilter", "vcs",
+                         "tunnel", "smtpserver", "httpd", "browser"),
+                    name);
 }

@@ -11,7 +11,7 @@ struct edit {
 
 struct work {
     struct merge *merge;
-    struct change change;
+    struct edition edition;
     struct git_config target;
     struct table own;                   /* the target's table */
     struct edit *edits;                 /* one for each of its settings */
@@ -58,7 +58,7 @@ struct table table_find(struct table table, const char *key)
     return (struct table){table.sorted + first, count_below(table, key, 1) - first};
 }
 
-static bool same_values(struct table a, struct table b)
+bool table_equal(struct table a, struct table b)
 {
     for (size_t i = 0; a.count == b.count && i < a.count; i++)
         if (a.sorted[i]->value != b.sorted[i]->value &&
@@ -94,17 +94,17 @@ static void replace(struct work *work, struct table old, struct table new)
 
 static void merge_key(struct arena *arena, struct work *work, const struct git_setting *sample)
 {
-    struct table before = table_find(work->change.before, sample->key);
-    struct table after = table_find(work->change.after, sample->key);
+    struct table before = table_find(work->edition.before, sample->key);
+    struct table after = table_find(work->edition.after, sample->key);
     struct table own = table_find(work->own, sample->key);
-    if (same_values(after, before) || same_values(after, own))
+    if (table_equal(after, before) || table_equal(after, own))
         return;
     bool harmless = harmless_key(sample);
     for (size_t i = 0; harmless && i < after.count; i++)
-        harmless = harmless_value(after.sorted[i], &work->change);
+        harmless = harmless_value(after.sorted[i], &work->edition);
     if (!harmless) {
         strings_add(arena, &work->merge->dropped, sample->key);
-    } else if (!same_values(own, before)) {
+    } else if (!table_equal(own, before)) {
         strings_add(arena, &work->merge->conflicts, sample->key);
     } else {
         strings_add(arena, &work->merge->kept, sample->key);
@@ -171,30 +171,51 @@ static int parse(struct arena *arena, const char *text, struct git_config *confi
     return result;
 }
 
+static const char *result_of(struct arena *arena, struct work *work, const char *text)
+{
+    auto_buffer struct buffer out = {0};
+    write_result(work, text, &out);
+    for (size_t i = 0; i < work->target.count; i++)
+        buffer_free(&work->edits[i].after);
+    buffer_free(&work->tail);
+    return arena_strdup(arena, buffer_text(&out));
+}
+
+const char *merge_undo(struct arena *arena, const char *base, const char *text,
+                       const char *const *keys)
+{
+    struct work work = {0};
+    struct git_config before = {0};
+    text = with_last_line_ended(arena, text);
+    if (parse(arena, base, &before, &work.edition.before) < 0 ||
+        parse(arena, text, &work.target, &work.own) < 0)
+        return NULL;
+    work.edits = arena_alloc(arena, work.target.count * sizeof *work.edits);
+    for (; *keys; keys++)
+        replace(&work, table_find(work.own, *keys), table_find(work.edition.before, *keys));
+    return result_of(arena, &work, text);
+}
+
 int merge_run(struct arena *arena, struct merge *merge)
 {
     struct work work = {merge, {.work_tree = merge->work_tree}};
     struct git_config base = {0}, changed = {0};
     const char *text = with_last_line_ended(arena, merge->target);
-    int result = parse(arena, merge->base, &base, &work.change.before);
-    if (result < 0 || (result = parse(arena, merge->changed, &changed, &work.change.after)) < 0 ||
+    int result = parse(arena, merge->base, &base, &work.edition.before);
+    if (result < 0 || (result = parse(arena, merge->changed, &changed, &work.edition.after)) < 0 ||
         (result = parse(arena, text, &work.target, &work.own)) < 0)
         return result;
 
     work.edits = arena_alloc(arena, work.target.count * sizeof *work.edits);
     for (size_t i = 0; i < changed.count; i++)
-        if (table_find(work.change.after, changed.items[i].key).sorted[0] == &changed.items[i])
+        if (table_find(work.edition.after, changed.items[i].key).sorted[0] == &changed.items[i])
             merge_key(arena, &work, &changed.items[i]);
     for (size_t i = 0; i < base.count; i++)
-        if (table_find(work.change.before, base.items[i].key).sorted[0] == &base.items[i] &&
-            table_find(work.change.after, base.items[i].key).count == 0)
+        if (table_find(work.edition.before, base.items[i].key).sorted[0] == &base.items[i] &&
+            table_find(work.edition.after, base.items[i].key).count == 0)
             merge_key(arena, &work, &base.items[i]);
 
-    auto_buffer struct buffer out = {0};
-    write_result(&work, text, &out);
-    merge->result = merge->kept.count > 0 ? arena_strdup(arena, buffer_text(&out)) : merge->target;
-    for (size_t i = 0; i < work.target.count; i++)
-        buffer_free(&work.edits[i].after);
-    buffer_free(&work.tail);
+    const char *merged = result_of(arena, &work, text);
+    merge->result = merge->kept.count > 0 ? merged : merge->target;
     return 0;
 }

@@ -1,7 +1,11 @@
 merging = files('harmless.c', 'merge.c')
 plugin = {
-  'sources': merging + files('aside.c', 'copies.c', 'follow.c', 'guard.c', 'inspect.c', 'layout.c',
-                             'notices.c', 'protect.c', 'search.c', 'settings.c'),
+  'sources': merging + files('baseline.c', 'carry.c', 'compare.c', 'covers.c', 'decide.c',
+                             'files.c', 'find.c', 'guard.c', 'history.c', 'items.c', 'keys.c',
+                             'known.c', 'live.c', 'map.c', 'names.c', 'plumbing.c', 'private.c',
+                             'question.c', 'record.c', 'refs.c', 'report.c', 'repositories.c',
+                             'scope.c', 'search.c', 'shadows.c', '../common/held.c',
+                             '../common/tree.c'),
   'units': {'guard_merge': merging},
   'fuzzers': {'guard_merge': merging},
 }

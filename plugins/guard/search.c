@@ -1,94 +1,160 @@
-/* Looks for repositories in the project at the end, with an effort that fits the run's length. */
+#include "search.h"
+
 #include <fcntl.h>
+#include <time.h>
 
-#include "guard.h"
+#include "repositories.h"
 
-/* Effort is counted in names read. It comes to a few percent of the run. */
-enum { IDLE_MS = 10, EFFORT_PER_MS = 50, FOLDER_EFFORT = 20, INDEX_BYTES_PER_EFFORT = 500 };
-enum { SMALL_INDEX = 16384, SEARCH_MS_MAX = 3000 };
+/* Effort is counted in names read. The least comes to a fraction of a millisecond. */
+enum { EFFORT_LEAST = 1200, EFFORT_PER_MS = 1000, FOLDER_EFFORT = 20, IDLE_MS = 10 };
+enum { SEARCH_SECONDS_MAX = 3, MILLISECOND = 1000000 };
+#define SECOND (1000ULL * MILLISECOND)
+#define TELLING_PAUSE (24 * 3600 * SECOND)
 
-struct search {
-    struct guard *guard;
-    struct arena arena;
-    struct strings folders; /* breadth first: what lies near the top is reached first */
-    bool changed_only;
-    int64_t effort;
+struct folder {
+    const char *path;
+    unsigned flags;
 };
 
-uint64_t milliseconds_now(void)
+struct search {
+    struct finds *finds;
+    struct known *known;
+    const struct strings *roots;
+    bool changed_only; /* it enters a folder only if that changed, as did each one above */
+    int64_t effort;
+    struct arena arena;
+    struct folder *folders; /* breadth first: what lies near the top is reached first */
+    size_t count;
+};
+
+static uint64_t clock_now(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    clock_gettime(clock, &now);
+    return time_of(now);
 }
 
-static bool leads_on(const struct search *search, DIR *folder, const struct dirent *item)
+static void meet_name(struct search *search, struct folder folder, const char *name)
 {
-    if (list_has(LIST(".", "..", ".git"), item->d_name) ||
-        (item->d_type != DT_DIR && item->d_type != DT_UNKNOWN))
-        return false;
+    struct finds *finds = search->finds;
+    const char *site = path_join(finds->arena, folder.path, name);
+    size_t before = finds->count;
+    if (!map_add(finds->arena, &finds->tried, site))
+        return;
+    find_site(finds, site, folder.flags);
+    for (size_t i = before; i < finds->count; i++)
+        if (finds->places[i]->kind >= KIND_CHECKED)
+            known_add(finds->scope, search->known, site, false);
+}
+
+/* Tells whether the folder is a git folder itself. */
+static bool meet_repository(struct search *search, struct folder folder)
+{
+    struct finds *finds = search->finds;
+    const char *top = arena_strdup(finds->arena, folder.path);
+    size_t before = finds->repository_count;
+    find_repository_at(finds, top, folder.flags);
+    if (finds->repository_count > before)
+        known_add(finds->scope, search->known, path_join(finds->arena, top, ".git"), false);
+    return map_get(&finds->git_folders, top);
+}
+
+static void queue(struct search *search, struct folder folder, DIR *list, const struct dirent *item)
+{
     struct stat status;
-    return !search->changed_only ||
-           (fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            is_fresh(search->guard, &status));
+    if ((item->d_type != DT_DIR && item->d_type != DT_UNKNOWN) ||
+        list_has(LIST(".", "..", ".git", "node_modules"), item->d_name))
+        return;
+    if (search->changed_only &&
+        (fstatat(dirfd(list), item->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+         !is_fresh(time_of(status.st_ctim), search->finds->scope->since)))
+        return;
+    *ARENA_PUSH(&search->arena, search->folders, search->count) =
+        (struct folder){path_join(&search->arena, folder.path, item->d_name), folder.flags};
 }
 
-static void search_folder(struct search *search, const char *path)
+static void search_folder(struct search *search, struct folder folder)
 {
-    struct guard *guard = search->guard;
-    auto_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    auto_closedir DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    /* Git can enter a folder that cannot be listed. */
-    bool repository = !folder;
+    const struct scope *scope = search->finds->scope;
+    auto_closedir DIR *list = files_open_folder(scope, folder.path);
+    struct stat status;
     search->effort -= FOLDER_EFFORT;
-    if (folder)
-        take_fd(&fd);
-    for (const struct dirent *item; folder && search->effort-- > 0 && (item = readdir(folder));) {
-        if (text_equal(item->d_name, ".git") || text_equal(item->d_name, "HEAD"))
-            repository = true;
-        else if (text_equal(item->d_name, ".envrc"))
-            notices_add(guard, path_join(&search->arena, path, item->d_name));
-        if (leads_on(search, folder, item))
-            strings_add(&search->arena, &search->folders,
-                        path_join(&search->arena, path, item->d_name));
+    if (!list || fstat(dirfd(list), &status) < 0)
+        return;
+    if (was_moved_in(&status, scope->since) && !list_has(strings_list(search->roots), folder.path))
+        folder.flags |= PLACE_MOVED;
+    size_t before = search->count;
+    bool repository = false;
+    for (const struct dirent *item; (item = readdir(list)); search->effort--) {
+        repository = repository || list_has(LIST(".git", "HEAD"), item->d_name);
+        if (names_start(&scope->names, item->d_name))
+            meet_name(search, folder, item->d_name);
+        queue(search, folder, list, item);
     }
-    if (repository)
-        inspect_top(guard, path);
+    if (repository && meet_repository(search, folder))
+        search->count = before;
 }
 
 /* Returns whether it got to the end. */
-static bool search_with(struct guard *guard, bool changed_only, int64_t effort)
+static bool search_with(struct search search)
 {
-    struct search search = {guard, .changed_only = changed_only, .effort = effort};
-    uint64_t deadline = milliseconds_now() + SEARCH_MS_MAX;
-    size_t done = 0;
-    strings_add(&search.arena, &search.folders, guard->project);
-    while (done < search.folders.count && search.effort > 0 && milliseconds_now() < deadline)
-        search_folder(&search, search.folders.items[done++]);
-    bool complete = done == search.folders.count && search.effort > 0;
+    uint64_t deadline = clock_now(CLOCK_MONOTONIC) + SEARCH_SECONDS_MAX * SECOND;
+    struct strings outer = {0};
+    for (const char *const *root = strings_list(search.roots); *root; root++) {
+        if (!is_within(*root, &outer))
+            *ARENA_PUSH(&search.arena, search.folders, search.count) = (struct folder){*root};
+        strings_add(&search.arena, &outer, *root);
+    }
+    size_t done = 0, roots = search.count;
+    while (done < search.count &&
+           (done < roots || (search.effort > 0 && clock_now(CLOCK_MONOTONIC) < deadline)))
+        search_folder(&search, search.folders[done++]);
     arena_free(&search.arena);
-    if (!complete && search.effort > 0)
-        hutch_say(guard->h, HUTCH_NOTE,
-                  "guard: the search for new repositories stopped after %d seconds; look before "
-                  "you run git in one that you did not make",
-                  SEARCH_MS_MAX / 1000);
-    return complete;
+    return done == search.count;
 }
 
-void search_project(struct guard *guard)
+static bool has_changed_root(const struct scope *scope, const struct strings *roots)
 {
-    int64_t effort = ((int64_t)(milliseconds_now() - guard->started_ms) - IDLE_MS) * EFFORT_PER_MS;
-    uint64_t small = SMALL_INDEX + (effort > 0 ? (uint64_t)effort * INDEX_BYTES_PER_EFFORT : 0);
-    for (size_t i = 0; i < guard->entry_count; i++)
-        if (guard->entries[i].role == INDEX)
-            inspect_index(guard, guard->entries[i].text, small);
-    for (size_t i = 0; i < guard->followed_count; i++)
-        inspect_top(guard, guard->followed[i].top);
-
     struct stat status;
-    if (!guard->project_exposed ||
-        search_with(guard, false, guard->search_all ? INT64_MAX : effort))
+    for (const char *const *root = strings_list(roots); *root; root++)
+        if (lstat(*root, &status) == 0 && is_fresh(time_of(status.st_ctim), scope->since))
+            return true;
+    return false;
+}
+
+/* After a short run the next longer one makes up for it, so the user is told once a day at most. */
+static void note_early_stop(const struct scope *scope, struct known *known, bool out_of_time)
+{
+    uint64_t now = clock_now(CLOCK_REALTIME);
+    if (out_of_time)
+        hutch_say(scope->h, HUTCH_WARNING,
+                  "guard: the search for new files that the host would run stopped early, after %d "
+                  "seconds; look before you start git or an agent in a deep folder",
+                  SEARCH_SECONDS_MAX);
+    if (known->unsearched && now - known->told < TELLING_PAUSE)
         return;
-    if (lstat(guard->project, &status) == 0 && is_fresh(guard, &status))
-        search_with(guard, true, INT64_MAX);
+    if (!out_of_time)
+        hutch_say(scope->h, HUTCH_NOTE,
+                  "guard: the search for new files that the host would run stopped early, as the "
+                  "run was short; the next longer run names what it missed");
+    known->unsearched = known->unsearched ? known->unsearched : scope->since;
+    known->told = now;
+    known->changed = true;
+}
+
+void search(struct finds *finds, struct known *known, const struct strings *roots)
+{
+    const struct scope *scope = finds->scope;
+    int64_t lasted = (int64_t)(clock_now(CLOCK_REALTIME) - scope->since) / MILLISECOND - IDLE_MS;
+    int64_t effort = EFFORT_LEAST + (lasted > 0 ? lasted * EFFORT_PER_MS : 0);
+    uint64_t began = clock_now(CLOCK_MONOTONIC);
+    if (search_with((struct search){finds, known, roots, false, effort})) {
+        known->changed = known->changed || known->unsearched;
+        known->unsearched = 0;
+        return;
+    }
+    note_early_stop(scope, known,
+                    clock_now(CLOCK_MONOTONIC) - began >= SEARCH_SECONDS_MAX * SECOND);
+    if (has_changed_root(scope, roots))
+        search_with((struct search){finds, known, roots, true, INT64_MAX});
 }

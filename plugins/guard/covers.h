@@ -1,0 +1,15 @@
+/* Turns the places that were found for the plan into mounts and watches. */
+#pragma once
+
+#include "find.h"
+#include "shadows.h"
+
+struct covers {
+    struct shadow *shadows;
+    size_t shadow_count;
+    const struct place **private;
+    size_t private_count;
+};
+
+/* Marks each place that gets a cover with COVERED, and leaves WATCH on those that are watched. */
+void covers_plan(struct scope *scope, const struct finds *finds, struct covers *covers);

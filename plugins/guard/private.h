@@ -1,0 +1,21 @@
+/* The private store: local settings and untracked hooks, as this project's sandboxes have them. The
+ * copy of /a/b is private/a/b in the guard's state. Calls return 0 or a negative errno. */
+#pragma once
+
+#include "common/held.h"
+#include "find.h"
+
+/* Plans a private copy in place of the host's file or folder, and tells whether it could. */
+bool private_plan(struct scope *scope, const struct place *place);
+/* Brings the host's changes into that copy. */
+void private_bring_in(const struct scope *scope, const struct place *place);
+/* Makes a row for each file that the run changed in it, and adds their paths. */
+void private_finish(const struct scope *scope, const struct place *place, struct strings *changed);
+
+/* Whether a row's file is one that the host lacks, and for which the sandbox has no cover. */
+bool private_is_absent(const struct scope *scope, const struct held_row *row);
+/* Copies such a file to the project, for the length of the run. */
+int private_put_back(const struct scope *scope, const char *path);
+/* Copies the host's file to the store, and makes its row. */
+int private_take(const struct scope *scope, const char *path);
+bool private_equals(const struct scope *scope, const char *path);

@@ -1,0 +1,32 @@
+/* What the guard answers for in this run. Every path in the guard is a real path on the host. */
+#pragma once
+
+#include "names.h"
+
+struct scope {
+    hutch *h;
+    const char *project;
+    bool strict, nested;
+    struct names names;
+    struct strings roots;      /* the folders that the sandbox can write; outer ones come first */
+    struct strings reviewed;   /* those whose changes wait for `hutch review apply` */
+    struct strings exceptions; /* absolute globs */
+    struct strings replaced;   /* paths that a private copy stands on */
+    struct strings joined;     /* the roots of other runs, whose records this one shares */
+    uint64_t since;            /* when the oldest of those runs began; 0 before the launch */
+};
+
+void scope_read(hutch *h, struct scope *scope);
+bool is_within(const char *path, const struct strings *folders);
+/* Whether writes of a sandbox there reach the host at once, covers aside. */
+bool is_exposed(const struct scope *scope, const char *path);
+bool is_excepted(const struct scope *scope, const char *path);
+/* Whether an exception names something in this folder, by way of the folder's own name. */
+bool has_exception_below(const struct scope *scope, const char *folder);
+
+/* The path for a message: relative if it is in the project. */
+const char *shown(const struct scope *scope, const char *path);
+/* Sends a `guard` event. `key` may be NULL. */
+void emit(const struct scope *scope, const char *path, const char *action, const char *key);
+/* A file of the guard's state, in `folder`, that is named after a path. */
+char *state_file(const struct scope *scope, const char *folder, const char *path);
