@@ -85,6 +85,7 @@ core_library = static_library(
     'plan/network.c',
     'plan/own.c',
     'plan/print.c',
+    'plan/sockets.c',
     'plan/sources.c',
     'plan/surroundings.c',
     'plan/system.c',

@@ -3,11 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "helpers/file.h"
 #include "helpers/path.h"
+#include "plan/sockets.h"
 #include "plan/stages.h"
-
-enum { SOCKET_LIST_MAX = 256 << 20 };
 
 static bool is_system(const struct plan *plan, const struct mount *mount)
 {
@@ -40,16 +38,16 @@ static bool is_in_private_folder(const char *path)
 static int cover_sockets(struct plan *plan)
 {
     auto_arena struct arena scratch = {0};
-    char *text = NULL;
-    int result = file_read(&scratch, "/proc/net/unix", 0, SOCKET_LIST_MAX, &text, NULL);
+    struct strings paths = {0};
+    int result = sockets_list(&scratch, &paths);
     if (result < 0)
         return fail_with(-result, "list the host's sockets in /proc/net/unix");
     struct table seen = {0};
-    while (text) {
-        char *line = strsep(&text, "\n"), *path = line + strcspn(line, "/@");
-        if (*path != '/' || path[-1] != ' ' || is_in_private_folder(path) || table_get(&seen, path))
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        if (is_in_private_folder(path) || table_get(&seen, path))
             continue;
-        table_put(&scratch, &seen, path, path);
+        table_put(&scratch, &seen, path, plan);
         const char *real = path_real(&scratch, path);
         struct stat status;
         if (is_shown_unasked(plan, real) && stat(real, &status) == 0 && S_ISSOCK(status.st_mode))

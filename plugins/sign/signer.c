@@ -16,12 +16,12 @@ static bool run_program(hutch *h, struct arena *arena, const char *const *argv, 
     int32_t status = hutch_run(h, &program, text, &errors);
     if (status == 0)
         return true;
-    const char *why = status < 0 ? strerror(-status) : "it failed";
+    const char *why = status < 0 ? strerror(-status) : "it gave no reason";
     struct strings lines = text_split(arena, errors, "\r\n");
     for (size_t i = 0; status > 0 && i < lines.count; i++)
         if (!text_after(lines.items[i], "[GNUPG:]") && !text_after(lines.items[i], "Signing "))
             why = lines.items[i];
-    *text = arena_printf(arena, "%s: %.500s; if the key is locked, unlock it outside hutch",
+    *text = arena_printf(arena, "%s failed (%.500s); if the key is locked, unlock it outside hutch",
                          path_name(argv[0]), why);
     return false;
 }

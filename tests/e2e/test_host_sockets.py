@@ -1,6 +1,6 @@
 """The host's sockets under system folders, and --nix."""
-import ctypes
 import os
+import re
 import socket
 from pathlib import Path
 
@@ -57,7 +57,7 @@ def stores(box):
         if entry.is_symlink():
             (root / entry.name).symlink_to(entry.readlink())
     os.chdir(root)
-    machine.checked(ctypes.CDLL(None, use_errno=True).pivot_root(b".", b"."))
+    machine.checked(machine.libc.pivot_root(b".", b"."))
     machine.checked(machine.libc.umount2(b".", 2))
     for store, profiles in ("/nix/store", "/nix/var/nix/profiles"), \
             ("/gnu/store", "/var/guix/profiles"):
@@ -96,6 +96,13 @@ def test_a_socket_under_a_system_folder_is_closed(box, listen, path, kind):
     listen(path, kind)
     for options in [], ["--lockdown"], ["--network"]:
         assert box.hutch(*options, *probe(os.path.realpath(path), kind)).out == "closed"
+
+
+def test_it_is_closed_on_a_kernel_without_socket_diagnostics(box, listen):
+    listen("/opt/a b.sock")
+    result = box.run("strace", "-e", "trace=socket", "-e", "inject=socket:error=ENOENT:when=1",
+                     "hutch", *probe("/opt/a b.sock"))
+    assert result.out == "closed" and re.search("SOCK_DIAG.*INJECTED", result.stderr)
 
 
 def test_it_is_closed_again_after_its_server_restarts(box, listen):
