@@ -1,7 +1,7 @@
 #include "context.h"
 
+#include "common/yaml/yaml_tree.h"
 #include "helpers/base64.h"
-#include "yaml_tree.h"
 
 struct source {
     const char *folder;
@@ -67,7 +67,7 @@ static const char *read_sources(hutch *h, const char *list, struct sources *sour
         if (problem)
             return problem;
         struct json_error error = {0};
-        const struct json *root = text ? yaml_tree(arena, text, &error) : NULL;
+        const struct json *root = text ? yaml_tree(arena, text, strlen(text), &error) : NULL;
         if (error.message)
             return hutch_format(h, "%s:%u:%u: %s", path, error.place.line, error.place.column,
                                 error.message);

@@ -7,41 +7,26 @@
 
 enum { SERIAL_BITS = 127, VALID_DAYS = 365 };
 
-struct signer {
-    EVP_PKEY *key;
-    X509 *certificate;
-};
-
 struct extension {
     int nid;
     const char *value;
 };
 
 /* A kind of name that the constraints do not mention would be free, so both kinds are there. */
-static const char *name_constraints(struct arena *arena, const struct sites *sites)
+static const char *name_constraints(struct arena *arena, const struct origin *origins, size_t count)
 {
     auto_buffer struct buffer text = {0};
     size_t addresses = 0;
-    for (size_t i = 0; i < sites->count; i++) {
-        const struct site *site = &sites->items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct origin *site = &origins[i];
         buffer_printf(&text,
                       site->is_address ? ",permitted;IP:%s/255.255.255.255" : ",permitted;DNS:%s",
                       site->host);
         addresses += site->is_address;
     }
     return arena_printf(arena, "critical%s%s%s", buffer_text(&text),
-                        addresses == sites->count ? ",permitted;DNS:invalid" : "",
+                        addresses == count ? ",permitted;DNS:invalid" : "",
                         addresses == 0 ? ",excluded;IP:0.0.0.0/0.0.0.0,excluded;IP:::/::" : "");
-}
-
-static const char *alternative_names(struct arena *arena, const struct sites *sites)
-{
-    struct strings names = {0};
-    for (size_t i = 0; i < sites->count; i++)
-        strings_add(arena, &names,
-                    arena_printf(arena, "%s:%s", sites->items[i].is_address ? "IP" : "DNS",
-                                 sites->items[i].host));
-    return text_join(arena, names.items, ",");
 }
 
 static bool extend(X509 *certificate, X509 *issuer, const struct extension *extensions)
@@ -72,7 +57,6 @@ static bool set_serial(X509 *certificate)
 static bool certify(struct signer *subject, const struct signer *issuer, const char *title,
                     const struct extension *extensions)
 {
-    subject->key = EVP_EC_gen("P-256");
     X509 *certificate = subject->certificate = X509_new();
     return subject->key && certificate && X509_set_version(certificate, X509_VERSION_3) &&
            set_serial(certificate) &&
@@ -100,33 +84,47 @@ static const char *as_pem(struct arena *arena, const EVP_PKEY *key, const X509 *
     return bytes;
 }
 
-bool certificates_make(struct arena *arena, const struct sites *sites, const char *run,
-                       struct certificates *made)
+bool authority_make(struct arena *arena, const struct origin *origins, size_t count,
+                    const char *run, struct authority *made)
 {
-    const struct extension for_authority[] = {
+    const struct extension extensions[] = {
         {NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
         {NID_key_usage, "critical,keyCertSign"},
         {NID_subject_key_identifier, "hash"},
-        {NID_name_constraints, name_constraints(arena, sites)},
+        {NID_name_constraints, count > 0 ? name_constraints(arena, origins, count) : NULL},
         {0}};
-    const struct extension for_server[] = {{NID_basic_constraints, "critical,CA:FALSE"},
+    struct signer signer = {EVP_EC_gen("P-256")};
+    if (certify(&signer, &signer, arena_printf(arena, "hutch run %s", run), extensions))
+        *made = (struct authority){as_pem(arena, NULL, signer.certificate),
+                                   as_pem(arena, signer.key, signer.certificate)};
+    EVP_PKEY_free(signer.key);
+    X509_free(signer.certificate);
+    return made->certificate && made->with_key;
+}
+
+bool authority_read(const char *with_key, struct signer *signer)
+{
+    BIO *pem = BIO_new_mem_buf(with_key, -1);
+    signer->key = PEM_read_bio_PrivateKey(pem, NULL, NULL, NULL);
+    signer->certificate = PEM_read_bio_X509(pem, NULL, NULL, NULL);
+    BIO_free(pem);
+    return signer->key && signer->certificate;
+}
+
+X509 *authority_certify(const struct signer *authority, EVP_PKEY *key, const struct origin *origin)
+{
+    auto_buffer struct buffer name = {0};
+    buffer_printf(&name, "%s:%s", origin->is_address ? "IP" : "DNS", origin->host);
+    const struct extension extensions[] = {{NID_basic_constraints, "critical,CA:FALSE"},
                                            {NID_key_usage, "critical,digitalSignature"},
                                            {NID_ext_key_usage, "serverAuth"},
                                            {NID_subject_key_identifier, "hash"},
                                            {NID_authority_key_identifier, "keyid:always"},
-                                           {NID_subject_alt_name, alternative_names(arena, sites)},
+                                           {NID_subject_alt_name, name.bytes},
                                            {0}};
-    struct signer authority = {0}, server = {0};
-    struct certificates pem = {0};
-    if (certify(&authority, &authority, arena_printf(arena, "hutch run %s", run), for_authority) &&
-        certify(&server, &authority, "hutch", for_server))
-        pem = (struct certificates){as_pem(arena, NULL, authority.certificate),
-                                    as_pem(arena, server.key, server.certificate)};
-    EVP_PKEY_free(authority.key);
-    EVP_PKEY_free(server.key);
-    X509_free(authority.certificate);
+    struct signer server = {key};
+    if (certify(&server, authority, "hutch", extensions))
+        return server.certificate;
     X509_free(server.certificate);
-    if (pem.authority && pem.identity)
-        *made = pem;
-    return pem.authority && pem.identity;
+    return NULL;
 }

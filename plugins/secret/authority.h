@@ -1,13 +1,23 @@
-/* The certificates of one run. */
+/* The run's certificate authority. */
 #pragma once
 
-#include "sites.h"
+#include <openssl/x509.h>
 
-/* Both are PEM. */
-struct certificates {
-    const char *authority; /* a CA that is valid for the sites alone; its key no longer exists */
-    const char *identity;  /* a key, and its certificate for all the sites */
+#include "rules.h"
+
+struct signer {
+    EVP_PKEY *key;
+    X509 *certificate;
 };
 
-bool certificates_make(struct arena *arena, const struct sites *sites, const char *run,
-                       struct certificates *made);
+/* Both are PEM. */
+struct authority {
+    const char *certificate, *with_key;
+};
+
+/* It is valid for the origins alone, or without any for every name. */
+bool authority_make(struct arena *arena, const struct origin *origins, size_t count,
+                    const char *run, struct authority *made);
+bool authority_read(const char *with_key, struct signer *signer);
+/* A server's certificate, or NULL. */
+X509 *authority_certify(const struct signer *authority, EVP_PKEY *key, const struct origin *origin);

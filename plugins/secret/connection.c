@@ -1,78 +1,33 @@
 #include "connection.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
-#include <time.h>
 
 #include <openssl/err.h>
-#include <openssl/x509v3.h>
 
+#include "exchange.h"
 #include "helpers/cleanup.h"
+#include "peer.h"
 
-enum {
-    WINDOW = 128 * 1024, /* a side is not read while this much waits for the other */
-    PATIENCE_SECONDS = 30
-};
+#define ONLY_1 "\x08http/1.1"
+#define BOTH "\x02h2" ONLY_1
 
-struct peer {
-    SSL *tls;
-    int fd;
-    short awaited;       /* what poll must report before a call can succeed */
-    bool ended, cleanly; /* nothing more comes from it; it said so by close_notify */
-    bool deaf;           /* nothing more goes to it */
-    size_t sent;         /* of its buffer */
-};
+enum { TLS_HANDSHAKE = 0x16 };
 
 struct connection {
+    struct arena arena;
+    struct tls *tls;
+    struct site site;
     struct peer client, server;
-    struct exchange *exchange;
-    struct buffer waiting; /* from the client, and not yet taken by the exchange */
+    bool server_greeted;
+    struct exchange exchange;
+    struct legs legs;
+    struct buffer waiting; /* from the client, and not yet taken by its leg */
     char *scratch;         /* of WINDOW bytes */
+    time_t refresh_deadline;
 };
-
-/* After a TLS call that failed: whether it can succeed later. */
-static bool must_wait(struct peer *peer, int result)
-{
-    int error = SSL_get_error(peer->tls, result);
-    if (error == SSL_ERROR_WANT_READ)
-        peer->awaited |= POLLIN;
-    else if (error == SSL_ERROR_WANT_WRITE)
-        peer->awaited |= POLLOUT;
-    else if (error == SSL_ERROR_ZERO_RETURN)
-        peer->cleanly = true;
-    return error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE;
-}
-
-static time_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec;
-}
-
-static bool wait_until(int fd, short events, time_t deadline)
-{
-    time_t left = deadline - now();
-    struct pollfd watched = {fd, events, 0};
-    return left > 0 && TEMP_FAILURE_RETRY(poll(&watched, 1, (int)left * 1000)) > 0;
-}
-
-/* Repeats a TLS call until it is done, has failed, or has taken too long. */
-static bool complete(struct peer *peer, int (*call)(SSL *))
-{
-    time_t deadline = now() + PATIENCE_SECONDS;
-    for (;;) {
-        ERR_clear_error();
-        peer->awaited = 0;
-        int result = call(peer->tls);
-        if (result > 0)
-            return true;
-        if (!must_wait(peer, result) || !wait_until(peer->fd, peer->awaited, deadline))
-            return false;
-    }
-}
 
 static const char *tls_error(void)
 {
@@ -80,147 +35,204 @@ static const char *tls_error(void)
     return reason ? reason : "the handshake did not finish";
 }
 
-static bool greet_client(struct connection *connection)
+/* The values with the client certificate that the server is to see, or NULL. */
+static const struct json *certified_values(struct connection *connection)
 {
-    if (complete(&connection->client, SSL_accept))
-        return true;
-    /* A client that just leaves was refused nothing. */
-    if (ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_SSL) {
-        struct notice notice = {.kind = NOTICE_HANDSHAKE};
-        snprintf(notice.advice, sizeof notice.advice,
-                 "TLS with the client failed (%s); it must speak HTTP/1.1 over TLS and trust "
-                 "$SSL_CERT_FILE",
-                 tls_error());
-        connection->exchange->notify(connection->exchange->context, &notice);
+    struct keeper *keeper = connection->exchange.keeper;
+    if (connection->site.count != 1)
+        return NULL;
+    size_t index = connection->site.credentials[0]->index;
+    const struct json *values = keeper->values(keeper, &connection->arena, index);
+    if (dotted_text(values, "certificate") && values_run_out(values)) {
+        struct notice notice = {.kind = NOTICE_EXPIRED, .credential = (uint32_t)index};
+        values = keeper->ask(keeper, &connection->arena, &notice, "");
     }
-    return false;
+    connection->exchange.certificate = dotted_text(values, "certificate");
+    return values;
 }
 
 /* Returns NULL, or why the server cannot be used. */
-static const char *greet_server(struct peer *server, const struct site *site, struct arena *arena)
+static const char *shake_hands(struct connection *connection, const char *protocols)
 {
-    X509_VERIFY_PARAM *checks = SSL_get0_param(server->tls);
-    X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS |
-                                                X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
-    bool named = site->is_address ? X509_VERIFY_PARAM_set1_ip_asc(checks, site->host)
-                                  : X509_VERIFY_PARAM_set1_host(checks, site->host, 0) &&
-                                        SSL_set_tlsext_host_name(server->tls, site->host);
-    if (named && complete(server, SSL_connect))
+    struct peer *server = &connection->server;
+    server->tls =
+        tls_toward_server(connection->tls, &connection->site, certified_values(connection));
+    if (!server->tls)
+        return "the certificates that are named for this server cannot be read";
+    if (SSL_set_fd(server->tls, server->fd) &&
+        SSL_set_alpn_protos(server->tls, (const unsigned char *)protocols, strlen(protocols)) ==
+            0 &&
+        peer_complete(server, SSL_connect))
         return NULL;
-    server->ended = server->deaf = true;
     long verdict = SSL_get_verify_result(server->tls);
     if (verdict == X509_V_OK)
-        return arena_printf(arena, "TLS with the server failed (%s)", tls_error());
-    return arena_printf(arena,
+        return arena_printf(&connection->arena, "TLS with the server failed (%s)", tls_error());
+    return arena_printf(&connection->arena,
                         "the server's certificate is not trusted (%s); name a private CA in "
                         "SSL_CERT_FILE outside the sandbox",
                         X509_verify_cert_error_string(verdict));
 }
 
-/* Reads what is there, up to WINDOW bytes. */
-static size_t receive(struct peer *peer, char *bytes)
+static void greet_server(struct connection *connection, const char *protocols)
 {
-    size_t size = 0, part = 0;
+    if (connection->server_greeted)
+        return;
+    connection->server_greeted = true;
+    connection->exchange.server_fault = shake_hands(connection, protocols);
+    connection->server.ended = connection->server.deaf = connection->exchange.server_fault;
     ERR_clear_error();
-    while (!peer->ended && size < WINDOW) {
-        if (!SSL_read_ex(peer->tls, bytes + size, WINDOW - size, &part)) {
-            peer->ended = !must_wait(peer, 0);
-            break;
-        }
-        size += part;
-    }
-    return size;
 }
 
-/* Returns whether the buffer became empty. What a peer no longer hears is dropped, as a server may
- * stop reading an upload and still have an answer. */
-static bool transmit(struct peer *peer, struct buffer *out)
+static bool pick(const char *ours, const unsigned char **chosen, unsigned char *chosen_size,
+                 const unsigned char *offered, unsigned offered_size)
 {
-    if (out->size == 0)
+    return SSL_select_next_proto((unsigned char **)chosen, chosen_size, (const unsigned char *)ours,
+                                 strlen(ours), offered, offered_size) == OPENSSL_NPN_NEGOTIATED;
+}
+
+/* The server is asked first. A client that can speak either version then gets the server's, so its
+ * parallel requests do not queue on one HTTP/1 connection. One that wants HTTP/1 may mean to
+ * upgrade the connection, which HTTP/2 cannot carry, so the server is not offered that. */
+int connection_choose_protocol(SSL *tls, const unsigned char **chosen, unsigned char *chosen_size,
+                               const unsigned char *offered, unsigned offered_size, void *data)
+{
+    (void)data;
+    struct connection *connection = SSL_get_app_data(tls);
+    greet_server(connection,
+                 pick("\x02h2", chosen, chosen_size, offered, offered_size) ? BOTH : ONLY_1);
+    const char *ours = peer_speaks_2(&connection->server) ? BOTH : ONLY_1 "\x08http/1.0\x02h2";
+    return pick(ours, chosen, chosen_size, offered, offered_size) ? SSL_TLSEXT_ERR_OK
+                                                                  : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+static bool greet_both(struct connection *connection)
+{
+    struct peer *client = &connection->client;
+    const struct origin *origin = &connection->site.origin;
+    client->tls = tls_toward_client(connection->tls, origin);
+    if (!client->tls || !SSL_set_fd(client->tls, client->fd) ||
+        !SSL_set_app_data(client->tls, connection))
         return false;
-    ERR_clear_error();
-    for (size_t part = 0; !peer->deaf && peer->sent < out->size;) {
-        if (SSL_write_ex(peer->tls, out->bytes + peer->sent, out->size - peer->sent, &part))
-            peer->sent += part;
-        else if (must_wait(peer, 0))
-            return false;
-        else
-            peer->deaf = true;
+    if (peer_complete(client, SSL_accept)) {
+        greet_server(connection, ONLY_1);
+        return true;
     }
-    buffer_drop(out, out->size);
-    peer->sent = 0;
-    return true;
+    /* A client that just leaves was refused nothing. */
+    if (ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_SSL) {
+        struct notice notice = {.kind = NOTICE_HANDSHAKE, .port = origin->port};
+        snprintf(notice.host, sizeof notice.host, "%s", origin->host);
+        snprintf(notice.advice, sizeof notice.advice,
+                 "TLS with the client failed (%s); it must speak HTTP over TLS and trust "
+                 "$SSL_CERT_FILE",
+                 tls_error());
+        connection->exchange.keeper->notify(connection->exchange.keeper, &notice);
+    }
+    return false;
 }
 
-static int send_close_notify(SSL *tls)
+/* Under --seal, plain HTTP comes here too. A port that is known to have TLS gets nothing else. */
+static bool is_plain(const struct connection *connection)
 {
-    return SSL_shutdown(tls) < 0 ? -1 : 1;
+    const struct site *site = &connection->site;
+    unsigned char first = TLS_HANDSHAKE;
+    if (site->sealed && site->count + site->login_count + site->allowed.count == 0 &&
+        peer_wait(&connection->client, POLLIN, deadline_in(PATIENCE_SECONDS)))
+        (void)recv(connection->client.fd, &first, 1, MSG_PEEK);
+    return first != TLS_HANDSHAKE;
 }
 
-static void stop_sending(struct peer *peer, bool cleanly)
+static bool may_read(const struct leg *leg)
 {
-    if (!peer->deaf && cleanly)
-        complete(peer, send_close_notify);
-    shutdown(peer->fd, SHUT_WR);
-    peer->deaf = true;
+    return !leg->ended && !leg->paused;
 }
 
-/* Each of these two returns whether anything moved. */
-static bool serve_client(struct connection *connection)
+/* Each of these two returns whether anything came. */
+static bool hear_client(struct connection *connection)
 {
-    struct exchange *exchange = connection->exchange;
+    struct leg *leg = connection->legs.client;
     struct buffer *waiting = &connection->waiting;
     size_t size = 0, taken = 0;
-    if (exchange->to_server.size < WINDOW && !exchange->ended) {
-        if (waiting->size < WINDOW)
-            size = receive(&connection->client, connection->scratch);
+    if (!may_read(leg) || (peer_speaks_2(&connection->client) && leg->out.size >= 2 * WINDOW))
+        return false;
+    if (waiting->size < WINDOW)
+        size = peer_receive(&connection->client, connection->scratch);
+    if (waiting->size == 0) {
+        taken = leg->read(leg, connection->scratch, size);
+        buffer_add(waiting, connection->scratch + taken, size - taken);
+    } else {
         buffer_add(waiting, connection->scratch, size);
-        taken = exchange_from_client(exchange, waiting->bytes, waiting->size);
+        taken = leg->read(leg, waiting->bytes, waiting->size);
         buffer_drop(waiting, taken);
     }
-    bool emptied = transmit(&connection->server, &exchange->to_server);
-    if (connection->client.ended && !connection->server.deaf && waiting->size == 0 &&
-        exchange->to_server.size == 0)
-        stop_sending(&connection->server, true);
-    return size > 0 || taken > 0 || emptied;
+    if (connection->client.ended && waiting->size == 0)
+        leg->closed(leg);
+    return size > 0 || taken > 0;
 }
 
-static bool serve_server(struct connection *connection)
+static bool hear_server(struct connection *connection)
 {
-    struct exchange *exchange = connection->exchange;
-    size_t size = 0;
-    if (exchange->to_client.size < WINDOW && !exchange->ended && !exchange->server_fault) {
-        size = receive(&connection->server, connection->scratch);
-        exchange_from_server(exchange, connection->scratch, size);
-        if (connection->server.ended)
-            exchange_server_closed(exchange);
-    }
-    return transmit(&connection->client, &exchange->to_client) || size > 0;
+    struct leg *leg = connection->legs.server;
+    if (!may_read(leg) || connection->exchange.server_fault)
+        return false;
+    size_t size = peer_receive(&connection->server, connection->scratch);
+    leg->read(leg, connection->scratch, size);
+    if (connection->server.ended)
+        leg->closed(leg);
+    return size > 0 || connection->server.ended;
+}
+
+static bool has_sent_all(const struct connection *connection)
+{
+    const struct stream *stream = TAILQ_FIRST(&connection->exchange.streams);
+    return connection->waiting.size == 0 && connection->legs.server->out.size == 0 &&
+           (!stream || stream->up.body.size == 0);
+}
+
+/* Returns whether anything moved. */
+static bool take_turn(struct connection *connection)
+{
+    struct exchange *exchange = &connection->exchange;
+    const struct legs *legs = &connection->legs;
+    connection->client.awaited = connection->server.awaited = 0;
+    bool moved = hear_client(connection);
+    moved |= hear_server(connection);
+    moved |= exchange_settle(exchange, legs);
+    moved |= peer_transmit(&connection->server, &legs->server->out);
+    moved |= peer_transmit(&connection->client, &legs->client->out);
+    /* A client that only half closes still gets its response, and a server learns that it left. */
+    if (connection->client.ended && !connection->server.deaf && !exchange->refreshing &&
+        !peer_speaks_2(&connection->server) && has_sent_all(connection))
+        peer_stop_sending(&connection->server, true);
+    if (!exchange->refreshing)
+        connection->refresh_deadline = 0;
+    else if (!connection->refresh_deadline)
+        connection->refresh_deadline = deadline_in(PATIENCE_SECONDS);
+    return moved;
 }
 
 /* Returns false if there is nothing to wait for any more. */
 static bool wait_for_either(const struct connection *connection)
 {
     const struct peer *client = &connection->client, *server = &connection->server;
-    struct pollfd watched[] = {{client->fd, client->awaited, 0},
-                               {server->awaited ? server->fd : -1, server->awaited, 0}};
-    int timeout = client->ended ? PATIENCE_SECONDS * 1000 : -1;
+    bool refreshing = connection->exchange.refreshing;
+    struct pollfd watched[] = {
+        {refreshing && !client->awaited ? -1 : client->fd, client->awaited, 0},
+        {server->awaited ? server->fd : -1, server->awaited, 0}};
+    int timeout = client->ended || refreshing ? PATIENCE_SECONDS * 1000 : -1;
     return TEMP_FAILURE_RETRY(poll(watched, COUNT(watched), timeout)) > 0 &&
            (client->awaited || !watched[0].revents);
 }
 
+/* A refresh is seen through even without its client: the server has spent the old token. */
 static void relay(struct connection *connection)
 {
-    const struct exchange *exchange = connection->exchange;
+    const struct leg *leg = connection->legs.client;
     for (;;) {
-        connection->client.awaited = connection->server.awaited = 0;
-        bool moved = serve_client(connection);
-        moved |= serve_server(connection);
-        bool deserted = connection->client.ended && !exchange->asked && !moved;
-        if (connection->client.deaf ||
-            ((exchange->ended || deserted) && exchange->to_client.size == 0))
-            return;
-        if (!moved && !wait_for_either(connection))
+        bool moved = take_turn(connection);
+        bool over = connection->exchange.refreshing
+                        ? deadline_in(0) > connection->refresh_deadline
+                        : connection->client.deaf || (leg->ended && leg->out.size == 0);
+        if (over || (!moved && !wait_for_either(connection)))
             return;
     }
 }
@@ -229,38 +241,44 @@ static void relay(struct connection *connection)
 static void take_leave(struct connection *connection)
 {
     const struct peer *server = &connection->server;
-    bool cut = server->ended && !server->cleanly && !connection->exchange->server_fault;
+    bool cut = server->ended && !server->cleanly && !connection->exchange.server_fault;
     shutdown(server->fd, SHUT_RDWR);
-    stop_sending(&connection->client, !cut);
-    time_t deadline = now() + PATIENCE_SECONDS;
-    while (wait_until(connection->client.fd, POLLIN, deadline) &&
+    peer_stop_sending(&connection->client, !cut);
+    time_t deadline = deadline_in(PATIENCE_SECONDS);
+    while (peer_wait(&connection->client, POLLIN, deadline) &&
            read(connection->client.fd, connection->scratch, WINDOW) > 0)
         continue;
 }
 
-static bool attach(struct peer *peer, SSL_CTX *context, int fd)
+static bool find_site(struct connection *connection, const struct sites *sites, const char *name,
+                      bool plain)
 {
-    peer->fd = fd;
-    peer->tls = SSL_new(context);
-    return peer->tls && SSL_set_fd(peer->tls, fd);
+    struct origin origin;
+    if (!origin_parse(&connection->arena, name, plain, &origin))
+        return false;
+    connection->site = site_at(&connection->arena, sites, &origin);
+    return true;
 }
 
-void connection_run(const struct contexts *contexts, struct exchange *exchange, int client_fd,
-                    int server_fd)
+void connection_run(struct tls *tls, const struct sites *sites, struct keeper *keeper,
+                    const char *name, const int fds[static 2])
 {
-    auto_arena struct arena arena = {0};
     auto_free char *scratch = must_realloc(NULL, WINDOW);
-    struct connection connection = {.exchange = exchange, .scratch = scratch};
-    if (attach(&connection.client, contexts->toward_client, client_fd) &&
-        attach(&connection.server, contexts->toward_server, server_fd) &&
-        greet_client(&connection)) {
-        exchange->server_fault = greet_server(&connection.server, exchange->site, &arena);
-        exchange_start(exchange);
+    struct connection connection = {
+        .tls = tls, .client = {fds[0]}, .server = {fds[1]}, .scratch = scratch};
+    connection.exchange = (struct exchange){&connection.site, keeper};
+    if (find_site(&connection, sites, name, false) &&
+        (is_plain(&connection) ? find_site(&connection, sites, name, true)
+                               : greet_both(&connection))) {
+        connection.legs =
+            exchange_start(&connection.exchange, peer_speaks_2(&connection.client),
+                           !connection.exchange.server_fault && peer_speaks_2(&connection.server));
         relay(&connection);
+        exchange_free(&connection.exchange, &connection.legs);
         take_leave(&connection);
-        exchange_free(exchange);
     }
     buffer_free(&connection.waiting);
     SSL_free(connection.client.tls);
     SSL_free(connection.server.tls);
+    arena_free(&connection.arena);
 }

@@ -1,14 +1,13 @@
-/* One intercepted connection: TLS on both sides, and the exchange between them. */
+/* One intercepted connection: the handshakes on both sides, and the exchange between them. */
 #pragma once
 
-#include <openssl/ssl.h>
+#include "stream.h"
+#include "tls.h"
 
-#include "exchange.h"
+/* For tls_start. */
+protocol_chooser connection_choose_protocol;
 
-struct contexts {
-    SSL_CTX *toward_client, *toward_server;
-};
-
-/* Runs until the connection ends. The sockets do not block, and stay the caller's. */
-void connection_run(const struct contexts *contexts, struct exchange *exchange, int client_fd,
-                    int server_fd);
+/* Runs until the connection to "HOST:PORT" ends. The sockets do not block, and stay the caller's.
+ */
+void connection_run(struct tls *tls, const struct sites *sites, struct keeper *keeper,
+                    const char *name, const int fds[static 2]);

@@ -41,8 +41,8 @@ static void add_names_in_file(hutch *h, struct strings *names, const char *path)
 
 static bool names_secret(const struct sites *sites, const char *const *names)
 {
-    for (size_t i = 0; i < sites->secret_count; i++)
-        if (list_has(names, sites->secrets[i]->name))
+    for (size_t i = 0; i < sites->count; i++)
+        if (list_has(names, credential_text(&sites->credentials[i], "variable")))
             return true;
     return false;
 }
@@ -59,15 +59,21 @@ void copies_mask_env_files(hutch *h, const struct sites *sites)
 }
 
 /* The name of a secret whose value is in the text, or NULL. */
-static const char *secret_within(const struct sites *sites, const char *text)
+static const char *secret_within(const struct sites *sites, const struct supply *supplies,
+                                 const char *text)
 {
-    for (size_t i = 0; text && i < sites->secret_count; i++)
-        if (sites->secrets[i]->value && strstr(text, sites->secrets[i]->value))
-            return sites->secrets[i]->name;
+    enum { LENGTH_MIN = 8 };
+    for (size_t i = 0; text && i < sites->count; i++) {
+        for (const char *const *key = LIST("value", "refresh", "session"); *key; key++) {
+            const char *value = dotted_text(supplies[i].values, *key);
+            if (value && strlen(value) >= LENGTH_MIN && strstr(text, value))
+                return sites->credentials[i].name;
+        }
+    }
     return NULL;
 }
 
-static void keep_out_variables(hutch *h, const struct sites *sites)
+static void keep_out_variables(hutch *h, const struct sites *sites, const struct supply *supplies)
 {
     struct strings names = {0};
     for (char **variable = environ; *variable; variable++)
@@ -78,7 +84,8 @@ static void keep_out_variables(hutch *h, const struct sites *sites)
     for (const char *const *file = hutch_option(h, "env-from-file"); *file; file++)
         add_names_in_file(h, &names, hutch_path(h, *file));
     for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i], *held = secret_within(sites, hutch_get_secret(h, name));
+        const char *name = names.items[i],
+                   *held = secret_within(sites, supplies, hutch_get_secret(h, name));
         if (held && !names_secret(sites, LIST(name))) {
             hutch_say(h, HUTCH_DETAIL, "%s holds the value of %s, so it stays outside", name, held);
             hutch_setenv(h, name, NULL, HUTCH_FORCE);
@@ -86,30 +93,31 @@ static void keep_out_variables(hutch *h, const struct sites *sites)
     }
 }
 
-static bool is_covered(hutch *h, const char *path, uint32_t kind)
+bool copies_is_covered(hutch *h, const char *path)
 {
-    for (const char *const *guarded = hutch_guarded(h, kind); guarded && *guarded; guarded++)
-        if (path_within(path, *guarded))
-            return true;
+    for (uint32_t kind = HUTCH_MASK; kind <= HUTCH_DENY; kind++)
+        for (const char *const *covered = hutch_guarded(h, kind); covered && *covered; covered++)
+            if (path_within(path, *covered))
+                return true;
     return false;
 }
 
-static void check_file(hutch *h, const struct sites *sites, const char *file)
+static void check_file(hutch *h, const struct sites *sites, const struct supply *supplies,
+                       const char *file)
 {
     const char *path = path_real(hutch_arena(h), hutch_path(h, file));
-    if (hutch_access(h, path) == HUTCH_HIDDEN || is_covered(h, path, HUTCH_MASK) ||
-        is_covered(h, path, HUTCH_DENY))
+    if (hutch_access(h, path) == HUTCH_HIDDEN || copies_is_covered(h, path))
         return;
-    const char *held = secret_within(sites, hutch_read(h, path));
+    const char *held = secret_within(sites, supplies, hutch_read(h, path));
     if (held)
         hutch_say(h, HUTCH_WARNING,
                   "%s holds the value of %s and can be read inside; take it out, or use --mask",
                   path, held);
 }
 
-void copies_keep_out(hutch *h, const struct sites *sites)
+void copies_keep_out(hutch *h, const struct sites *sites, const struct supply *supplies)
 {
-    keep_out_variables(h, sites);
+    keep_out_variables(h, sites, supplies);
     for (size_t i = 0; i < COUNT(usual_files); i++)
-        check_file(h, sites, usual_files[i]);
+        check_file(h, sites, supplies, usual_files[i]);
 }

@@ -13,13 +13,19 @@ if not llhttp.found() and fs.is_file('/usr/share/llhttp/llhttp.c')
       pic: true))
 endif
 
-rewriting = files('exchange.c', 'graphql.c', 'message.c', 'request.c', 'response.c', 'scrub.c',
-                  'sites.c', 'target.c')
+# What passes between a client and a server, without any I/O.
+rewriting = files('../common/dotted.c', 'coding.c', 'exchange.c', 'form.c', 'head.c', 'http1.c',
+                  'http2.c', 'judge.c', 'message.c', 'presented.c', 'reading.c', 'request.c',
+                  'response.c', 'rules.c', 'scrub.c', 'sigv4.c', 'sites.c', 'stream.c', 'swap.c',
+                  'target.c', 'tokens.c')
+serving = files('authority.c', 'connection.c', 'peer.c', 'service.c', 'tls.c')
+supervising = files('../common/renewal.c', 'copies.c', 'described.c', 'link.c', 'login_file.c',
+                    'placeholder.c', 'refusals.c', 'secret.c', 'supply.c', 'trust.c', 'value.c',
+                    'values.c')
 plugin = {
-  'sources': rewriting + files('authority.c', 'connection.c', 'copies.c', 'placeholder.c',
-                               'refusals.c', 'secret.c', 'service.c', 'trust.c', 'value.c'),
+  'sources': rewriting + serving + supervising,
   'dependencies': [dependency('openssl', version: '>=3.0', required: false), llhttp,
-                   dependency('threads')],
-  'units': {'http': rewriting},
+                   dependency('libnghttp2', required: false), dependency('threads')],
+  'units': {'http': rewriting, 'sigv4': rewriting},
   'fuzzers': {'http': rewriting},
 }

@@ -6,69 +6,6 @@
 
 #include "helpers/text.h"
 
-static bool is_named(const struct field *field, const char *name)
-{
-    return field->name && strcasecmp(field->name, name) == 0;
-}
-
-size_t fields_count(const struct fields *fields, const char *name)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < fields->count; i++)
-        count += is_named(&fields->items[i], name);
-    return count;
-}
-
-char *fields_get(const struct fields *fields, const char *name)
-{
-    for (size_t i = 0; i < fields->count; i++)
-        if (is_named(&fields->items[i], name))
-            return fields->items[i].value;
-    return NULL;
-}
-
-void fields_remove(struct fields *fields, const char *name)
-{
-    for (size_t i = 0; i < fields->count; i++)
-        if (is_named(&fields->items[i], name))
-            fields->items[i].name = NULL;
-}
-
-void message_set(struct message *message, const char *name, const char *value)
-{
-    fields_remove(&message->headers, name);
-    *ARENA_PUSH(&message->arena, message->headers.items, message->headers.count) =
-        (struct field){name, arena_strdup(&message->arena, value)};
-}
-
-void fields_write(const struct fields *fields, struct buffer *out)
-{
-    for (size_t i = 0; i < fields->count; i++)
-        if (fields->items[i].name)
-            buffer_printf(out, "%s: %s\r\n", fields->items[i].name, fields->items[i].value);
-    buffer_add_text(out, "\r\n");
-}
-
-void message_write_body(const struct message *message, const char *bytes, size_t size,
-                        struct buffer *out)
-{
-    if (size == 0)
-        return;
-    if (message->chunked)
-        buffer_printf(out, "%zx\r\n", size);
-    buffer_add(out, bytes, size);
-    if (message->chunked)
-        buffer_add_text(out, "\r\n");
-}
-
-void message_write_end(const struct message *message, struct buffer *out)
-{
-    if (!message->chunked || message->bodiless)
-        return;
-    buffer_add_text(out, "0\r\n");
-    fields_write(&message->trailers, out);
-}
-
 /* Returns what makes llhttp stop. */
 static int reject(struct message *message, const char *error)
 {
@@ -102,10 +39,10 @@ static int store_field(struct message *message)
         return 0;
     if (!is_token(&message->name) || has_control(&message->value))
         return reject(message, "a header has a character that is not allowed");
-    struct fields *fields = message->has_head ? &message->trailers : &message->headers;
-    *ARENA_PUSH(&message->arena, fields->items, fields->count) =
-        (struct field){arena_strdup(&message->arena, message->name.bytes),
-                       text_trim(&message->arena, buffer_text(&message->value))};
+    struct fields *fields = message->has_head ? &message->head->trailers : &message->head->headers;
+    *ARENA_PUSH(message->arena, fields->items, fields->count) =
+        (struct field){arena_strdup(message->arena, message->name.bytes),
+                       text_trim(message->arena, buffer_text(&message->value))};
     buffer_drop(&message->name, message->name.size);
     buffer_drop(&message->value, message->value.size);
     message->named = false;
@@ -152,41 +89,50 @@ static int on_value(llhttp_t *parser, const char *at, size_t size)
 static int settle_framing(struct message *message)
 {
     const llhttp_t *parser = &message->parser;
-    const char *coding = fields_get(&message->headers, "Transfer-Encoding");
-    bool sized = fields_get(&message->headers, "Content-Length");
-    message->chunked = parser->flags & F_CHUNKED;
+    struct fields *headers = &message->head->headers;
+    const char *coding = fields_get(headers, "Transfer-Encoding");
+    bool sized = fields_get(headers, "Content-Length"), chunked = parser->flags & F_CHUNKED;
     if (coding && sized)
         return reject(message, "it has both Content-Length and Transfer-Encoding");
-    if (message->chunked != (coding != NULL) || sized != !!(parser->flags & F_CONTENT_LENGTH))
+    if (chunked != (coding != NULL) || sized != !!(parser->flags & F_CONTENT_LENGTH))
         return reject(message, "its length is unclear");
     if (coding && (strcasecmp(coding, "chunked") != 0 || parser->http_minor == 0 ||
-                   fields_count(&message->headers, "Transfer-Encoding") > 1))
+                   fields_count(headers, "Transfer-Encoding") > 1))
         return reject(message, "its transfer coding is not just chunked");
     if (coding)
-        message_set(message, "Transfer-Encoding", "chunked");
+        fields_set(message->arena, headers, "Transfer-Encoding", "chunked");
     if (sized)
-        message_set(message, "Content-Length",
-                    arena_printf(&message->arena, "%" PRIu64, parser->content_length));
+        fields_set(message->arena, headers, "Content-Length",
+                   arena_printf(message->arena, "%" PRIu64, parser->content_length));
+    message->head->has_body =
+        chunked || (sized ? parser->content_length > 0 : parser->type == HTTP_RESPONSE);
     return 0;
 }
 
 static int on_head_end(llhttp_t *parser)
 {
     struct message *message = parser->data;
+    struct head *head = message->head;
     if (parser->http_major != 1 || parser->http_minor > 1)
         return reject(message, "it is not HTTP/1.0 or HTTP/1.1");
     if (has_control(&message->line))
         return reject(message, "its first line has a control character");
     if (store_field(message) < 0 || settle_framing(message) < 0)
         return -1;
+    head->version = parser->http_minor ? HTTP_1_1 : HTTP_1_0;
+    char *line = arena_strdup(message->arena, buffer_text(&message->line));
+    if (parser->type == HTTP_REQUEST)
+        head->method = llhttp_method_name(parser->method), head->target = line;
+    else
+        head->status = parser->status_code, head->reason = line;
     message->has_head = true;
-    return message->hooks->head(message->exchange) ? message->bodiless : -1;
+    return message->hooks->head(message) ? message->bodiless : -1;
 }
 
 static int on_body(llhttp_t *parser, const char *at, size_t size)
 {
     struct message *message = parser->data;
-    return message->hooks->body(message->exchange, at, size) ? 0 : -1;
+    return message->hooks->body(message, at, size) ? 0 : -1;
 }
 
 static int on_end(llhttp_t *parser)
@@ -196,13 +142,12 @@ static int on_end(llhttp_t *parser)
         return -1;
     for (const char *const *name = LIST("Host", "Content-Length", "Transfer-Encoding"); *name;
          name++)
-        fields_remove(&message->trailers, *name);
+        fields_remove(&message->head->trailers, *name);
     message->complete = true;
-    return message->hooks->end(message->exchange) ? HPE_PAUSED : -1;
+    return message->hooks->end(message) ? HPE_PAUSED : -1;
 }
 
-void message_start(struct message *message, llhttp_type_t type, const struct message_hooks *hooks,
-                   struct exchange *exchange)
+void message_start(struct message *message, llhttp_type_t type)
 {
     static const llhttp_settings_t settings = {.on_url = on_line,
                                                .on_status = on_line,
@@ -212,9 +157,6 @@ void message_start(struct message *message, llhttp_type_t type, const struct mes
                                                .on_headers_complete = on_head_end,
                                                .on_body = on_body,
                                                .on_message_complete = on_end};
-    message_free(message);
-    message->hooks = hooks;
-    message->exchange = exchange;
     message->head_left = type == HTTP_REQUEST ? REQUEST_HEAD_MAX : RESPONSE_HEAD_MAX;
     message->trailers_left = REQUEST_HEAD_MAX;
     llhttp_init(&message->parser, type, &settings);
@@ -241,7 +183,6 @@ size_t message_read(struct message *message, const char *bytes, size_t size)
 
 void message_free(struct message *message)
 {
-    arena_free(&message->arena);
     buffer_free(&message->line);
     buffer_free(&message->name);
     buffer_free(&message->value);

@@ -4,13 +4,18 @@ static const char *const reasons[NOTICE_KINDS] = {
     [NOTICE_RULE] = "rule",           [NOTICE_HOST] = "host",
     [NOTICE_MALFORMED] = "malformed", [NOTICE_TOO_LARGE] = "too-large",
     [NOTICE_UPSTREAM] = "upstream",   [NOTICE_HANDSHAKE] = "handshake",
-    [NOTICE_LIMIT] = "limit"};
+    [NOTICE_LIMIT] = "limit",         [NOTICE_FOREIGN] = "credential",
+    [NOTICE_ANONYMOUS] = "anonymous", [NOTICE_NEW_KEY] = "new-key",
+    [NOTICE_RENEWAL] = "renewal"};
 
 /* `members` are names and values in turn. */
-static void emit(hutch *h, const char *type, const struct site *site, const char *const *members)
+static void emit(hutch *h, const char *type, const struct notice *notice,
+                 const char *const *members)
 {
     auto_buffer struct buffer fields = {0};
-    buffer_printf(&fields, "{\"host\":\"%s\",\"port\":%u", site->host, site->port);
+    buffer_add_text(&fields, "{\"host\":");
+    buffer_add_json(&fields, notice->host);
+    buffer_printf(&fields, ",\"port\":%u", notice->port);
     for (; *members; members += 2) {
         buffer_printf(&fields, ",\"%s\":", members[0]);
         buffer_add_json(&fields, members[1]);
@@ -19,14 +24,15 @@ static void emit(hutch *h, const char *type, const struct site *site, const char
     hutch_emit(h, type, fields.bytes);
 }
 
-static void count(hutch *h, struct refusals *refusals, const struct site *site,
-                  const struct notice *notice)
+static void count(hutch *h, struct refusals *refusals, const struct notice *notice)
 {
     auto_buffer struct buffer place = {0};
-    if (notice->kind == NOTICE_RULE)
-        buffer_printf(&place, "%s %s%s", notice->method, site->authority, notice->path);
-    else
-        buffer_printf(&place, "a request to %s", site->authority);
+    bool by_request = notice->kind == NOTICE_RULE || notice->kind == NOTICE_ANONYMOUS ||
+                      notice->kind == NOTICE_NEW_KEY;
+    buffer_printf(&place, "%s %s", by_request ? notice->method : "a request to", notice->host);
+    if (notice->port != HTTPS_PORT)
+        buffer_printf(&place, ":%u", notice->port);
+    buffer_add_text(&place, by_request ? notice->path : "");
     size_t i = 0;
     while (i < refusals->count && !(text_equal(refusals->shown[i].place, place.bytes) &&
                                     text_equal(refusals->shown[i].advice, notice->advice)))
@@ -40,25 +46,16 @@ static void count(hutch *h, struct refusals *refusals, const struct site *site,
     }
 }
 
-bool refusals_hear(hutch *h, struct refusals *refusals, const struct sites *sites,
-                   struct notice *notice)
+void refusals_hear_use(hutch *h, const struct notice *notice, const char *name)
 {
-    if (notice->kind >= NOTICE_KINDS || notice->site >= sites->count)
-        return false;
-    const struct site *site = &sites->items[notice->site];
-    if (notice->kind == NOTICE_USED) {
-        if (notice->secret >= site->secret_count)
-            return false;
-        emit(h, "secret", site, LIST("name", site->secrets[notice->secret]->name));
-        return true;
-    }
-    notice->method[sizeof notice->method - 1] = '\0';
-    notice->path[sizeof notice->path - 1] = '\0';
-    notice->advice[sizeof notice->advice - 1] = '\0';
-    emit(h, "http-refused", site,
+    emit(h, "secret", notice, LIST("name", name));
+}
+
+void refusals_hear(hutch *h, struct refusals *refusals, const struct notice *notice)
+{
+    emit(h, "http-refused", notice,
          LIST("method", notice->method, "path", notice->path, "reason", reasons[notice->kind]));
-    count(h, refusals, site, notice);
-    return true;
+    count(h, refusals, notice);
 }
 
 void refusals_report(hutch *h, const struct refusals *refusals)

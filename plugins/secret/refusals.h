@@ -3,7 +3,7 @@
 
 #include "helpers/sdk.h"
 #include "notice.h"
-#include "sites.h"
+#include "rules.h"
 
 enum { REFUSALS_SHOWN = 10 };
 
@@ -16,7 +16,6 @@ struct refusals {
     size_t count, others;
 };
 
-/* The notice is untrusted. Returns false if it makes no sense. */
-bool refusals_hear(hutch *h, struct refusals *refusals, const struct sites *sites,
-                   struct notice *notice);
+void refusals_hear_use(hutch *h, const struct notice *notice, const char *name);
+void refusals_hear(hutch *h, struct refusals *refusals, const struct notice *notice);
 void refusals_report(hutch *h, const struct refusals *refusals);

@@ -1,91 +1,158 @@
-/* Passes a response on, with placeholders where it held values. */
+#include "response.h"
+
 #include <string.h>
 
-#include "exchange.h"
+#include "swap.h"
+#include "tokens.h"
 
-enum { SWITCHING = 101, FIRST_FINAL = 200, NO_CONTENT = 204, NOT_MODIFIED = 304 };
+enum { SWITCHING = 101, FIRST_FINAL = 200, FIRST_UNSUCCESSFUL = 300, UNAUTHORISED = 401 };
+enum { INTERIM_MAX = 16 };
 
-static void scrub_output(struct exchange *exchange, size_t from)
+static void scrub_fields(struct stream *stream, struct fields *fields)
 {
-    struct buffer *out = &exchange->to_client;
-    if (out->size > from)
-        scrubber_apply(&exchange->scrubber, out->bytes + from, out->size - from);
+    /* A cookie is a credential too. */
+    if (stream->exchange->site->sealed)
+        fields_remove(fields, "Set-Cookie");
+    EACH_FIELD (field, fields) {
+        char *name = arena_strdup(&stream->arena, field->name);
+        scrubber_apply(&stream->scrubber, name, strlen(name));
+        scrubber_apply(&stream->scrubber, field->value, strlen(field->value));
+        field->name = name;
+    }
 }
 
-static bool on_head(struct exchange *exchange)
+static void pass_interim(struct stream *stream)
 {
-    struct message *response = &exchange->response;
-    unsigned status = response->parser.status_code;
-    if (status == SWITCHING && !exchange->wants_websocket)
-        return exchange_refuse(exchange, NOTICE_UPSTREAM, "the server switched protocols unasked");
-    exchange->is_websocket = status == SWITCHING;
-    exchange->answered = status == SWITCHING || status >= FIRST_FINAL;
-    response->bodiless = status < FIRST_FINAL || status == NO_CONTENT || status == NOT_MODIFIED ||
-                         exchange->request.parser.method == HTTP_HEAD;
-
-    size_t start = exchange->to_client.size;
-    buffer_printf(&exchange->to_client, "HTTP/1.%u %03u %s\r\n", response->parser.http_minor,
-                  status, buffer_text(&response->line));
-    fields_write(&response->headers, &exchange->to_client);
-    scrub_output(exchange, start);
-    return true;
+    if (stream->interim_count < INTERIM_MAX)
+        *ARENA_PUSH(&stream->arena, stream->interim, stream->interim_count) = stream->response;
+    stream->response = (struct head){0};
+    if (stream->interim_count == INTERIM_MAX)
+        stream_refuse(stream, NOTICE_UPSTREAM, "the server gives too many interim responses");
 }
 
-static void pass_body(struct exchange *exchange, const char *bytes, size_t size, bool last)
+void response_head(struct stream *stream)
 {
-    struct scrubber *scrubber = &exchange->scrubber;
+    struct head *response = &stream->response;
+    unsigned status = response->status;
+    if (response->reason)
+        scrubber_apply(&stream->scrubber, response->reason, strlen(response->reason));
+    scrub_fields(stream, &response->headers);
+    if (status == SWITCHING && !stream->upgrade) {
+        stream_refuse(stream, NOTICE_UPSTREAM, "the server switched protocols unasked");
+        return;
+    }
+    if (status < FIRST_FINAL && status != SWITCHING) {
+        pass_interim(stream);
+        return;
+    }
+    stream->catching = (stream->login || stream->exchanges) && status < FIRST_UNSUCCESSFUL;
+    if (stream->catching)
+        return;
+    tokens_give_up(stream);
+    /* gRPC's UNAUTHENTICATED is its 401. */
+    bool rejected =
+        status == UNAUTHORISED || text_equal(fields_get(&response->headers, "grpc-status"), "16");
+    if (stream->answered_here || (rejected && !swap_rejected(stream)))
+        return;
+    stream->tunnel = status == SWITCHING;
+    if (stream->tunnel)
+        stream->frames =
+            strcasecmp(stream->upgrade, "websocket") == 0 ? FRAMES_WEBSOCKET : FRAMES_SPDY;
+    else if (text_after(fields_get(&response->headers, "Content-Type"), "application/grpc") &&
+             !text_after(fields_get(&response->headers, "Content-Type"),
+                         "application/grpc-web-text"))
+        stream->frames = FRAMES_GRPC;
+    stream->down.ready = true;
+}
+
+static void pass_body(struct stream *stream, const char *bytes, size_t size, bool last)
+{
+    struct scrubber *scrubber = &stream->scrubber;
+    if (scrubber->count == 0) {
+        buffer_add(&stream->down.body, bytes, size);
+        return;
+    }
     scrubber_feed(scrubber, bytes, size, last);
-    message_write_body(&exchange->response, scrubber->bytes.bytes, scrubber->ready,
-                       &exchange->to_client);
+    buffer_add(&stream->down.body, scrubber->bytes.bytes, scrubber->ready);
 }
 
-static bool on_body(struct exchange *exchange, const char *bytes, size_t size)
+static uint64_t big_endian(const unsigned char *bytes, size_t width)
 {
-    pass_body(exchange, bytes, size, false);
-    return true;
-}
-
-static bool on_end(struct exchange *exchange)
-{
-    pass_body(exchange, "", 0, true);
-    size_t start = exchange->to_client.size;
-    message_write_end(&exchange->response, &exchange->to_client);
-    scrub_output(exchange, start);
-    return true;
-}
-
-const struct message_hooks response_hooks = {on_head, on_body, on_end};
-
-/* Whether these bytes are a whole frame head (RFC 6455, 5.2), and if so the payload's size. */
-static bool frame_size(const struct buffer *head, uint64_t *size)
-{
-    const unsigned char *bytes = (const unsigned char *)head->bytes;
-    if (head->size < 2)
-        return false;
-    unsigned brief = bytes[1] & 0x7fU;
-    size_t width = brief == 127 ? 8 : brief == 126 ? 2 : 0, mask = bytes[1] & 0x80U ? 4 : 0;
-    if (head->size < 2 + width + mask)
-        return false;
-    *size = width ? 0 : brief;
+    uint64_t number = 0;
     for (size_t i = 0; i < width; i++)
-        *size = *size << 8 | bytes[2 + i];
+        number = number << 8 | bytes[i];
+    return number;
+}
+
+/* Whether the bytes in `frame_head` are a whole one, and if so the payload's size. */
+static bool read_frame_head(struct stream *stream)
+{
+    const unsigned char *bytes = (const unsigned char *)stream->frame_head.bytes;
+    size_t start = 1, width = 4, mask = 0, size = stream->frame_head.size;
+    if (stream->frames == FRAMES_SPDY)
+        start = 5, width = 3;
+    if (stream->frames == FRAMES_WEBSOCKET) { /* RFC 6455, 5.2 */
+        unsigned brief = size < 2 ? 0 : bytes[1] & 0x7fU;
+        start = 2, width = brief == 127 ? 8 : brief == 126 ? 2 : 0;
+        mask = size >= 2 && bytes[1] & 0x80U ? 4 : 0;
+    }
+    if (size < start + width + mask)
+        return false;
+    stream->frame_left = width ? big_endian(bytes + start, width) : bytes[1] & 0x7fU;
     return true;
 }
 
-/* Frames are followed only to know where nothing more may be held back. */
-size_t response_frames(struct exchange *exchange, const char *bytes, size_t size)
+/* Frames are followed only to know where nothing more may be held back. Returns what it took. */
+static size_t pass_frame(struct stream *stream, const char *bytes, size_t size)
 {
-    if (exchange->frame_left == 0) {
-        buffer_add(&exchange->frame_head, bytes, 1);
-        if (frame_size(&exchange->frame_head, &exchange->frame_left)) {
-            buffer_add(&exchange->to_client, exchange->frame_head.bytes, exchange->frame_head.size);
-            buffer_drop(&exchange->frame_head, exchange->frame_head.size);
-        }
+    if (stream->frame_left == 0) {
+        buffer_add(&stream->frame_head, bytes, 1);
+        buffer_add(&stream->down.body, bytes, 1);
+        if (read_frame_head(stream))
+            buffer_drop(&stream->frame_head, stream->frame_head.size);
         return 1;
     }
-    size = size < exchange->frame_left ? size : (size_t)exchange->frame_left;
-    exchange->frame_left -= size;
-    scrubber_feed(&exchange->scrubber, bytes, size, exchange->frame_left == 0);
-    buffer_add(&exchange->to_client, exchange->scrubber.bytes.bytes, exchange->scrubber.ready);
+    size = size < stream->frame_left ? size : (size_t)stream->frame_left;
+    stream->frame_left -= size;
+    pass_body(stream, bytes, size, stream->frame_left == 0);
     return size;
+}
+
+void response_body(struct stream *stream, const char *bytes, size_t size)
+{
+    if (stream->answered_here)
+        return;
+    if (stream->catching) {
+        if (!stream_gather(stream, bytes, size, TOKEN_MESSAGE_MAX))
+            stream_refuse(stream, NOTICE_UPSTREAM, "the server's answer with tokens is too long");
+    } else if (stream->frames == FRAMES_NONE) {
+        pass_body(stream, bytes, size, false);
+    } else {
+        for (size_t taken = 0; taken < size;)
+            taken += pass_frame(stream, bytes + taken, size - taken);
+    }
+}
+
+void response_end(struct stream *stream)
+{
+    if (stream->answered_here)
+        return;
+    if (stream->catching) {
+        tokens_response(stream);
+        return;
+    }
+    pass_body(stream, "", 0, true);
+    scrub_fields(stream, &stream->response.trailers);
+    stream->down.ended = true;
+    if (text_equal(fields_get(&stream->response.trailers, "grpc-status"), "16"))
+        swap_rejected(stream);
+}
+
+void response_cut(struct stream *stream, uint32_t reason)
+{
+    tokens_give_up(stream);
+    if (stream->down.ended || stream->cut)
+        return;
+    stream->cut = true;
+    stream->cut_reason = reason;
 }

@@ -22,10 +22,12 @@ static bool is_plain(unsigned char byte)
 
 void scrubber_learn(struct scrubber *scrubber, const char *value, const char *placeholder)
 {
-    struct disguise disguise = {arena_strdup(&scrubber->arena, value),
-                                arena_strdup(&scrubber->arena, placeholder), strlen(value),
+    char *fitted = arena_strdup(&scrubber->arena, value);
+    for (size_t i = 0, length = strlen(placeholder); fitted[i]; i++)
+        fitted[i] = placeholder[i % length];
+    struct disguise disguise = {arena_strdup(&scrubber->arena, value), fitted, strlen(value),
                                 .plain = true};
-    while (value[disguise.lead] && value[disguise.lead] == placeholder[disguise.lead])
+    while (value[disguise.lead] && value[disguise.lead] == fitted[disguise.lead])
         disguise.lead++;
     disguise.lead += disguise.lead == 0;
     for (const char *at = value; *at; at++)

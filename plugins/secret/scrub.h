@@ -25,7 +25,8 @@ struct scrubber {
 /* Overwrites each `from` with `to`, which is as long. Returns whether there was one. */
 bool swap_text(char *bytes, size_t size, const char *from, const char *to);
 
-/* Both are copied. They are equally long, not empty, and free of control characters. */
+/* Both are copied. They are not empty, and free of control characters. The placeholder is cut or
+ * repeated to the value's length, so that scrubbing never changes the length of a message. */
 void scrubber_learn(struct scrubber *scrubber, const char *value, const char *placeholder);
 /* Scrubs bytes that are complete in themselves. */
 void scrubber_apply(const struct scrubber *scrubber, char *bytes, size_t size);

@@ -1,203 +1,238 @@
 /* Gives the sandbox placeholders, and hands the connections to their hosts to the service. */
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/mman.h>
+#include <poll.h>
+#include <sys/random.h>
 
 #include "authority.h"
 #include "copies.h"
-#include "helpers/channel.h"
-#include "placeholder.h"
+#include "described.h"
+#include "helpers/base64.h"
 #include "refusals.h"
 #include "service.h"
+#include "stream.h"
 #include "trust.h"
-#include "value.h"
 
-enum { STARTS_MAX = 10 };
+enum { STARTS_MAX = 10, LAST_REFRESH_MS = 15000 };
 
 struct state {
+    struct json *settings; /* for the service, but for what changes */
     struct sites sites;
-    struct certificates certificates;
-    const char *trust;
-    int channel; /* -1 while no service runs */
+    struct supply *supplies; /* one for each credential */
+    struct origin *origins;  /* of --secret and --allow-http */
+    size_t origin_count;
+    struct making {
+        struct arena arena;
+        const char *run;
+        struct authority authority;
+    } making;
+    struct link link;
     unsigned starts;
     struct refusals refusals;
 };
 
+static int32_t intercept(hutch *h, struct state *state, const char *host)
+{
+    struct origin origin;
+    origin_parse(hutch_arena(h), host, false, &origin);
+    for (size_t i = 0; i < state->origin_count; i++)
+        if (text_equal(state->origins[i].text, origin.text))
+            return 0;
+    *ARENA_PUSH(hutch_arena(h), state->origins, state->origin_count) = origin;
+    return hutch_intercept(h, origin.is_address ? hutch_format(h, "%s:%u", origin.host, origin.port)
+                                                : origin.authority);
+}
+
 static int32_t plan(hutch *h)
 {
-    struct state *state = h->data = arena_alloc(hutch_arena(h), sizeof *state);
+    struct arena *arena = hutch_arena(h);
+    struct state *state = h->data = arena_alloc(arena, sizeof *state);
     struct sites *sites = &state->sites;
-    state->channel = -1;
-    const char *error = sites_parse(hutch_arena(h), hutch_option(h, "secret"),
-                                    hutch_option(h, "allow-http"), sites);
-    if (error)
+    state->link.channel = -1;
+    state->settings = dotted_object(arena);
+    dotted_set_list(arena, state->settings, "allowed", hutch_option(h, "allow-http"));
+    const char *error = sites_add_secrets(arena, sites, hutch_option(h, "secret"));
+    if (error || (error = sites_add_rules(arena, sites, state->settings)))
         return hutch_fail(h, "%s", error);
-    if (sites->count == 0)
-        return 0;
-    for (size_t i = 0; i < sites->count; i++) {
-        const struct site *site = &sites->items[i];
-        int32_t result =
-            hutch_intercept(h, site->is_address ? hutch_format(h, "%s:%u", site->host, site->port)
-                                                : site->authority);
-        if (result < 0)
-            return result;
-    }
-    for (size_t i = 0; i < sites->secret_count; i++) {
-        int32_t result = value_plan(h, sites->secrets[i]->name);
-        if (result < 0)
-            return result;
-        hutch_setenv(h, sites->secrets[i]->name, "", HUTCH_FORCE);
-    }
-    copies_mask_env_files(h, sites);
-    trust_plan(h);
+    int32_t result = 0;
+    for (size_t i = 0; i < sites->count; i++)
+        for (const char *const *host = sites->credentials[i].hosts.items; *host && result == 0;
+             host++)
+            result = intercept(h, state, *host);
+    for (size_t i = 0; i < sites->allowed.count && result == 0; i++)
+        result = intercept(h, state, sites->allowed.items[i].host);
+    return result;
+}
+
+static int32_t make_authority(hutch *h, void *data)
+{
+    (void)h;
+    struct state *state = data;
+    struct making *making = &state->making;
+    /* Under --seal, the hosts are not all known in advance. */
+    authority_make(&making->arena, state->origins, state->sites.sealed ? 0 : state->origin_count,
+                   making->run, &making->authority);
     return 0;
 }
 
-static int32_t prepare_secrets(hutch *h, const struct sites *sites)
+static int32_t give_authority(hutch *h, void *data)
 {
-    const char *seed = placeholder_seed(h);
-    if (!seed)
-        return -ECANCELED;
-    for (size_t i = 0; i < sites->secret_count; i++) {
-        struct secret *secret = sites->secrets[i];
-        int32_t result = value_fetch(h, secret->name, &secret->value);
-        if (result < 0)
-            return result;
-        if (secret->value) {
-            secret->placeholder =
-                placeholder_make(hutch_arena(h), seed, secret->name, secret->value);
-            if (!secret->placeholder)
-                return hutch_fail(h, "--secret: OpenSSL cannot make a placeholder");
-        }
-        hutch_setenv(h, secret->name, secret->placeholder, HUTCH_FORCE);
-    }
-    copies_keep_out(h, sites);
+    struct state *state = data;
+    struct arena *arena = hutch_arena(h);
+    const struct authority *authority = &state->making.authority;
+    unsigned char key[WRAP_KEY_SIZE];
+    if (!authority->certificate || !authority->with_key ||
+        getrandom(key, sizeof key, 0) != sizeof key)
+        return hutch_fail(h, "OpenSSL cannot make a certificate for the intercepted hosts");
+    dotted_set(arena, state->settings, "wrap-key", base64_encode(arena, key, sizeof key));
+    dotted_set(arena, state->settings, "authority", authority->with_key);
+    dotted_set(arena, state->settings, "trust", trust_prepare(h, authority->certificate));
     return 0;
+}
+
+static int32_t plan_seal(hutch *h, struct state *state)
+{
+    struct arena *arena = hutch_arena(h);
+    dotted_put(arena, state->settings, "sealed", &(struct json){JSON_BOOLEAN, .text = "true"});
+    dotted_set_list(arena, state->settings, "anonymous", hutch_facts(h, "seal-anonymous"));
+    dotted_set_list(arena, state->settings, "exchanges", hutch_facts(h, "seal-exchanges"));
+    state->sites.sealed = true;
+    const char *error = sites_add_rules(arena, &(struct sites){0}, state->settings);
+    return error ? hutch_fail(h, "%s", error) : described_collect(h, &state->sites);
+}
+
+static int32_t planned(hutch *h)
+{
+    struct state *state = h->data;
+    struct arena *arena = hutch_arena(h);
+    const struct sites *sites = &state->sites;
+    int32_t result = hutch_enabled(h, "seal") ? plan_seal(h, state) : 0;
+    if (result < 0 || (!sites->sealed && state->origin_count == 0))
+        return result;
+    state->making.run = hutch_fact(h, "run");
+    result = hutch_work(h, make_authority, give_authority, state);
+    dotted_set(arena, state->settings, "contact", hutch_fact(h, "contact"));
+    dotted_set_list(arena, state->settings, "forbidden", hutch_facts(h, "forbidden"));
+    state->supplies = arena_alloc(arena, sites->count * sizeof *state->supplies);
+    for (size_t i = 0; i < sites->count && result == 0; i++) {
+        state->supplies[i] = (struct supply){&sites->credentials[i], &state->link};
+        result = described_plan(h, &state->supplies[i]);
+    }
+    copies_mask_env_files(h, sites);
+    trust_plan(h);
+    return result;
 }
 
 static int32_t prepare(hutch *h)
 {
     struct state *state = h->data;
-    if (state->sites.count == 0)
-        return 0;
-    int32_t result = state->sites.secret_count > 0 ? prepare_secrets(h, &state->sites) : 0;
-    if (result < 0)
-        return result;
-    if (!certificates_make(hutch_arena(h), &state->sites, hutch_fact(h, "run"),
-                           &state->certificates))
-        return hutch_fail(h, "OpenSSL cannot make certificates for the intercepted hosts");
-    state->trust = trust_prepare(h, state->certificates.authority);
-    return 0;
-}
-
-static void write_settings(hutch *h, const struct state *state, struct buffer *out)
-{
-    buffer_add_text(out, "{\"secret\":");
-    buffer_add_json_list(out, hutch_option(h, "secret"));
-    buffer_add_text(out, ",\"allow-http\":");
-    buffer_add_json_list(out, hutch_option(h, "allow-http"));
-    buffer_add_text(out, ",\"identity\":");
-    buffer_add_json(out, state->certificates.identity);
-    buffer_add_text(out, ",\"trust\":");
-    buffer_add_json(out, state->trust);
-    buffer_add_text(out, ",\"values\":{");
-    for (size_t i = 0; i < state->sites.secret_count; i++) {
-        const struct secret *secret = state->sites.secrets[i];
-        buffer_printf(out, "%s\"%s\":", i ? "," : "", secret->name);
-        buffer_add_json_list(out, LIST(secret->value, secret->placeholder));
-    }
-    buffer_add_text(out, "}}");
-}
-
-static int send_settings(hutch *h, const struct state *state, int channel)
-{
-    auto_buffer struct buffer settings = {0};
-    write_settings(h, state, &settings);
-    auto_close int file = memfd_create("settings", MFD_CLOEXEC);
-    int result = file < 0 ? -errno : file_write_all(file, settings.bytes, settings.size);
-    if (result == 0 && lseek(file, 0, SEEK_SET) < 0)
-        result = -errno;
-    return result < 0 ? result : channel_send(channel, "s", 1, &file, 1);
+    int32_t result = described_prepare(h, state->supplies, state->sites.count);
+    if (result == 0 && state->sites.count > 0)
+        copies_keep_out(h, &state->sites, state->supplies);
+    return result;
 }
 
 static void drop_service(hutch *h, struct state *state)
 {
-    hutch_watch_fd(h, state->channel, NULL, NULL);
-    close_fd(&state->channel);
-    hutch_say(h, HUTCH_WARNING, "the service for secrets ended, and its connections with it; %s",
-              state->starts < STARTS_MAX ? "the next connection starts it again"
-                                         : "restart hutch to reach its hosts again");
+    link_stop(h, &state->link);
+    for (size_t i = 0; i < state->sites.count; i++)
+        supply_forget(h, &state->supplies[i]);
 }
 
-/* Returns 0, -EAGAIN if no notice waits, or another error if the service is of no more use. */
+/* Returns as link_receive does. */
 static int hear_notice(hutch *h, struct state *state)
 {
+    auto_arena struct arena scratch = {0};
     struct notice notice;
-    ssize_t size = channel_receive(state->channel, &notice, sizeof notice, NULL, 0);
-    if (size < 0)
-        return (int)size;
-    return size == sizeof notice && refusals_hear(h, &state->refusals, &state->sites, &notice)
-               ? 0
-               : -EPROTO;
+    const char *text = NULL;
+    int result = link_receive(&state->link, &scratch, &notice, &text);
+    if (result < 0)
+        return result;
+    if (notice.kind >= NOTICE_RULE)
+        refusals_hear(h, &state->refusals, &notice);
+    else if (notice.credential >= state->sites.count)
+        return -EPROTO;
+    else if (notice.kind == NOTICE_USED)
+        refusals_hear_use(h, &notice, state->sites.credentials[notice.credential].name);
+    else if (!supply_ask(h, &state->supplies[notice.credential], &notice, text))
+        return -EPROTO;
+    return 0;
 }
 
 static int32_t on_channel(hutch *h, int32_t fd, void *data)
 {
     (void)fd;
-    int result = hear_notice(h, data);
-    if (result < 0 && result != -EAGAIN)
-        drop_service(h, data);
+    struct state *state = data;
+    int result = hear_notice(h, state);
+    if (result == 0 || result == -EAGAIN)
+        return 0;
+    drop_service(h, state);
+    hutch_say(h, HUTCH_WARNING, "the service for secrets ended, and its connections with it; %s",
+              state->starts < STARTS_MAX ? "the next connection starts it again"
+                                         : "restart hutch to reach its hosts again");
     return 0;
 }
 
-static int start_service(hutch *h, struct state *state)
+static void start_service(hutch *h, struct state *state)
 {
+    auto_arena struct arena scratch = {0};
+    auto_buffer struct buffer text = {0};
+    json_write(&text, state->settings, 0);
+    text.size--; /* the closing brace */
+    buffer_add_text(&text, ",\"credentials\":[");
+    for (size_t i = 0; i < state->sites.count; i++)
+        buffer_printf(&text, "%s%s", i ? "," : "",
+                      dotted_write(&scratch, state->sites.credentials[i].description));
+    buffer_add_text(&text, "],\"values\":[");
+    for (size_t i = 0; i < state->sites.count; i++)
+        buffer_printf(&text, "%s%s", i ? "," : "",
+                      dotted_write(&scratch, supply_view(&scratch, &state->supplies[i])));
+    buffer_add_text(&text, "]}");
     state->starts++;
-    auto_close int channel = hutch_service(h, "tls", NULL);
-    int result = channel < 0 ? channel : send_settings(h, state, channel);
-    /* A service that hangs must not hold up the supervisor. */
-    if (result == 0 && fcntl(channel, F_SETFL, O_NONBLOCK) < 0)
-        result = -errno;
-    if (result == 0)
-        result = hutch_watch_fd(h, channel, on_channel, state);
-    if (result == 0)
-        state->channel = take_fd(&channel);
-    return result;
+    int result = link_start(h, &state->link, text.bytes, on_channel, state);
+    if (result < 0)
+        hutch_say(h, HUTCH_WARNING, "start the service for secrets: %s", strerror(-result));
 }
 
 /* A connection that cannot be handed over is closed by the host. */
 static int32_t connection(hutch *h, const char *name, int32_t client, int32_t upstream)
 {
     struct state *state = h->data;
-    if (state->channel < 0 && state->starts < STARTS_MAX) {
-        int result = start_service(h, state);
-        if (result < 0)
-            hutch_say(h, HUTCH_WARNING, "start the service for secrets: %s", strerror(-result));
-    }
+    if (state->link.channel < 0 && state->starts < STARTS_MAX)
+        start_service(h, state);
     const int fds[] = {client, upstream};
     for (size_t i = 0; i < COUNT(fds); i++)
         setsockopt(fds[i], IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    for (uint32_t site = 0; state->channel >= 0 && site < state->sites.count; site++)
-        if (site_is(&state->sites.items[site], name))
-            channel_send(state->channel, &site, sizeof site, fds, COUNT(fds));
+    link_order(&state->link, (struct order){ORDER_CONNECTION}, name, fds);
     return 0;
+}
+
+/* A server that has a refresh token has spent it, and its answer is the only copy of the login. */
+static void await_refreshes(hutch *h, struct state *state)
+{
+    for (size_t i = 0; i < state->sites.count; i++)
+        state->supplies[i].closing = true;
+    struct pollfd channel = {state->link.channel, POLLIN, 0};
+    for (size_t i = 0; i < state->sites.count; i++)
+        while (state->supplies[i].stage == SUPPLY_GRANTED &&
+               poll(&channel, 1, LAST_REFRESH_MS) > 0 && hear_notice(h, state) == 0)
+            continue;
 }
 
 static int32_t finish(hutch *h)
 {
     struct state *state = h->data;
-    if (state->channel >= 0) {
+    if (state->link.channel >= 0) {
+        await_refreshes(h, state);
         /* The notices that wait can still be read, and no new one can be sent. */
-        shutdown(state->channel, SHUT_RDWR);
+        shutdown(state->link.channel, SHUT_RDWR);
         while (hear_notice(h, state) == 0)
             continue;
-        hutch_watch_fd(h, state->channel, NULL, NULL);
-        close_fd(&state->channel);
+        drop_service(h, state);
     }
     refusals_report(h, &state->refusals);
     return 0;
 }
 
-HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .connection = connection, .finish = finish,
-             .serve = service_run)
+HUTCH_PLUGIN(.plan = plan, .planned = planned, .prepare = prepare, .connection = connection,
+             .finish = finish, .serve = service_run)

@@ -1,155 +1,195 @@
 #include "sites.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
 
-#include "target.h"
-
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
-#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define DIGITS "0123456789"
-
-enum { HTTPS_PORT = 443, HOST_MAX = 253 };
+#include "helpers/cleanup.h"
 
 size_t variable_length(const char *text)
 {
-    return isdigit((unsigned char)*text) ? 0 : strspn(text, UPPER LOWER DIGITS "_");
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+    return isdigit((unsigned char)*text) ? 0 : strspn(text, letters);
 }
 
-static char *in_case(struct arena *arena, const char *text, int (*convert)(int))
+const char *credential_text(const struct credential *credential, const char *key)
 {
-    char *copy = arena_strdup(arena, text);
-    for (char *at = copy; *at; at++)
-        *at = (char)convert((unsigned char)*at);
-    return copy;
+    return dotted_text(credential->description, key);
 }
 
-static bool parse_authority(struct arena *arena, const char *text, struct site *site)
+static const char *add_rules(struct arena *arena, struct rules *rules, const struct json *list,
+                             bool wildcards)
 {
-    char *host = in_case(arena, text, tolower), *colon = strchr(host, ':');
-    uint64_t port = HTTPS_PORT;
-    if (colon) {
-        *colon = '\0';
-        if (!text_number(colon + 1, UINT16_MAX, &port) || port == 0)
-            return false;
+    for (const char *const *text = json_strings(arena, list); *text; text++) {
+        const char *error = rules_add(arena, rules, *text, wildcards);
+        if (error)
+            return arena_printf(arena, "'%s': %s", *text, error);
     }
-    if (text_ends(host, "."))
-        host[strlen(host) - 1] = '\0';
-    size_t length = strspn(host, LOWER DIGITS "-_.");
-    if (length == 0 || length > HOST_MAX || host[length] || host[0] == '.' ||
-        host[length - 1] == '.' || strstr(host, ".."))
-        return false;
-    *site = (struct site){
-        .host = host,
-        .authority = port == HTTPS_PORT ? host : arena_printf(arena, "%s:%u", host, (unsigned)port),
-        .port = (uint16_t)port,
-        .is_address = inet_pton(AF_INET, host, &(struct in_addr){0}) == 1};
-    return true;
+    return NULL;
+}
+
+static const char *read_description(struct arena *arena, struct credential *credential)
+{
+    const struct json *root = credential->description;
+    for (const char *const *host = json_strings(arena, json_get(root, "hosts")); *host; host++) {
+        const char *pattern = origin_pattern(arena, *host);
+        if (!pattern || text_equal(pattern, "*"))
+            return "\"hosts\" takes HOST, HOST:PORT, *.DOMAIN or a URL without a user";
+        strings_add(arena, &credential->hosts, pattern);
+    }
+    if (credential->hosts.count == 0)
+        return "it needs \"hosts\"";
+    const char *url = dotted_text(root, "token-url");
+    const char *errors[] = {
+        url ? rules_add(arena, &credential->token_url, arena_printf(arena, "* %s", url), true)
+            : NULL,
+        add_rules(arena, &credential->anonymous, json_get(root, "anonymous"), true),
+        add_rules(arena, &credential->refused, json_get(root, "refuse"), true),
+        add_rules(arena, &credential->exchanges, json_get(root, "exchanges"), true)};
+    for (size_t i = 0; i < COUNT(errors); i++)
+        if (errors[i])
+            return errors[i];
+    return NULL;
+}
+
+const char *sites_add_credential(struct arena *arena, struct sites *sites, struct json *description)
+{
+    struct credential credential = {.index = sites->count,
+                                    .name = dotted_text(description, "name"),
+                                    .description = description,
+                                    .anywhere = json_true(json_get(description, "anywhere")),
+                                    .signs = json_get(description, "key-id-placeholder")};
+    if (!credential.name)
+        return "a credential is a JSON object with a \"name\"";
+    const char *error = read_description(arena, &credential);
+    if (error)
+        return arena_printf(arena, "the credential \"%s\": %s", credential.name, error);
+    *ARENA_PUSH(arena, sites->credentials, sites->count) = credential;
+    return NULL;
+}
+
+/* Adds the hosts of each NAME=HOSTS with that name. The errors never quote the option, in which
+ * people put the value by mistake. */
+static const char *add_secret(struct arena *arena, struct sites *sites, const char *name,
+                              const char *const *secrets)
+{
+    struct strings hosts = {0};
+    for (; *secrets; secrets++) {
+        const char *rest = text_after(text_trim(arena, *secrets), name);
+        if (!rest || (*rest && !strchr(" =", *rest)))
+            continue;
+        struct strings named = text_split(arena, text_after(rest + strspn(rest, " "), "="), ", \t");
+        if (named.count == 0)
+            return "--secret takes a variable's name and its hosts, as in API_KEY=api.example.com";
+        for (size_t i = 0; i < named.count; i++) {
+            const char *host = named.items[i];
+            host += strncasecmp(host, "https://", 8) == 0 ? 8 : 0;
+            host = arena_copy(arena, host, strlen(host) - text_ends(host, "/"));
+            if (!strpbrk(host, ".:") || !origin_parse(arena, host, false, &(struct origin){0}))
+                return arena_printf(arena,
+                                    "--secret %s: after \"=\" come exact HTTPS hosts, such as "
+                                    "api.example.com or intranet:443; no value, wildcard or path",
+                                    name);
+            strings_add(arena, &hosts, host);
+        }
+    }
+    struct json *description = dotted_object(arena);
+    dotted_set(arena, description, "name", name);
+    dotted_set(arena, description, "variable", name);
+    dotted_set_list(arena, description, "hosts", hosts.items);
+    dotted_put(arena, description, "anywhere", &(struct json){JSON_BOOLEAN, .text = "true"});
+    return sites_add_credential(arena, sites, description);
+}
+
+const char *sites_add_secrets(struct arena *arena, struct sites *sites, const char *const *secrets)
+{
+    struct strings names = {0};
+    for (const char *const *secret = secrets; *secret; secret++) {
+        const char *text = text_trim(arena, *secret);
+        size_t length = variable_length(text);
+        if (length == 0 || !text[length] || !strchr(" =", text[length]))
+            return "--secret takes a variable's name and its hosts, as in API_KEY=api.example.com";
+        const char *name = arena_copy(arena, text, length);
+        const char *error =
+            list_has(names.items, name) ? NULL : add_secret(arena, sites, name, secrets);
+        if (error)
+            return error;
+        strings_add(arena, &names, name);
+    }
+    return NULL;
+}
+
+const char *sites_add_rules(struct arena *arena, struct sites *sites, const struct json *settings)
+{
+    sites->sealed = json_true(json_get(settings, "sealed"));
+    sites->contact = dotted_text(settings, "contact");
+    const char *const *forbidden = json_strings(arena, json_get(settings, "forbidden"));
+    sites->rules_forbidden = list_has(forbidden, "allow-http");
+    sites->hosts_forbidden = list_has(forbidden, "allow-host");
+    const char *error = add_rules(arena, &sites->allowed, json_get(settings, "allowed"), false);
+    if (error ||
+        (error = add_rules(arena, &sites->enforced, json_get(settings, "enforced"), false)))
+        return arena_printf(arena, "--allow-http %s", error);
+    error = add_rules(arena, &sites->anonymous, json_get(settings, "anonymous"), true);
+    if (error ||
+        (error = add_rules(arena, &sites->exchanges, json_get(settings, "exchanges"), true)))
+        return arena_printf(arena, "--seal: the rule %s", error);
+    return NULL;
+}
+
+static bool is_bound(const struct credential *credential, const struct origin *origin)
+{
+    for (size_t i = 0; i < credential->hosts.count; i++)
+        if (origin_matches(credential->hosts.items[i], origin))
+            return true;
+    return false;
+}
+
+/* In a description, "*" stands for the credential's own hosts. */
+static void select_rules(struct arena *arena, const struct rules *from, bool bound,
+                         const struct origin *origin, struct rules *into)
+{
+    for (size_t i = 0; i < from->count; i++)
+        if (bound || !text_equal(from->items[i].host, "*"))
+            rules_select(arena, &(struct rules){&from->items[i], 1}, origin, into);
+}
+
+struct site site_at(struct arena *arena, const struct sites *sites, const struct origin *origin)
+{
+    struct site site = {.origin = *origin, .sealed = sites->sealed};
+    bool described = false;
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct credential *credential = &sites->credentials[i];
+        bool bound = is_bound(credential, origin);
+        described |= bound && !credential->anywhere;
+        if (bound)
+            *ARENA_PUSH(arena, site.credentials, site.count) = credential;
+        if (credential->token_url.count &&
+            origin_matches(credential->token_url.items->host, origin))
+            *ARENA_PUSH(arena, site.logins, site.login_count) = credential;
+        select_rules(arena, &credential->anonymous, bound, origin, &site.anonymous);
+        select_rules(arena, &credential->refused, bound, origin, &site.refused);
+        select_rules(arena, &credential->exchanges, bound, origin, &site.exchanges);
+    }
+    rules_select(arena, &sites->allowed, origin, &site.allowed);
+    rules_select(arena, &sites->enforced, origin, &site.enforced);
+    const char *advice =
+        arena_printf(arena, "your organisation's policy decides on %s; ask %s", origin->authority,
+                     sites->contact ? sites->contact : "its administrator");
+    site.policy_advice = sites->rules_forbidden || site.enforced.count > 0 ? advice : NULL;
+    site.host_advice = sites->hosts_forbidden
+                           ? advice
+                           : arena_printf(arena, "name it with --allow-host %s", origin->authority);
+    if (!described) {
+        rules_select(arena, &sites->anonymous, origin, &site.anonymous);
+        rules_select(arena, &sites->exchanges, origin, &site.exchanges);
+    }
+    return site;
 }
 
 bool site_is(const struct site *site, const char *authority)
 {
     auto_arena struct arena scratch = {0};
-    struct site named;
-    return parse_authority(&scratch, authority, &named) &&
-           text_equal(named.authority, site->authority);
-}
-
-/* NULL if the text names no host. The result moves when another site is added. */
-static struct site *site_for(struct arena *arena, struct sites *sites, const char *authority)
-{
-    struct site named;
-    if (!parse_authority(arena, authority, &named))
-        return NULL;
-    for (size_t i = 0; i < sites->count; i++)
-        if (text_equal(sites->items[i].authority, named.authority))
-            return &sites->items[i];
-    struct site *site = ARENA_PUSH(arena, sites->items, sites->count);
-    *site = named;
-    return site;
-}
-
-static struct secret *secret_for(struct arena *arena, struct sites *sites, const char *name)
-{
-    for (size_t i = 0; i < sites->secret_count; i++)
-        if (text_equal(sites->secrets[i]->name, name))
-            return sites->secrets[i];
-    struct secret *secret = arena_alloc(arena, sizeof *secret);
-    secret->name = name;
-    return *ARENA_PUSH(arena, sites->secrets, sites->secret_count) = secret;
-}
-
-static void bind_secret(struct arena *arena, struct site *site, struct secret *secret)
-{
-    for (size_t i = 0; i < site->secret_count; i++)
-        if (site->secrets[i] == secret)
-            return;
-    *ARENA_PUSH(arena, site->secrets, site->secret_count) = secret;
-}
-
-static const char *without_scheme(const char *text)
-{
-    return strncasecmp(text, "https://", 8) == 0 ? text + 8 : text;
-}
-
-/* The errors never quote the option, in which people put the value by mistake. */
-static const char *add_secret(struct arena *arena, struct sites *sites, const char *text)
-{
-    size_t length = variable_length(text);
-    const char *rest = text_after(text + length + strspn(text + length, " "), "=");
-    struct strings hosts = text_split(arena, rest, ", \t");
-    if (length == 0 || hosts.count == 0)
-        return "--secret takes a variable's name and its hosts, as in API_KEY=api.example.com";
-    struct secret *secret = secret_for(arena, sites, arena_copy(arena, text, length));
-    for (size_t i = 0; i < hosts.count; i++) {
-        const char *host = without_scheme(hosts.items[i]);
-        host = arena_copy(arena, host, strlen(host) - text_ends(host, "/"));
-        struct site *site = strpbrk(host, ".:") ? site_for(arena, sites, host) : NULL;
-        if (!site)
-            return arena_printf(arena,
-                                "--secret %s: after \"=\" come exact HTTPS hosts, such as "
-                                "api.example.com or intranet:443; no value, wildcard or path",
-                                secret->name);
-        bind_secret(arena, site, secret);
-    }
-    return NULL;
-}
-
-static const char *add_rule(struct arena *arena, struct sites *sites, const char *text)
-{
-    const char *space = strrchr(text, ' ');
-    const char *place = without_scheme(space ? space + 1 : ""), *path = strchr(place, '/');
-    if (!space || !path)
-        return "write it as 'METHOD HOST/PATH-GLOB', such as 'GET api.example.com/**'";
-    const char *methods = in_case(arena, arena_copy(arena, text, (size_t)(space - text)), toupper);
-    struct rule rule = {text_split(arena, methods, ", "), target_normalise(arena, path)};
-    if (rule.methods.count == 0 || methods[strspn(methods, UPPER "-*, ")])
-        return "a method is a word such as GET, a list such as GET,HEAD, or *";
-    if (strpbrk(path, "?#"))
-        return "a rule is judged on the path alone; leave out the query";
-    if (!rule.pattern)
-        return "the path has a broken escape or a disguised \"..\"";
-    struct site *site = site_for(arena, sites, arena_copy(arena, place, (size_t)(path - place)));
-    if (!site)
-        return "the host is one exact HTTPS host, as HOST or HOST:PORT";
-    *ARENA_PUSH(arena, site->rules, site->rule_count) = rule;
-    return NULL;
-}
-
-const char *sites_parse(struct arena *arena, const char *const *secrets, const char *const *rules,
-                        struct sites *sites)
-{
-    for (; *secrets; secrets++) {
-        const char *error = add_secret(arena, sites, text_trim(arena, *secrets));
-        if (error)
-            return error;
-    }
-    for (; *rules; rules++) {
-        struct strings words = text_split(arena, *rules, " \t\r\n");
-        const char *error = add_rule(arena, sites, text_join(arena, words.items, " "));
-        if (error)
-            return arena_printf(arena, "--allow-http '%s': %s", *rules, error);
-    }
-    return NULL;
+    struct origin named;
+    return origin_parse(&scratch, authority, site->origin.plain, &named) &&
+           text_equal(named.authority, site->origin.authority);
 }

@@ -1,43 +1,56 @@
-/* The hosts that are intercepted, with their secrets and rules, as the options give them. */
+/* The credentials and rules of a run, and those of them that bear on one host. */
 #pragma once
 
-#include <stdint.h>
+#include "common/dotted.h"
+#include "rules.h"
 
-#include "helpers/text.h"
-
-/* A placeholder is as long as its value, so a swap never changes the length of a message. */
-struct secret {
+struct credential {
+    size_t index;
     const char *name;
-    const char *value, *placeholder; /* NULL while there is no value */
-};
-
-struct rule {
-    struct strings methods;
-    const char *pattern;
-};
-
-struct site {
-    const char *host;      /* a lower-case name, or an IPv4 address */
-    const char *authority; /* the host, with ":PORT" unless that is 443 */
-    uint16_t port;
-    bool is_address;
-    struct secret **secrets;
-    size_t secret_count;
-    struct rule *rules; /* with none, every request is allowed */
-    size_t rule_count;
+    struct json *description; /* as docs/seal.md gives it */
+    struct strings hosts;     /* as origin_pattern gives them */
+    struct rules anonymous, refused, exchanges;
+    struct rules token_url; /* one rule or none */
+    bool anywhere;          /* of --secret: it goes into any header */
+    bool signs;             /* with SigV4 */
 };
 
 struct sites {
-    struct site *items;
+    bool sealed;
+    const char *contact;                   /* in the organisation, or NULL */
+    bool rules_forbidden, hosts_forbidden; /* --allow-http, --allow-host */
+    struct credential *credentials;
     size_t count;
-    struct secret **secrets;
-    size_t secret_count;
+    struct rules allowed, enforced;    /* --allow-http, and the organisation's part of it */
+    struct rules anonymous, exchanges; /* for hosts that no plugin has a credential for */
 };
 
-/* Reads the values of --secret and --allow-http. Returns NULL, or what is wrong with one. */
-const char *sites_parse(struct arena *arena, const char *const *secrets, const char *const *rules,
-                        struct sites *sites);
+struct site {
+    struct origin origin;
+    bool sealed;
+    /* Where the organisation's policy rules an option out, these are said in place of its name. */
+    const char *policy_advice, *host_advice;
+    const struct credential **credentials;
+    size_t count;
+    const struct credential **logins; /* those that are refreshed here */
+    size_t login_count;
+    struct rules allowed, enforced; /* with none, no rule limits a request */
+    struct rules anonymous, refused, exchanges;
+};
+
+/* Each of these three returns NULL, or what is wrong. */
+const char *sites_add_credential(struct arena *arena, struct sites *sites,
+                                 struct json *description);
+/* The values of --secret. */
+const char *sites_add_secrets(struct arena *arena, struct sites *sites, const char *const *secrets);
+/* An object with the other members of `struct sites`, and lists of rules as text. */
+const char *sites_add_rules(struct arena *arena, struct sites *sites, const struct json *settings);
+
+struct site site_at(struct arena *arena, const struct sites *sites, const struct origin *origin);
 /* Whether the text is HOST or HOST:PORT for this site, in any spelling. */
 bool site_is(const struct site *site, const char *authority);
+
+/* A string of the description, or NULL. */
+const char *credential_text(const struct credential *credential, const char *key);
 /* The length of the variable name that starts the text. */
 size_t variable_length(const char *text);

@@ -69,16 +69,49 @@ char *target_normalise(struct arena *arena, const char *path)
     return folder && clean[1] ? arena_printf(arena, "%s/", clean) : clean;
 }
 
-bool target_allowed(const struct site *site, const char *method, const char *path)
+bool target_matches(const char *pattern, const char *path)
 {
     auto_arena struct arena scratch = {0};
-    for (size_t i = 0; i < site->rule_count; i++) {
-        const struct rule *rule = &site->rules[i];
-        /* Servers differ on whether %2F divides names, so the rule must hold either way. */
-        if ((list_has(rule->methods.items, method) || list_has(rule->methods.items, "*")) &&
-            glob_match(rule->pattern, path) &&
-            glob_match(loosest_reading(&scratch, rule->pattern), loosest_reading(&scratch, path)))
-            return true;
+    /* Servers differ on whether %2F divides names, so the pattern must hold either way. */
+    return glob_match(pattern, path) &&
+           glob_match(loosest_reading(&scratch, pattern), loosest_reading(&scratch, path));
+}
+
+bool target_may_match(const char *pattern, const char *path)
+{
+    auto_arena struct arena scratch = {0};
+    char *loosest = loosest_reading(&scratch, path);
+    loosest[strcspn(loosest, ";?#")] = '\0';
+    return glob_match(text_in_case(&scratch, loosest_reading(&scratch, pattern), tolower),
+                      text_in_case(&scratch, path_clean(&scratch, loosest), tolower));
+}
+
+char *target_decode(struct arena *arena, const char *text, size_t size)
+{
+    char *decoded = arena_copy(arena, text, size), *end = decoded;
+    for (const char *at = decoded; *at; end++) {
+        int byte = escaped_byte(at);
+        *end = (char)(byte > 0 ? byte : *at == '+' ? ' ' : *at);
+        at += byte > 0 ? 3 : 1;
     }
-    return false;
+    *end = '\0';
+    return decoded;
+}
+
+char *target_encode(struct arena *arena, const char *text, const char *kept)
+{
+    auto_buffer struct buffer out = {0};
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        bool plain = *at < 0x80 && (isalnum(*at) || strchr("-._~", *at) || strchr(kept, *at));
+        buffer_printf(&out, plain ? "%c" : "%%%02X", *at);
+    }
+    return arena_strdup(arena, buffer_text(&out));
+}
+
+char *text_in_case(struct arena *arena, const char *text, int (*convert)(int))
+{
+    char *copy = arena_strdup(arena, text);
+    for (char *at = copy; *at; at++)
+        *at = (char)convert((unsigned char)*at);
+    return copy;
 }

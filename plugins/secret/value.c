@@ -83,7 +83,13 @@ static const char *flaw(const char *value)
     return strlen(value) > VALUE_MAX ? "is longer than 16 KiB" : NULL;
 }
 
-int32_t value_fetch(hutch *h, const char *name, const char **value)
+bool value_is_likely(hutch *h, const char *name)
+{
+    return hutch_getenv(name) || source(h, "env", name) || source(h, "secret-file", name) ||
+           source(h, "secret-command", name);
+}
+
+int32_t value_fetch(hutch *h, const char *name, bool required, const char **value)
 {
     const char *file = source(h, "secret-file", name), *command = source(h, "secret-command", name);
     const char *text = file || command ? NULL : hutch_get_secret(h, name);
@@ -92,6 +98,8 @@ int32_t value_fetch(hutch *h, const char *name, const char **value)
                                : 0;
     if (result < 0)
         return result;
+    if (!required && (!text || !*text))
+        return 0;
     if (!text)
         return hutch_missing(h, "secret",
                              "%s has no value; export it, or give it by --env-from-file, "
@@ -103,7 +111,8 @@ int32_t value_fetch(hutch *h, const char *name, const char **value)
         return 0;
     }
     if (flaw(text))
-        return hutch_fail(h, "--secret: the value of %s %s", name, flaw(text));
+        return hutch_fail(h, "--%s: the value of %s %s", required ? "secret" : "seal", name,
+                          flaw(text));
     *value = text;
     return 0;
 }

@@ -206,7 +206,7 @@ def test_a_client_that_distrusts_the_authority_is_explained(box, internet, api):
     session = box.session(*SECRET)
     assert session.run(f"{CURL} --cacert {stranger} --capath /tmp").returncode == 60
     assert session.run(CURL).out == "welcome"
-    assert "must speak HTTP/1.1 over TLS and trust" in session.end().stderr
+    assert "must speak HTTP over TLS and trust" in session.end().stderr
 
 
 @pytest.mark.parametrize("path", ["~/keys/api", "~/project/api.key"])

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "exchange.h"
-#include "graphql.h"
+#include "http_bench.h"
+#include "reading.h"
 #include "target.h"
 #include "unit.h"
 
@@ -11,46 +11,28 @@
 #define RULED "Host: ruled.test\r\n"
 #define GET "GET / HTTP/1.1\r\n" OPEN "\r\n"
 
-struct bench {
-    struct arena arena;
-    struct sites sites;
-    struct exchange exchange;
-    struct notice last;
-};
-
 #define auto_bench __attribute__((cleanup(bench_free)))
-
-static void hear(void *context, struct notice *notice)
-{
-    ((struct bench *)context)->last = *notice;
-}
 
 static void bench_start(struct bench *bench, bool ruled)
 {
-    assert_null(sites_parse(&bench->arena, LIST("KEY=open.test,ruled.test"),
-                            LIST("get ruled.test/docs/**", "POST ruled.test/*/issues",
-                                 "GRAPHQL ruled.test/graphql", "PUT ruled.test/a%2fb"),
-                            &bench->sites));
-    *bench->sites.secrets[0] = (struct secret){"KEY", VALUE, STANDIN};
-    bench->exchange =
-        (struct exchange){.site = &bench->sites.items[ruled], .notify = hear, .context = bench};
-    exchange_start(&bench->exchange);
-}
-
-static void bench_free(struct bench *bench)
-{
-    exchange_free(&bench->exchange);
-    arena_free(&bench->arena);
+    bench_add(bench,
+              "{\"name\":\"KEY\",\"anywhere\":true,\"placeholder\":\"" STANDIN "\","
+              "\"hosts\":[\"open.test\",\"ruled.test\"]}",
+              VALUE);
+    bench_open(bench,
+               "{\"allowed\":[\"get ruled.test/docs/**\",\"POST ruled.test/*/issues\","
+               "\"GRAPHQL ruled.test/graphql\",\"PUT ruled.test/a%2fb\"]}",
+               ruled ? "ruled.test" : "open.test", false, false);
 }
 
 static size_t ask(struct bench *bench, const char *text)
 {
-    return exchange_from_client(&bench->exchange, text, strlen(text));
+    return bench_give(bench, bench->legs.client, text, strlen(text));
 }
 
 static void answer(struct bench *bench, const char *text)
 {
-    exchange_from_server(&bench->exchange, text, strlen(text));
+    bench_give(bench, bench->legs.server, text, strlen(text));
 }
 
 static void expect(struct buffer *out, const char *text)
@@ -65,7 +47,7 @@ TEST(values_go_into_headers_alone)
     bench_start(&bench, false);
     ask(&bench, "POST /?" STANDIN " HTTP/1.1\r\n" OPEN "Key:  a" STANDIN "b \r\nEmpty:\r\n"
                 "content-length: 014\r\nAccept-Encoding: gzip\r\n\r\n" STANDIN);
-    expect(&bench.exchange.to_server,
+    expect(&bench.legs.server->out,
            "POST /?" STANDIN " HTTP/1.1\r\n" OPEN "Key: a" VALUE "b\r\nEmpty: \r\n"
            "Content-Length: 14\r\nAccept-Encoding: identity\r\n\r\n" STANDIN);
 }
@@ -100,8 +82,8 @@ TEST(unclear_requests_never_reach_the_server)
         auto_bench struct bench bench = {0};
         bench_start(&bench, true);
         ask(&bench, arena_printf(&bench.arena, "%s\r\n\r\n", cases[i].request));
-        const char *status = text_after(buffer_text(&bench.exchange.to_client), "HTTP/1.1 ");
-        if (!text_after(status, cases[i].status) || bench.exchange.to_server.size > 0)
+        const char *status = text_after(buffer_text(&bench.legs.client->out), "HTTP/1.1 ");
+        if (!text_after(status, cases[i].status) || bench.legs.server->out.size > 0)
             fail_msg("%s gave %s", cases[i].request, status);
     }
 }
@@ -111,7 +93,7 @@ TEST(the_path_that_was_judged_is_sent)
     auto_bench struct bench bench = {0};
     bench_start(&bench, true);
     ask(&bench, "PUT //x/../%61%2fb?q=/../ HTTP/1.1\r\n" RULED "Upgrade: h2c\r\n\r\n");
-    expect(&bench.exchange.to_server, "PUT /a%2Fb?q=/../ HTTP/1.1\r\n" RULED "\r\n");
+    expect(&bench.legs.server->out, "PUT /a%2Fb?q=/../ HTTP/1.1\r\n" RULED "\r\n");
 }
 
 TEST(a_suggested_rule_stays_within_its_quotes)
@@ -130,7 +112,7 @@ TEST(a_request_head_has_64_kib)
         int filler = REQUEST_HEAD_MAX - (int)strlen(GET "A: \r\n") + over;
         ask(&bench,
             arena_printf(&bench.arena, "GET / HTTP/1.1\r\n" OPEN "A: %0*d\r\n\r\n", filler, 0));
-        assert_int_equal(bench.exchange.to_server.size, over ? 0 : REQUEST_HEAD_MAX);
+        assert_int_equal(bench.legs.server->out.size, over ? 0 : REQUEST_HEAD_MAX);
         assert_int_equal(bench.last.kind == NOTICE_TOO_LARGE, over);
     }
 }
@@ -148,13 +130,13 @@ TEST(responses_without_a_body_keep_the_connection_in_step)
     for (size_t i = 0; i < sizeof turns / sizeof *turns; i++) {
         assert_int_equal(ask(&bench, arena_printf(&bench.arena, "%s" GET, turns[i][0])),
                          strlen(turns[i][0]));
-        expect(&bench.exchange.to_server, turns[i][0]);
+        expect(&bench.legs.server->out, turns[i][0]);
         answer(&bench, turns[i][1]);
-        expect(&bench.exchange.to_client, turns[i][1]);
+        expect(&bench.legs.client->out, turns[i][1]);
     }
     answer(&bench, "HTTP/1.1 200 Unasked\r\n\r\n");
-    expect(&bench.exchange.to_client, "");
-    assert_true(bench.exchange.ended);
+    expect(&bench.legs.client->out, "");
+    assert_true(bench.legs.client->ended);
 }
 
 TEST(a_response_that_is_cut_shows_no_part_of_a_value)
@@ -163,8 +145,9 @@ TEST(a_response_that_is_cut_shows_no_part_of_a_value)
     bench_start(&bench, false);
     ask(&bench, GET);
     answer(&bench, "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nkey: tok_realval");
-    exchange_server_closed(&bench.exchange);
-    expect(&bench.exchange.to_client, "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nkey: ");
+    bench.legs.server->closed(bench.legs.server);
+    exchange_settle(&bench.exchange, &bench.legs);
+    expect(&bench.legs.client->out, "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nkey: ");
 }
 
 TEST(what_is_held_back_does_not_tell_a_good_guess_from_a_bad_one)
@@ -237,7 +220,7 @@ static bool is_query(const char *json)
 {
     auto_buffer struct buffer body = {0}, out = {0};
     buffer_add_text(&body, json);
-    return graphql_rewrite_query(&body, &out);
+    return reading_graphql_query(&body, &out);
 }
 
 TEST(only_plain_graphql_queries_pass)
@@ -249,6 +232,112 @@ TEST(only_plain_graphql_queries_pass)
              "{\"query\":\"{a}\",\"id\":\"stored\"}", "[{\"query\":\"{a}\"}]", "query={a}", "");
          *json; json++)
         assert_false(is_query(*json));
+}
+
+static bool is_download(const char *json)
+{
+    auto_buffer struct buffer body = {0}, out = {0};
+    buffer_add_text(&body, json);
+    return reading_lfs_download(&body, &out);
+}
+
+TEST(only_lfs_downloads_pass)
+{
+    assert_true(is_download("{\"operation\":\"download\",\"objects\":[{\"oid\":\"a\"}]}"));
+    for (const char *const *json =
+             LIST("{\"operation\":\"upload\"}", "{\"operation\":\"download\\u0000\"}",
+                  "{\"operation\":\"download\",\"Operation\":\"upload\"}", "{}", "");
+         *json; json++)
+        assert_false(is_download(*json));
+}
+
+TEST(an_enforced_rule_cannot_be_widened)
+{
+    for (int covered = 0; covered <= 1; covered++) {
+        auto_bench struct bench bench = {0};
+        bench_open(&bench,
+                   "{\"allowed\":[\"* a.test/**\"],\"enforced\":[\"GET a.test/**\"],"
+                   "\"contact\":\"the desk\"}",
+                   "a.test", false, false);
+        ask(&bench, arena_printf(&bench.arena, "%s / HTTP/1.1\r\nHost: a.test\r\n\r\n",
+                                 covered ? "GET" : "DELETE"));
+        assert_int_equal(bench.legs.server->out.size > 0, covered);
+        assert_int_equal(text_ends(bench.last.advice, "ask the desk"), !covered);
+    }
+}
+
+/* A request of HTTP/2 on stream 1, with literal fields: GET / at open.test, with the placeholder.
+ */
+#define PREFACE "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
+#define FIELDS "\x82\x87\x84\x01\x09open.test\0\3key\x0e" STANDIN
+
+static void send_frame(struct bench *bench, struct leg *leg, const char head[static 2],
+                       unsigned stream, const char *payload, size_t size)
+{
+    auto_buffer struct buffer frame = {0};
+    buffer_add(
+        &frame,
+        (char[]){0, 0, (char)size, head[0], head[1], 0, 0, (char)(stream >> 8), (char)stream}, 9);
+    buffer_add(&frame, payload, size);
+    bench_give(bench, leg, frame.bytes, frame.size);
+}
+
+static void start_mixed(struct bench *bench, bool client_speaks_2)
+{
+    bench_add(bench,
+              "{\"name\":\"KEY\",\"anywhere\":true,\"placeholder\":\"" STANDIN
+              "\",\"hosts\":[\"open.test\"]}",
+              VALUE);
+    bench_open(bench, "{}", "open.test", client_speaks_2, !client_speaks_2);
+    if (client_speaks_2)
+        bench_give(bench, bench->legs.client, PREFACE, sizeof PREFACE - 1);
+}
+
+TEST(a_client_of_http_2_reaches_a_server_of_http_1)
+{
+    auto_bench struct bench bench = {0};
+    start_mixed(&bench, true);
+    send_frame(&bench, bench.legs.client, "\1\5", 1, FIELDS, sizeof FIELDS - 1);
+    expect(&bench.legs.server->out, "GET / HTTP/1.1\r\nhost: open.test\r\nkey: " VALUE
+                                    "\r\nAccept-Encoding: identity\r\n\r\n");
+    answer(&bench,
+           "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\ne\r\n" VALUE "\r\n0\r\n\r\n");
+    const struct buffer *out = &bench.legs.client->out;
+    assert_non_null(memmem(out->bytes, out->size, STANDIN, strlen(STANDIN)));
+    assert_true(TAILQ_EMPTY(&bench.exchange.streams));
+}
+
+TEST(a_client_of_http_1_reaches_a_server_of_http_2)
+{
+    auto_bench struct bench bench = {0};
+    start_mixed(&bench, false);
+    ask(&bench, GET);
+    send_frame(&bench, bench.legs.server, "\4", 0, "", 0);
+    send_frame(&bench, bench.legs.server, "\1\4", 1, "\x88", 1);
+    send_frame(&bench, bench.legs.server, "\0\1", 1, VALUE, strlen(VALUE));
+    expect(&bench.legs.client->out,
+           "HTTP/1.1 200 \r\nTransfer-Encoding: chunked\r\n\r\ne\r\n" STANDIN "\r\n0\r\n\r\n");
+}
+
+TEST(streams_and_resets_are_bounded)
+{
+    auto_bench struct bench open = {0}, reset = {0};
+    for (struct bench *const *bench = (struct bench *[]){&open, &reset, NULL}; *bench; bench++) {
+        bench_open(*bench, "{}", "open.test", true, true);
+        bench_give(*bench, (*bench)->legs.client, PREFACE, sizeof PREFACE - 1);
+    }
+    unsigned count = 0;
+    for (; count < 5000 && !reset.legs.client->ended; count++) {
+        send_frame(&open, open.legs.client, "\1\5", 2 * count + 1, FIELDS, sizeof FIELDS - 1);
+        send_frame(&reset, reset.legs.client, "\1\5", 2 * count + 1, FIELDS, sizeof FIELDS - 1);
+        send_frame(&reset, reset.legs.client, "\3", 2 * count + 1, "\0\0\0\x08", 4);
+    }
+    assert_in_range(count, 900, 1001);
+    size_t streams = 0;
+    const struct stream *stream = NULL;
+    EACH_STREAM (stream, &open.exchange)
+        streams++;
+    assert_int_equal(streams, 100);
 }
 
 int main(void)
@@ -265,6 +354,11 @@ int main(void)
         cmocka_unit_test(scrubbing_does_not_depend_on_where_the_stream_is_cut),
         cmocka_unit_test(a_normalised_path_is_stable_and_never_climbs),
         cmocka_unit_test(only_plain_graphql_queries_pass),
+        cmocka_unit_test(only_lfs_downloads_pass),
+        cmocka_unit_test(an_enforced_rule_cannot_be_widened),
+        cmocka_unit_test(a_client_of_http_2_reaches_a_server_of_http_1),
+        cmocka_unit_test(a_client_of_http_1_reaches_a_server_of_http_2),
+        cmocka_unit_test(streams_and_resets_are_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

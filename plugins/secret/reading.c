@@ -1,4 +1,4 @@
-#include "graphql.h"
+#include "reading.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static bool may_mutate(const char *document)
     return false;
 }
 
-bool graphql_rewrite_query(const struct buffer *body, struct buffer *out)
+bool reading_graphql_query(const struct buffer *body, struct buffer *out)
 {
     auto_arena struct arena arena = {0};
     struct json_error error = {0};
@@ -30,6 +30,22 @@ bool graphql_rewrite_query(const struct buffer *body, struct buffer *out)
     /* Another key could name a stored document in place of the query. */
     JSON_EACH (member, root)
         if (!list_has(LIST("query", "variables", "operationName"), member->key))
+            return false;
+    json_write(out, root, 0);
+    return true;
+}
+
+bool reading_lfs_download(const struct buffer *body, struct buffer *out)
+{
+    auto_arena struct arena arena = {0};
+    struct json_error error = {0};
+    const struct json *root = json_parse(&arena, buffer_text(body), body->size, &error);
+    const struct json *operation = json_get(root, "operation");
+    if (!text_equal(json_string(operation), "download") || operation->length != strlen("download"))
+        return false;
+    /* Some servers would take "Operation" for the same key. */
+    JSON_EACH (member, root)
+        if (!list_has(LIST("operation", "objects", "transfers", "ref", "hash_algo"), member->key))
             return false;
     json_write(out, root, 0);
     return true;
