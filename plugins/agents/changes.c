@@ -18,7 +18,7 @@ static const struct json *find(const struct json *object, const char *key, const
     return member;
 }
 
-static bool equal(const struct json *a, const struct json *b)
+bool values_equal(const struct json *a, const struct json *b)
 {
     if (!a || !b || a->type != b->type)
         return a == b;
@@ -27,7 +27,7 @@ static bool equal(const struct json *a, const struct json *b)
                (a->length == b->length && memcmp(a->text, b->text, a->length) == 0);
     const struct json *next = b->first, *item = a->first, *other = b->first;
     for (; item && other; item = item->next, other = other->next)
-        if (!equal(item, item->key ? find(b, item->key, &next) : other))
+        if (!values_equal(item, item->key ? find(b, item->key, &next) : other))
             return false;
     return !item && !other;
 }
@@ -58,7 +58,7 @@ static bool compare(struct walk *walk, size_t depth, const struct json *before,
 {
     /* A new object is taken apart too, as the host may have made one of the same name. */
     if (!is_object(after) || (before ? !is_object(before) : !after->first))
-        return equal(before, after) || record(walk, depth, before, after);
+        return values_equal(before, after) || record(walk, depth, before, after);
 
     const struct json *next = json_first(before);
     JSON_EACH (member, after) {
@@ -85,14 +85,13 @@ bool changes_find(struct arena *arena, const struct json *before, const struct j
     return true;
 }
 
-/* A copy with members of its own, so that later changes leave the original alone. */
-static struct json *duplicate(struct arena *arena, const struct json *value)
+struct json *value_copy(struct arena *arena, const struct json *value)
 {
     struct json *copy = arena_alloc(arena, sizeof *copy), **end = &copy->first;
     *copy = *value;
     copy->next = NULL;
     JSON_EACH (item, value) {
-        *end = duplicate(arena, item);
+        *end = value_copy(arena, item);
         end = &(*end)->next;
     }
     return copy;
@@ -105,10 +104,10 @@ bool change_apply(struct arena *arena, struct json *tree, const struct change *c
         while (*slot && !text_equal((*slot)->key, *key))
             slot = &(*slot)->next;
         if (!key[1]) {
-            if (!equal(*slot, change->before))
+            if (!values_equal(*slot, change->before))
                 return false;
             struct json *rest = *slot ? (*slot)->next : NULL;
-            *slot = change->after ? duplicate(arena, change->after) : rest;
+            *slot = change->after ? value_copy(arena, change->after) : rest;
             if (change->after) {
                 (*slot)->key = *key;
                 (*slot)->next = rest;
@@ -116,7 +115,7 @@ bool change_apply(struct arena *arena, struct json *tree, const struct change *c
             return true;
         }
         if (!*slot && !change->before)
-            *slot = duplicate(arena, &(struct json){.type = JSON_OBJECT, .key = *key});
+            *slot = value_copy(arena, &(struct json){.type = JSON_OBJECT, .key = *key});
         tree = *slot;
     }
     return false;
@@ -138,6 +137,19 @@ static size_t match(const struct json *patterns, const struct strings *path, boo
             longest = i;
     }
     return longest;
+}
+
+bool change_matches(const struct json *patterns, const struct change *change, bool exactly)
+{
+    size_t length = match(patterns, &change->path, !exactly);
+    return exactly ? length == change->path.count : length > 0;
+}
+
+const struct json *change_target(const struct json *tree, const struct change *change)
+{
+    for (size_t i = 0; i < change->path.count; i++)
+        tree = json_get(tree, change->path.items[i]);
+    return tree;
 }
 
 static const char *spell(struct arena *arena, const struct strings *path, size_t count)

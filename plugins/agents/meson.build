@@ -1,7 +1,14 @@
 changes = files('changes.c')
+commands = files('commands.c')
 plugin = {
-  'sources': [changes, files('agents.c', 'document.c', 'guard_lists.c', 'preset.c', 'settings.c',
-                             'state.c', 'store.c')],
+  'sources': [changes, commands,
+              files('accepted.c', 'additions.c', 'agents.c', 'copies.c', 'disk.c', 'document.c',
+                    'dropped.c', 'exceptions.c', 'folders.c', 'grants.c', 'guard_lists.c',
+                    'history.c', 'index.c', 'keys.c', 'login.c', 'loose.c', 'merge.c', 'mirror.c',
+                    'names.c', 'needs.c', 'options.c', 'preset.c', 'private.c', 'record.c',
+                    'relay.c', 'schema.c', 'sealing.c', 'settings.c', 'setup.c', 'shared.c',
+                    'store.c', 'view.c', '../common/dotted.c', '../common/held.c',
+                    '../common/tree.c')],
   'makes_manifest': true,
   'data': 'presets',
   'units': {'agent_changes': changes},

@@ -1,133 +1,17 @@
 #include "preset.h"
 
-enum shape { VERSION, SWITCH, TEXT, TEXTS, PATHS, OBJECT, TEXT_MAP, PATHS_MAP, RULES_MAP, GUARD };
+#include "options.h"
+#include "schema.h"
 
-struct key {
-    const char *name;
-    enum shape shape;
-};
-
-static const struct key top_keys[] = {{"version", VERSION},
-                                      {"state", PATHS},
-                                      {"read", PATHS},
-                                      {"moved-by", PATHS_MAP},
-                                      {"credentials", TEXTS},
-                                      {"pass", TEXTS},
-                                      {"set", TEXT_MAP},
-                                      {"hosts", TEXTS},
-                                      {"gateway-range", TEXT},
-                                      {"nested", SWITCH},
-                                      {"guard", GUARD},
-                                      {"nested-advice", TEXT},
-                                      {"project", OBJECT},
-                                      {0}};
-static const struct key guard_keys[] = {
-    {"project", TEXTS}, {"state", PATHS}, {"private", PATHS}, {"settings", RULES_MAP}, {0}};
-static const struct key rule_keys[] = {
-    {"harmless", TEXTS}, {"dangerous", TEXTS}, {"inside", OBJECT}, {"variable", TEXT}, {0}};
-
-struct check {
-    hutch *h;
-    const char *file;
-};
-
-static int32_t expect(const struct check *in, bool holds, struct json_place place, const char *what)
+static const char *file_of(hutch *h, const char *folder, const char *name)
 {
-    return holds ? 0
-                 : hutch_fail(in->h, "%s:%u:%u: expected %s", in->file, place.line, place.column,
-                              what);
+    return hutch_format(h, "%s/%s.json", hutch_fact(h, folder), name);
 }
 
-static int32_t check_path(const struct check *in, const char *path, struct json_place place)
+static int32_t read_preset(hutch *h, const char *file, struct json **root)
 {
-    bool rooted = text_equal(path, "~") || text_after(path, "~/") || text_after(path, "/");
-    return expect(in, rooted, place, "a path that starts with ~/ or /");
-}
-
-static int32_t check_value(const struct check *in, const struct json *value, enum shape shape);
-
-static int32_t check_list(const struct check *in, const struct json *list, enum shape shape)
-{
-    if (list->type != JSON_ARRAY) {
-        int32_t result = check_value(in, list, TEXT);
-        return result < 0 || shape == TEXTS ? result : check_path(in, list->text, list->place);
-    }
-    JSON_EACH (item, list)
-        if (check_value(in, item, TEXT) < 0 || check_list(in, item, shape) < 0)
-            return -EINVAL;
-    return 0;
-}
-
-static int32_t fail_key(const struct check *in, const struct json *member, const char *const *names)
-{
-    const char *nearest = text_nearest(member->key, names);
-    const char *advice =
-        nearest ? hutch_format(in->h, "did you mean \"%s\"?", nearest)
-                : hutch_format(in->h, "use one of %s", text_join(hutch_arena(in->h), names, ", "));
-    return hutch_fail(in->h, "%s:%u:%u: unknown key \"%s\"; %s", in->file, member->key_place.line,
-                      member->key_place.column, member->key, advice);
-}
-
-static int32_t check_keys(const struct check *in, const struct json *object, const struct key *keys)
-{
-    if (check_value(in, object, OBJECT) < 0)
-        return -EINVAL;
-    JSON_EACH (member, object) {
-        struct strings names = {0};
-        const struct key *key = keys;
-        for (; key->name && !text_equal(key->name, member->key); key++)
-            strings_add(hutch_arena(in->h), &names, key->name);
-        if (!key->name)
-            return fail_key(in, member, names.items);
-        if (check_value(in, member, key->shape) < 0)
-            return -EINVAL;
-    }
-    return 0;
-}
-
-static int32_t check_map(const struct check *in, const struct json *map, enum shape shape)
-{
-    if (check_value(in, map, OBJECT) < 0)
-        return -EINVAL;
-    JSON_EACH (member, map) {
-        if (shape == RULES_MAP && check_path(in, member->key, member->key_place) < 0)
-            return -EINVAL;
-        int32_t result = shape == RULES_MAP
-                             ? check_keys(in, member, rule_keys)
-                             : check_value(in, member, shape == TEXT_MAP ? TEXT : PATHS);
-        if (result < 0)
-            return result;
-    }
-    return 0;
-}
-
-static int32_t check_value(const struct check *in, const struct json *value, enum shape shape)
-{
-    switch (shape) {
-    case VERSION:
-        return expect(in, text_equal(value->text, "1"), value->place,
-                      "version 1, the only one that this hutch reads");
-    case SWITCH:
-        return expect(in, value->type == JSON_BOOLEAN, value->place, "true or false");
-    case TEXT:
-        return expect(in, value->type == JSON_STRING, value->place, "a string");
-    case OBJECT:
-        return expect(in, value->type == JSON_OBJECT, value->place, "an object");
-    case TEXTS:
-    case PATHS:
-        return check_list(in, value, shape);
-    case GUARD:
-        return check_keys(in, value, guard_keys);
-    default:
-        return check_map(in, value, shape);
-    }
-}
-
-static int32_t read_preset(hutch *h, const char *folder, const char *name, struct json **root)
-{
-    struct check in = {h, hutch_format(h, "%s/%s.json", hutch_fact(h, folder), name)};
-    int32_t result = hutch_read_json(h, in.file, root);
-    return result < 0 || !*root ? result : check_keys(&in, *root, top_keys);
+    int32_t result = hutch_read_json(h, file, root);
+    return result < 0 || !*root ? result : schema_check(h, file, *root);
 }
 
 static int32_t fail_unknown(hutch *h, const char *name)
@@ -149,24 +33,60 @@ static int32_t fail_unknown(hutch *h, const char *name)
                       name, text_join(arena, strings_list(&known), ", "), hutch_fact(h, "config"));
 }
 
+/* A user's preset grants no more than the options that the organisation leaves to them. */
+static void drop_forbidden(hutch *h, const char *file, struct json *own)
+{
+    for (struct json **at = &own->first; *at;) {
+        const char *option = schema_option((*at)->key);
+        if (text_equal(option, "rw-map") && option_is_forbidden(h, "map"))
+            option = "map";
+        if (!option || !option_is_forbidden(h, option)) {
+            at = &(*at)->next;
+            continue;
+        }
+        hutch_say(h, HUTCH_WARNING, "%s: \"%s\" is ignored, as the organisation forbids --%s", file,
+                  (*at)->key, option);
+        *at = (*at)->next;
+    }
+}
+
+static void find_moves(hutch *h, struct preset *preset)
+{
+    struct arena *arena = hutch_arena(h);
+    JSON_EACH (move, json_get(preset->root, "moved-by")) {
+        /* An option --NAME-dir does the work of the first variable. */
+        bool first = move == json_first(json_get(preset->root, "moved-by"));
+        const char *chosen = first ? hutch_value(h, hutch_format(h, "%s-dir", preset->name)) : NULL;
+        const char *to = chosen ? hutch_path(h, chosen) : hutch_env_path(h, move->key, NULL);
+        for (const char *const *from = json_strings(arena, move); *from; from++)
+            *ARENA_PUSH(arena, preset->moves, preset->move_count) =
+                (struct move){move->key, hutch_path(h, *from), to};
+    }
+}
+
 int32_t preset_load(hutch *h, const char *name, struct preset *preset)
 {
     struct json *bundled = NULL, *own = NULL;
-    if (!strchr(name, '/') &&
-        (read_preset(h, "data", name, &bundled) < 0 || read_preset(h, "config", name, &own) < 0))
+    if (!strchr(name, '/') && (read_preset(h, file_of(h, "data", name), &bundled) < 0 ||
+                               read_preset(h, file_of(h, "config", name), &own) < 0))
         return -EINVAL;
     if (!bundled && !own)
         return hutch_value(h, "agent") ? fail_unknown(h, name) : -ENOENT;
 
-    /* json_get finds the first of two members with one key, so the user's go in front. */
-    struct json *root = own ? own : bundled;
+    *preset = (struct preset){.name = name, .root = own ? own : bundled};
     if (own) {
+        drop_forbidden(h, file_of(h, "config", name), own);
+        const struct json *version = json_get(own, "version");
+        preset->guard = json_get(own, "guard");
+        preset->shares_state = (!version || text_equal(version->text, "1")) &&
+                               (preset->guard || json_get(own, "state"));
+        /* json_get finds the first of two members with one key, so the user's go in front. */
         struct json **end = &own->first;
         while (*end)
             end = &(*end)->next;
         *end = json_first(bundled);
     }
-    *preset = (struct preset){name, root, json_get(root, "guard")};
+    find_moves(h, preset);
     return 0;
 }
 
@@ -175,24 +95,43 @@ const char *const *preset_list(hutch *h, const struct json *object, const char *
     return json_strings(hutch_arena(h), json_get(object, key));
 }
 
-const char *preset_moved(hutch *h, const char *variable)
+const char *preset_text(const struct json *object, const char *key)
 {
-    const char *chosen =
-        text_equal(variable, "CLAUDE_CONFIG_DIR") ? hutch_value(h, "claude-dir") : NULL;
-    return chosen ? hutch_path(h, chosen) : hutch_env_path(h, variable, NULL);
+    return json_string(json_get(object, key));
 }
 
 const char *preset_path(hutch *h, const struct preset *preset, const char *path)
 {
-    struct arena *arena = hutch_arena(h);
     const char *usual = hutch_path(h, path);
-    JSON_EACH (move, json_get(preset->root, "moved-by")) {
-        const char *folder = preset_moved(h, move->key);
-        for (const char *const *from = json_strings(arena, move); folder && *from; from++) {
-            const char *rest = path_within(usual, hutch_path(h, *from));
-            if (rest)
-                return path_clean(arena, path_join(arena, folder, rest));
-        }
-    }
-    return usual;
+    const struct move *best = NULL;
+    for (const struct move *move = preset->moves; move != preset->moves + preset->move_count; move++)
+        if (path_within(usual, move->from) && (!best || strlen(move->from) > strlen(best->from)))
+            best = move;
+    struct arena *arena = hutch_arena(h);
+    return best && best->to ? path_clean(arena, path_join(arena, best->to, path_within(usual, best->from)))
+                : usual;
+}
+
+const char *const *preset_paths(hutch *h, const struct preset *preset, const char *key)
+{
+    struct strings paths = {0};
+    for (const char *const *path = preset_list(h, preset->root, key); *path; path++)
+        strings_add(hutch_arena(h), &paths, preset_path(h, preset, *path));
+    return strings_list(&paths);
+}
+
+const struct json *preset_settings(const struct preset *preset)
+{
+    return json_get(preset->guard ? preset->guard : preset->root, "settings");
+}
+
+const char *const *preset_guarded(hutch *h, const struct preset *preset)
+{
+    if (preset->guard)
+        return preset_list(h, preset->guard, "state");
+    struct strings paths = {0};
+    for (const char *const *key = LIST("copy", "show"); *key; key++)
+        for (const char *const *path = preset_list(h, preset->root, *key); *path; path++)
+            strings_add(hutch_arena(h), &paths, *path);
+    return strings_list(&paths);
 }

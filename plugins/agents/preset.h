@@ -3,17 +3,32 @@
 
 #include "helpers/sdk.h"
 
-struct preset {
-    const char *name;
-    struct json *root, *guard;
+/* A folder of the preset's paths that a variable moves; `to` is NULL if that is unset. The deepest
+ * folder decides. */
+struct move {
+    const char *variable, *from, *to;
 };
 
-/* Reads the bundled preset of this name, with the user's keys over it, and checks it. A
- * command that has none gives -ENOENT. */
+struct preset {
+    const char *name;
+    struct json *root;
+    struct json *guard; /* a user's version 1 rules, in place of the version 2 lists; or NULL */
+    bool shares_state;  /* as a user's version 1 preset with "state" or "guard" does */
+    struct move *moves;
+    size_t move_count;
+};
+
+/* Reads the bundled preset of this name, with the user's keys over it, and checks it. A command
+ * that has none gives -ENOENT. */
 int32_t preset_load(hutch *h, const char *name, struct preset *preset);
-/* The strings under a key of `root` or `guard`. */
+/* The strings under a key of one of its objects. */
 const char *const *preset_list(hutch *h, const struct json *object, const char *key);
-/* Where the user points a variable of "moved-by", or NULL. */
-const char *preset_moved(hutch *h, const char *variable);
-/* A preset's "~/..." as an absolute path, after any such move. */
+const char *preset_text(const struct json *object, const char *key);
+/* A preset's "~/..." as an absolute path, after any move. */
 const char *preset_path(hutch *h, const struct preset *preset, const char *path);
+/* The same for a top-level list. */
+const char *const *preset_paths(hutch *h, const struct preset *preset, const char *key);
+/* The settings files, each with its rules. */
+const struct json *preset_settings(const struct preset *preset);
+/* The names that are guarded where the state is shared, as the preset spells them. */
+const char *const *preset_guarded(hutch *h, const struct preset *preset);

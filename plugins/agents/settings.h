@@ -1,13 +1,14 @@
-/* A settings file that the sandbox has a private copy of, merged back at exit. */
+/* A file of the host's own state that the sandbox has a copy of for one run, merged back at exit. */
 #pragma once
 
-#include "document.h"
+#include "store.h"
 
 struct settings {
+    const struct store *store;
     const char *inside;       /* where the copy shows */
     const char *host;         /* the real file */
     const struct json *rules; /* NULL lets every change through */
-    bool shadowed;            /* the copy covers the real file */
+    const char *covered;      /* the host path that the copy covers, or NULL */
     bool replaceable;         /* and that file's folder is writable inside */
     struct document original; /* the host's at launch; its text is NULL until then */
     struct document given;    /* the copy at launch */

@@ -31,6 +31,16 @@ class Agent:
         assert models.ANSWER in result.out, result
         return result
 
+    def say(self, prompt, *launcher, resume=False):
+        """Runs with a prompt, in a new session or the last one. Returns what the model was sent."""
+        self.api.requests.clear()
+        usual = self.unattended
+        self.unattended = [prompt if word == "hi" else word
+                           for word in (self.resumed if resume else usual)]
+        self.run(*launcher)
+        self.unattended = usual
+        return "".join(request.body.decode() for request in self.api.requests)
+
     def keys_sent(self):
         return {request.headers[self.header].removeprefix("Bearer ")
                 for request in self.api.requests if self.header in request.headers}
@@ -40,6 +50,7 @@ class Claude(Agent):
     name, host, model = "claude", "api.anthropic.com", staticmethod(models.anthropic)
     variable, header, key = "ANTHROPIC_API_KEY", "x-api-key", "sk-ant-api03-" + "made-up-" * 5
     unattended = ["-p", "hi", "--allowedTools", "Bash"]
+    resumed = ["--continue", *unattended]
 
     def set_up(self, internet):
         internet.https("platform.claude.com", lambda request: self.model(request, None))
@@ -56,6 +67,7 @@ class Codex(Agent):
     name, host, model = "codex", "api.openai.com", staticmethod(models.openai)
     variable, header, key = "CODEX_API_KEY", "Authorization", "sk-" + "made-up-" * 5
     unattended = ["exec", "--skip-git-repo-check", "-s", "workspace-write", "hi"]
+    resumed = ["exec", "--skip-git-repo-check", "resume", "--last", "hi"]
 
     def set_up(self, internet):
         # Outside hutch, Codex waits five seconds for each name that does not resolve.
@@ -72,6 +84,7 @@ class Gemini(Agent):
     name, host, model = "gemini", "generativelanguage.googleapis.com", staticmethod(models.google)
     variable, header, key = "GEMINI_API_KEY", "x-goog-api-key", "AIza" + "made-up-" * 4
     unattended = ["-p", "hi", "--yolo", "-m", "gemini-2.5-flash"]
+    resumed = ["--resume", "latest", *unattended]
 
     def set_up(self, internet):
         self.box.env["NODE_EXTRA_CA_CERTS"] = internet.ca_file

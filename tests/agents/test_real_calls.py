@@ -30,11 +30,6 @@ def test_the_key_can_stay_outside(box, agent):
     assert agent.key not in box.read("seen")
 
 
-def test_history_lasts(box, agent):
-    agent.run("hutch", command="echo a-memorable-line")
-    assert box.outside(f"grep -rl a-memorable-line ~/.{agent.name}").out
-
-
 def test_a_wrapper_gets_the_named_preset(box, agent):
     agent.run("hutch", "--agent", agent.name, "env", command="echo ran > made")
     assert box.read("made") == "ran\n"
@@ -78,9 +73,11 @@ def test_gemini_fetches_an_allowed_page(box, internet):
     assert b"hello from docs.example.com" in gemini.api.requests[-1].body
 
 
-def test_a_server_that_the_agent_itself_adds_is_dropped(box, agent):
+def test_a_server_that_the_agent_itself_adds_lasts_inside_alone(box, agent):
     scope = {"claude": ["-s", "user"], "codex": [], "gemini": ["-s", "user"]}[agent.name]
     result = box.hutch(agent.name, "mcp", "add", *scope, "added", "/bin/true")
-    assert result.returncode == 0 and "dropped the changes to mcp" in result.stderr, result
+    assert result.returncode == 0 and "the host does not get mcp" in result.stderr, result
+    listed = box.hutch(agent.name, "mcp", "list")
+    assert "added" in listed.stdout + listed.stderr
     listed = box.run(agent.name, "mcp", "list")
     assert listed.returncode == 0 and "added" not in listed.stdout + listed.stderr

@@ -1,12 +1,15 @@
 """Presets: what a known agent gets. A shell under the agent's name stands in for it."""
 import json
+import os
+import re
+from pathlib import Path
 
 import pytest
 
-from harness.machine import PREFIX
+from harness.agents import preset
+from harness.machine import CHECKOUT, PREFIX
 
-PRESETS = sorted(["claude", "codex", "gemini", "grok", "devin", "opencode", "crush", "kimi", "pi",
-                  "aider"])
+PRESETS = sorted(path.stem for path in (CHECKOUT / "plugins/agents/presets").glob("*.json"))
 KEYS = {"ANTHROPIC_API_KEY": "claude-key", "OPENAI_API_KEY": "codex-key",
         "GEMINI_API_KEY": "gemini-key"}
 
@@ -18,15 +21,11 @@ def as_agent(box, name, script, *options, **more):
     return box.hutch(*options, name, "-c", script, **more)
 
 
-def preset(box, name, content):
-    return box.write(f"~/.config/hutch/agents/{name}.json", content)
-
-
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
 def test_an_agent_has_its_own_state_and_key_alone(box, name):
     for other in ("claude", "codex", "gemini"):
-        box.write(f"~/.{other}/login", f"{other}-login\n")
-    script = "cat ~/.*/login 2>/dev/null; env | grep -o '[a-z]*-key$'; echo ran"
+        box.write(f"~/.{other}/login.md", f"{other}-login\n")
+    script = "cat ~/.*/login.md 2>/dev/null; env | grep -o '[a-z]*-key$'; echo ran"
     assert as_agent(box, name, script, env=KEYS).out.split() == [f"{name}-login", f"{name}-key",
                                                                  "ran"]
     assert as_agent(box, name, script, "--no-agent-state", env=KEYS).out == "ran"
@@ -34,14 +33,26 @@ def test_an_agent_has_its_own_state_and_key_alone(box, name):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_every_preset_keeps_a_first_login(box, name):
+def test_with_every_preset_an_unknown_name_lasts_inside_alone(box, name):
     state = json.loads(box.outside(f"grep -v '^ *//' {PREFIX}/lib/hutch/plugins/agents/{name}.json")
                        .out)["state"][0]
     first = as_agent(box, name, f"echo token > {state}login")
     assert (first.returncode, first.stderr) == (0, "")
     second = as_agent(box, name, f"cat {state}login")
     assert (second.out, second.stderr) == ("token", "")
+    assert not box.path(f"{state}login").exists()
+    as_agent(box, name, f"echo shared > {state}login", "--no-guard").out
+    assert box.read(f"{state}login") == "shared\n"
     assert box.path(state).stat().st_mode & 0o777 == 0o700
+
+
+def test_the_manifest_has_every_presets_project_files():
+    stage = Path(os.environ["HUTCH_STAGE"]) / "lib/hutch/plugins"
+    shares = json.loads((stage / "agents.json").read_text())["shares"]
+    for name in PRESETS:
+        text = re.sub(r"(?m)^ *//.*", "", (stage / f"agents/{name}.json").read_text())
+        for kind, paths in json.loads(text)["project"].items():
+            assert paths and set(paths) <= set(shares[f"guard-{kind}"])
 
 
 @pytest.mark.parametrize("options", [[], ["--no-guard"]])
@@ -88,9 +99,9 @@ def test_an_agent_reaches_its_own_hosts(box, internet):
     ("claude", "CLAUDE_CONFIG_DIR", ""), ("codex", "CODEX_HOME", ""),
     ("gemini", "GEMINI_CLI_HOME", "/.gemini")])
 def test_moved_state(box, name, variable, folder):
-    box.write(f"~/.{name}/login", "usual")
-    box.write(f"~/moved{folder}/login", "moved")
-    script = f"cat ~/.{name}/login 2>/dev/null; cat ${variable}{folder}/login"
+    box.write(f"~/.{name}/login.md", "usual")
+    box.write(f"~/moved{folder}/login.md", "moved")
+    script = f"cat ~/.{name}/login.md 2>/dev/null; cat ${variable}{folder}/login.md"
     assert as_agent(box, name, script, env={variable: box.path("~/moved")}).out == "moved"
 
 
@@ -103,8 +114,8 @@ def test_claude_dir_moves_the_folder_and_the_file(box):
 
 
 def test_a_project_can_only_take_state_away(box):
-    box.write("~/.claude/login", "login")
-    script = "cat ~/.claude/login 2>/dev/null; true"
+    box.write("~/.claude/login.md", "login")
+    script = "cat ~/.claude/login.md 2>/dev/null; true"
     box.write(".hutch.json", {"agent": "claude"})
     assert box.inside(script).out == ""
     assert box.inside(script, "--agent", "claude").out == "login"
@@ -168,12 +179,39 @@ def test_a_users_key_replaces_the_bundled_one_alone(box):
     assert str(box.path("~/.claude")) in [mount["target"] for mount in plan["mounts"]]
 
 
+def test_a_user_adds_an_agent_with_private_state(box):
+    preset(box, "mine", {"version": 2, "state": "~/.mine/", "copy": "~/.mine/prompts",
+                         "logins": {"~/.mine/auth.json": {"keys": "token"}}})
+    box.write("~/.mine/prompts/a", "prompt")
+    box.write("~/.mine/other", "other")
+    script = """cd ~/.mine; cat prompts/a other; echo '{"token": "t", "url": "u"}' > auth.json"""
+    assert as_agent(box, "mine", script).out == "prompt"
+    assert json.loads(box.read("~/.mine/auth.json")) == {"token": "t"}
+
+
+@pytest.mark.parametrize("forbidden", [[], ["map", "rw-map", "env", "allow-host"]])
+def test_a_users_preset_grants_nothing_that_the_organisation_forbids(box, internet, forbidden):
+    internet.https("api.example.com")
+    box.organisation({"forbid": forbidden})
+    box.write("~/papers/a", "paper\n")
+    preset(box, "mine", {"state": ["~/papers/"], "pass": ["TOKEN"], "hosts": ["api.example.com"]})
+    script = "cat ~/papers/a; echo $TOKEN; curl -s https://api.example.com; echo; echo ran"
+    result = as_agent(box, "mine", script, env={"TOKEN": "token"})
+    granted = [] if forbidden else ["paper", "token", "hello", "from", "api.example.com"]
+    assert result.out.split() == [*granted, "ran"]
+    assert result.stderr.count("the organisation forbids") == (3 if forbidden else 0)
+
+
 @pytest.mark.parametrize("text, words", [
     ('{"host": []}', ':1:2: unknown key "host"; did you mean "hosts"?'),
     ('{"guard": {"settings": {"~/a": {"safe": []}}}}', 'unknown key "safe"'),
     ('{"state": [".mine"]}', ":1:12: expected a path"),
     ('{"hosts": [1]}', "expected a string"),
-    ('{"version": 2}', "version 1"),
+    ('{"version": 3}', "version 1 or 2"),
+    ('{"version": 2, "guard": {}}', "version 1, the only"),
+    ('{"project": {"checked": ["../x"]}}', "within the project"),
+    ('{"logins": {"~/a": {"key": []}}}', 'did you mean "keys"'),
+    ('{"providers": {}}', "expected a list"),
     ("[]", "expected an object"),
     ("{", "mine.json:1:")])
 def test_a_broken_preset_is_refused(box, text, words):

@@ -1,8 +1,9 @@
-#include "state.h"
+#include "shared.h"
 
 #include <limits.h>
 
 #include "helpers/glob.h"
+#include "options.h"
 
 /* One name in the state. */
 struct entry {
@@ -31,22 +32,12 @@ static int32_t entry_access(hutch *h, const struct entry *entry)
 
 static bool is_guarded(hutch *h, const struct entry *entry)
 {
-    if (!hutch_enabled(h, "guard"))
-        return false;
-    struct arena *arena = hutch_arena(h);
-    for (const char *const *glob = hutch_option(h, "guard-except"); *glob; glob++) {
-        const char *full = path_expand(arena, *glob, glob_quote(arena, hutch_fact(h, "home")),
-                                       glob_quote(arena, hutch_fact(h, "project")));
-        const char *pattern = path_join(arena, full, "**");
-        if (**glob && (glob_match(pattern, entry->inside) || glob_match(pattern, entry->host)))
-            return false;
-    }
-    return true;
+    return !guard_excepts(h, entry->inside) && !guard_excepts(h, entry->host);
 }
 
 static void guard_path(hutch *h, const char *path)
 {
-    hutch_imply(h, "guard-path", path, HUTCH_OPTIONAL);
+    hutch_share(h, "guard-host", path);
 }
 
 /* Guards a link of a dotfile manager's, and returns the hidden place inside where its contents
@@ -68,16 +59,11 @@ static const char *follow(hutch *h, const struct entry *entry)
                                                                                        : real;
 }
 
-static int32_t plan_folder(hutch *h, struct state *state, const char *inside)
+static void plan_folder(hutch *h, struct shared *state, const char *inside)
 {
     const char *real = path_real(hutch_arena(h), inside);
-    if (path_within(hutch_fact(h, "home"), real))
-        return hutch_fail(h,
-                          "%s cannot be an agent's state folder, as the whole home folder would be "
-                          "writable; choose a folder of its own",
-                          inside);
     strings_add(hutch_arena(h), &state->folders, real);
-    return hutch_bind(h, real, inside, HUTCH_WRITE | HUTCH_CREATE);
+    hutch_bind(h, real, inside, HUTCH_WRITE | HUTCH_CREATE);
 }
 
 static void plan_read(hutch *h, const char *inside)
@@ -90,11 +76,12 @@ static void plan_read(hutch *h, const char *inside)
 }
 
 /* `rules` is NULL for a file that is state and no more. A `listed` one is named in "state". */
-static void plan_file(hutch *h, struct state *state, const char *inside, const struct json *rules,
+static void plan_file(hutch *h, struct shared *state, const char *inside, const struct json *rules,
                       bool listed)
 {
     struct entry entry = entry_at(h, inside);
-    struct settings file = {.host = path_real(hutch_arena(h), entry.host),
+    struct settings file = {.store = state->store,
+                            .host = path_real(hutch_arena(h), entry.host),
                             .rules = is_guarded(h, &entry) ? rules : NULL};
     int32_t access = entry_access(h, &entry);
     const char *variable = json_string(json_get(file.rules, "variable"));
@@ -108,11 +95,12 @@ static void plan_file(hutch *h, struct state *state, const char *inside, const s
             guard_path(h, file.host);
     } else if (access == HUTCH_WRITABLE && file.rules) {
         file.inside = entry.link ? follow(h, &entry) : inside;
-        file.shadowed = file.replaceable = !entry.link;
+        file.replaceable = !entry.link;
+        file.covered = entry.link ? NULL : file.host;
     } else if (access == HUTCH_READABLE && listed && !entry.link &&
                (rules || path_exists(entry.host))) {
         file.inside = inside;
-        file.shadowed = true;
+        file.covered = file.host;
     }
     if (!file.inside)
         return;
@@ -120,7 +108,7 @@ static void plan_file(hutch *h, struct state *state, const char *inside, const s
     *ARENA_PUSH(hutch_arena(h), state->files, state->file_count) = file;
 }
 
-static void plan_private(hutch *h, struct state *state, const char *inside)
+static void plan_private(hutch *h, struct shared *state, const char *inside)
 {
     struct entry entry = entry_at(h, inside);
     if (!is_guarded(h, &entry) || entry_access(h, &entry) != HUTCH_WRITABLE)
@@ -133,7 +121,7 @@ static void plan_private(hutch *h, struct state *state, const char *inside)
     hutch_tmpfs(h, inside);
 }
 
-static bool holds_folder(const struct state *state, const char *path)
+static bool holds_folder(const struct shared *state, const char *path)
 {
     for (size_t i = 0; i < state->folders.count; i++)
         if (path_within(state->folders.items[i], path))
@@ -141,7 +129,7 @@ static bool holds_folder(const struct state *state, const char *path)
     return false;
 }
 
-static void plan_guarded(hutch *h, const struct state *state, const char *inside)
+static void plan_guarded(hutch *h, const struct shared *state, const char *inside)
 {
     struct entry entry = entry_at(h, inside);
     if (!is_guarded(h, &entry) || entry_access(h, &entry) != HUTCH_WRITABLE)
@@ -159,7 +147,7 @@ static void plan_guarded(hutch *h, const struct state *state, const char *inside
 }
 
 /* A pattern in the last name stands for the names that are there now. */
-static void plan_guarded_pattern(hutch *h, const struct state *state, const char *pattern)
+static void plan_guarded_pattern(hutch *h, const struct shared *state, const char *pattern)
 {
     struct arena *arena = hutch_arena(h);
     if (!glob_is_pattern(path_name(pattern))) {
@@ -174,30 +162,32 @@ static void plan_guarded_pattern(hutch *h, const struct state *state, const char
             plan_guarded(h, state, path_join(arena, folder, names.items[i]));
 }
 
-int32_t state_plan(hutch *h, const struct preset *preset, struct state *state)
+void shared_plan(hutch *h, const struct preset *preset, struct shared *state)
 {
     const char *const *listed = preset_list(h, preset->root, "state");
-    const struct json *settings = json_get(preset->guard, "settings");
+    const struct json *settings = preset_settings(preset);
     const char *const *path;
     for (path = listed; *path; path++)
-        if (text_ends(*path, "/") && plan_folder(h, state, preset_path(h, preset, *path)) < 0)
-            return -EINVAL;
+        if (text_ends(*path, "/"))
+            plan_folder(h, state, preset_path(h, preset, *path));
+    for (path = preset_list(h, preset->root, "optional-state"); *path; path++)
+        if (!preset->shares_state && path_is_folder(preset_path(h, preset, *path)))
+            plan_folder(h, state, preset_path(h, preset, *path));
     for (path = listed; *path; path++)
         if (!text_ends(*path, "/") && !json_get(settings, *path))
             plan_file(h, state, preset_path(h, preset, *path), NULL, true);
     JSON_EACH (rules, settings)
         plan_file(h, state, preset_path(h, preset, rules->key), rules,
                   list_has(listed, rules->key));
-    for (path = preset_list(h, preset->guard, "private"); *path; path++)
+    for (path = preset_list(h, preset->guard ? preset->guard : preset->root, "private"); *path; path++)
         plan_private(h, state, preset_path(h, preset, *path));
     for (path = preset_list(h, preset->root, "read"); *path; path++)
         plan_read(h, preset_path(h, preset, *path));
-    for (path = preset_list(h, preset->guard, "state"); *path; path++)
+    for (path = preset_guarded(h, preset); *path; path++)
         plan_guarded_pattern(h, state, preset_path(h, preset, *path));
-    return 0;
 }
 
-int32_t state_prepare(hutch *h, struct state *state)
+int32_t shared_prepare(hutch *h, struct shared *state)
 {
     for (size_t i = 0; i < state->folders.count; i++) {
         int result = folder_make(state->folders.items[i]);
@@ -209,4 +199,10 @@ int32_t state_prepare(hutch *h, struct state *state)
         if (settings_prepare(h, &state->files[i]) < 0)
             return -EIO;
     return 0;
+}
+
+void shared_finish(hutch *h, const struct shared *state)
+{
+    for (size_t i = 0; i < state->file_count; i++)
+        settings_finish(h, &state->files[i]);
 }
