@@ -73,7 +73,10 @@ struct strings plan_cover_places(struct arena *arena, const struct plan *plan,
     struct strings places = {0};
     for (size_t i = 0; i < plan->mount_count && cover->kind != HUTCH_WATCH; i++) {
         const struct mount *mount = plan->mounts[i];
-        if (covers_copy(arena, cover, mount))
+        /* In an unfolded folder, a link of the host's is one of the plan's. */
+        if (covers_copy(arena, cover, mount) ||
+            (cover_has_own_text(cover) && mount->kind == MOUNT_LINK &&
+             text_equal(mount->target, cover->path)))
             strings_add(arena, &places, mount->target);
         if (!mount_shows_host(mount) || (cover->kind == HUTCH_PIN && !cover_has_own_text(cover) &&
                                          !(mount->flags & HUTCH_WRITE)))

@@ -3,9 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "helpers/file.h"
 #include "helpers/path.h"
 #include "plan/sockets.h"
 #include "plan/stages.h"
+
+/* Each name beside a project in a system folder costs a mount. */
+enum { NEIGHBOURS_MAX = 256 };
 
 static bool is_system(const struct plan *plan, const struct mount *mount)
 {
@@ -64,10 +68,12 @@ static int make_room_beside_project(struct plan *plan)
     const struct mount *mount = plan_mount_at(plan, parent);
     if (text_equal(parent, "/") || (mount && !is_system(plan, mount)) || access(parent, W_OK) < 0)
         return 0;
-    if (mount)
-        return plan_unfold(plan, parent, parent, HUTCH_WRITE);
-    return plan_add(plan,
-                    (struct mount){MOUNT_TMPFS, parent, .flags = HUTCH_WRITE, .requester = CORE});
+    struct mount room = {MOUNT_TMPFS, parent, .flags = HUTCH_WRITE, .requester = CORE};
+    if (!mount)
+        return plan_add(plan, room);
+    struct strings names = {0};
+    bool few = folder_list(plan->arena, parent, &names) == 0 && names.count <= NEIGHBOURS_MAX;
+    return few ? plan_unfold(plan, parent, parent, HUTCH_WRITE) : 0;
 }
 
 int plan_surroundings(struct plan *plan)

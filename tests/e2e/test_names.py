@@ -49,7 +49,8 @@ class NameServer:
         flags = 0x8180 | (0 if any(known == name for known, _ in self.records) else 3)
         if at + 5 + len(body) > limit:
             flags, found, body = flags | 0x200, [], b""
-        return packet[:2] + struct.pack("!5H", flags, 1, len(found), 0, 0) + packet[12:at + 5] + body
+        header = packet[:2] + struct.pack("!5H", flags, 1, len(found), 0, 0)
+        return header + packet[12:at + 5] + body
 
     def datagram(self, request, client, _):
         request[1].sendto(self.answer(request[0], 512), client)
@@ -170,3 +171,10 @@ def test_nothing_changes_when_the_host_joins_a_network(box, internet, as_link):
 def test_a_mapped_hosts_file_wins(box):
     own = box.write("~/hosts", "127.0.0.7 mine.test\n")
     assert box.hutch("--map", f"{own}:/etc/hosts", "cat", "/etc/hosts").out == "127.0.0.7 mine.test"
+
+
+def test_the_sandboxs_resolver_stays_when_a_map_adds_a_name_to_etc(box):
+    os.unlink("/etc/resolv.conf")
+    os.symlink("/run/stub-resolv.conf", "/etc/resolv.conf")
+    assert box.inside("cat /etc/new /etc/resolv.conf", "--map",
+                      f"{box.write('~/new')}:/etc/new").out == "nameserver 127.0.0.1"
