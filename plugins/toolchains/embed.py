@@ -1,36 +1,43 @@
-"""Turns table.json into C, as parsing it would take longer than the rest of the plugin's work.
+"""Packs table.json into C, as parsing it would take longer than the rest of the plugin's work.
 
-Usage: embed.py INPUT OUTPUT. Comments in the input must have lines of their own.
+Usage: embed.py INPUT OUTPUT. Comments in the input must have lines of their own. packed.h describes
+the result.
 """
 import json
 import re
 import sys
 from pathlib import Path
+from typing import Union
+
+Value = Union[str, int, list["Value"], dict[str, "Value"]]
+
+# What a launch needs of a toolchain that is not installed.
+FINDING_KEYS = ("option", "programs", "roots", "marks", "chosen-by", "show")
 
 
-def add(nodes, value, key=None):
-    """Appends a value's node, then its children's, and returns the index of the first."""
-    index, node = len(nodes), {"key": json.dumps(key)} if key else {}
-    nodes.append(node)
-    if not isinstance(value, (dict, list)):
-        node.update(type="JSON_STRING", text=json.dumps(str(value)))
-        return index
-    named = isinstance(value, dict)
-    node["type"] = "JSON_OBJECT" if named else "JSON_ARRAY"
-    link = "first"
-    for name, item in value.items() if named else ((None, item) for item in value):
-        child = add(nodes, item, name)
-        node[link] = f"(struct json *)&shipped_table[{child}]"
-        node, link = nodes[child], "next"
-    return index
+def packed(value: Value) -> str:
+    if isinstance(value, dict):
+        return "{" + "".join(f":{key}\0{packed(item)}" for key, item in value.items()) + "."
+    if isinstance(value, list):
+        return "[" + "".join(map(packed, value)) + "."
+    return f"'{value}\0"
 
 
-def main(source, target):
-    nodes = []
-    add(nodes, json.loads(re.sub(r"(?m)^ *//.*", "", Path(source).read_text())))
-    rows = (", ".join(f".{field} = {text}" for field, text in node.items()) for node in nodes)
-    Path(target).write_text('#include "helpers/json.h"\nconst struct json shipped_table[] = {\n'
-                            + "".join(f"    {{{row}}},\n" for row in rows) + "};\n")
+def array(name: str, text: str) -> str:
+    return f"const char {name}[] = {{{', '.join(map(str, text.encode('ascii')))}, 0}};\n"
+
+
+def main(source: str, target: str) -> None:
+    table = json.loads(re.sub(r"(?m)^ *//.*", "", Path(source).read_text()))
+    index, entries = "", ""
+    toolchains = table.pop("toolchains")
+    for name, entry in toolchains.items():
+        finding = {key: entry[key] for key in FINDING_KEYS if key in entry}
+        index += f":{name}\0" + packed({**finding, "at": len(entries)})
+        entries += f":{name}\0" + packed(entry)
+    Path(target).write_text(array("shipped_top", packed(table)) + array("shipped_index", index)
+                            + array("shipped_entries", entries)
+                            + f"const unsigned shipped_count = {len(toolchains)};\n")
 
 
 main(*sys.argv[1:])

@@ -1,15 +1,17 @@
 #include "mirrors.h"
 
-#include <sys/stat.h>
-
-#include "helpers/glob.h"
+#include "installations.h"
+#include "logins.h"
 #include "route.h"
 #include "settings.h"
 
 struct sieve {
     hutch *h;
+    const struct table *table;
     const struct json *entry;
-    bool replaced; /* a mirror stands in for the usual registry */
+    struct strings placeholders;
+    const char *store;
+    bool replaced; /* a mirror takes the place of the usual registry */
 };
 
 void mirrors_allow(hutch *h, const char *rule, uint32_t flags)
@@ -17,138 +19,114 @@ void mirrors_allow(hutch *h, const char *rule, uint32_t flags)
     hutch_allow_host(h, rule, flags | HUTCH_DEFAULT | HUTCH_OPTIONAL);
 }
 
-void mirrors_write(hutch *h, const char *path, const char *text)
+static void allow_rules(hutch *h, const struct scrub *scrub)
 {
-    if (hutch_access(h, path) == HUTCH_HIDDEN)
-        hutch_text_file(h, path, text, HUTCH_WRITE);
+    for (size_t i = 0; i < scrub->rules.count; i++)
+        mirrors_allow(h, scrub->rules.items[i], HUTCH_PRIVATE | HUTCH_EXACT);
 }
 
-static bool matches(const struct sieve *sieve, const char *key, const char *path)
+void mirrors_allow_url(hutch *h, const char *url)
 {
-    for (const char *const *pattern = table_list(sieve->h, sieve->entry, key); *pattern; pattern++)
-        if (glob_match(*pattern, path))
-            return true;
-    return false;
+    struct scrub scrub = {0};
+    if (settings_scrub(hutch_arena(h), url, &scrub))
+        allow_rules(h, &scrub);
+}
+
+/* conda's channels carry a token as "/t/TOKEN". */
+static const char *without_path_tokens(const struct sieve *sieve, const char *value)
+{
+    const char *mark = json_string(json_get(sieve->entry, "token-after"));
+    for (const char *at; mark && *mark && (at = strstr(value, mark));) {
+        const char *token = at + strlen(mark);
+        value = hutch_format(sieve->h, "%.*s%s", (int)(at - value), value,
+                             token + strcspn(token, "/, "));
+    }
+    return value;
+}
+
+/* A mirror may be a folder. */
+static void show_folders(const struct sieve *sieve, const char *name, const char *value)
+{
+    hutch *h = sieve->h;
+    bool plain = table_matches(sieve->entry, "folders", name);
+    if (!plain && !strstr(value, "file://"))
+        return;
+    struct strings words = text_split(hutch_arena(h), value, ",| ");
+    strings_add(hutch_arena(h), &words, value);
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *url = strstr(word, "file://");
+        const char *path = url ? url + strlen("file://") : plain ? word : "";
+        if (*path == '/' || text_after(path, "~/"))
+            installations_show_data(h, sieve->table, hutch_path(h, path));
+    }
 }
 
 /* Allows the hosts in a setting or a variable, and returns the value for inside; or NULL. */
 static const char *admit(struct sieve *sieve, const char *name, const char *value)
 {
     hutch *h = sieve->h;
-    struct strings rules = {0};
-    const char *clean = settings_scrub(hutch_arena(h), value, &rules);
-    if (!clean)
+    struct scrub scrub = {.login = logins_are_sealed(h) ? logins_seal_url : NULL, .data = h};
+    const char *clean = settings_scrub(hutch_arena(h), without_path_tokens(sieve, value), &scrub);
+    if (!text_equal(value, "false") && table_matches(sieve->entry, "replaced-by", name))
+        sieve->replaced = true;
+    if (!clean) {
         hutch_say(h, HUTCH_NOTE, "%s: %s is left out, as its URL is not valid; correct it",
                   sieve->entry->key, name);
-    else if (!text_equal(clean, value))
+        return NULL;
+    }
+    if (!text_equal(clean, value))
         hutch_say(h, HUTCH_DETAIL, "%s: %s comes without its credentials", sieve->entry->key, name);
-    for (size_t i = 0; clean && i < rules.count; i++)
-        mirrors_allow(h, rules.items[i], HUTCH_PRIVATE | HUTCH_EXACT);
-    if (!text_equal(value, "false") && matches(sieve, "replaced-by", name))
-        sieve->replaced = true;
+    allow_rules(h, &scrub);
+    show_folders(sieve, name, clean);
     return clean;
 }
 
 static bool show_certificates(hutch *h, struct json *value)
 {
     const char *home = hutch_fact(h, "home");
-    const char *path = path_expand(hutch_arena(h), value->text, home, home);
-    value->text = path;
-    return !path_is_folder(path) && route_show(h, path);
+    value->text = path_expand(hutch_arena(h), value->text, home, home);
+    if (path_within(value->text, "/etc/ssl") && hutch_access(h, value->text) == HUTCH_READABLE)
+        return true;
+    struct route route;
+    return route_follow(h, value->text, &route) == 0 && S_ISREG(route.status.st_mode) &&
+           route_show_followed(h, &route);
 }
 
 static bool judge(const char *path, struct json *value, void *data)
 {
     struct sieve *sieve = data;
-    if (matches(sieve, "certificates", path))
+    value->spelling = NULL;
+    if (table_matches(json_get(sieve->entry, "store"), "setting", path))
+        sieve->store = value->text;
+    if (sieve->placeholders.count > 0 && (list_has(sieve->placeholders.items, value->text) ||
+                                          table_matches(sieve->entry, "with-logins", path)))
+        return true;
+    if (table_matches(sieve->entry, "certificates", path))
         return show_certificates(sieve->h, value);
-    return matches(sieve, "keep", path) && (value->text = admit(sieve, path, value->text));
+    return table_matches(sieve->entry, "keep", path) &&
+           (value->text = admit(sieve, path, value->text));
 }
 
-static unsigned line_of(const char *text, const char *at)
+static void allow_listed(hutch *h, const struct json *entry, const char *key)
 {
-    unsigned line = 1;
-    for (; text < at; text++)
-        line += *text == '\n';
-    return line;
+    for (const char *const *host = table_list(h, entry, key); *host; host++)
+        mirrors_allow(h, *host, HUTCH_EXACT);
 }
 
-/* Returns the text of one of the user's files, or NULL. */
-static const char *read_text(hutch *h, const char *path)
+const char *mirrors_plan(hutch *h, const struct table *table, const struct toolchain *toolchain,
+                         struct json *settings)
 {
-    struct route route;
-    int result = route_follow(h, path, &route);
-    if (result == -EXDEV)
-        hutch_say(h, HUTCH_NOTE, "%s can be changed from inside, so its mirrors need --allow-host",
-                  path);
-    if (result < 0 || !S_ISREG(route.mode))
-        return NULL;
-    char *text = NULL;
-    size_t size = 0;
-    result = file_read(hutch_arena(h), route.real, 0, SETTINGS_SIZE_MAX, &text, &size);
-    if (result == 0 && strlen(text) == size)
-        return text_after(text, "\xef\xbb\xbf") ? text + 3 : text;
-    hutch_say(h, HUTCH_WARNING, "%s: %s; its mirrors are left out", path,
-              result == -EFBIG ? "larger than 64 KiB"
-              : result < 0     ? strerror(-result)
-                               : "not UTF-8 text");
-    return NULL;
-}
-
-/* Half of a broken file could name another registry than the user means, so none of it counts. */
-static void read_settings(hutch *h, const struct format *format, const char *path,
-                          struct json *root)
-{
-    const char *text = read_text(h, path);
-    if (!text)
-        return;
-    auto_arena struct arena scratch = {0};
-    const char *broken = format->read(&scratch, text, &(struct json){.type = JSON_OBJECT});
-    if (broken)
-        hutch_say(h, HUTCH_WARNING, "%s:%u: not valid %s; its mirrors are left out", path,
-                  line_of(text, broken), format->name);
-    else
-        format->read(hutch_arena(h), text, root);
-}
-
-static const char *repeat_settings(struct sieve *sieve, const struct format *format,
-                                   const char *registry)
-{
-    hutch *h = sieve->h;
-    struct json root = {.type = JSON_OBJECT};
-    struct strings files = table_paths(h, sieve->entry, "read");
-    for (size_t i = 0; i < files.count; i++)
-        read_settings(h, format, files.items[i], &root);
-    if (registry)
-        settings_put(hutch_arena(h), &root, "registry", registry);
-    settings_filter(&root, judge, sieve);
-    const char *added = json_string(json_get(sieve->entry, "add"));
-    if (added && format->read(hutch_arena(h), added, &root))
-        return NULL;
-
-    struct strings targets = table_paths(h, sieve->entry, "write");
-    if (root.first && targets.count > 0) {
-        auto_buffer struct buffer text = {0};
-        format->write(&text, &root);
-        mirrors_write(h, targets.items[0], buffer_text(&text));
-    }
-    return json_string(json_get(&root, "registry"));
-}
-
-const char *mirrors_plan(hutch *h, const struct json *entry, const char *registry)
-{
-    struct sieve sieve = {h, entry};
-    const struct format *format = format_named(json_string(json_get(entry, "format")));
-    registry = format ? repeat_settings(&sieve, format, registry) : NULL;
-    for (const char *const *name = table_list(h, entry, "variables"); *name; name++) {
+    struct sieve sieve = {h, table, toolchain->entry};
+    if (logins_are_sealed(h))
+        sieve.placeholders = logins_seal(h, sieve.entry, settings);
+    settings_filter(settings, judge, &sieve);
+    for (const char *const *name = table_list(h, sieve.entry, "variables"); *name; name++) {
         const char *value = hutch_getenv(*name);
         if (value && (value = admit(&sieve, *name, value)))
             hutch_setenv(h, *name, value, 0);
     }
-    for (const char *const *host = table_list(h, entry, "registry"); !sieve.replaced && *host;
-         host++)
-        mirrors_allow(h, *host, HUTCH_EXACT);
-    for (const char *const *host = table_list(h, entry, "hosts"); *host; host++)
-        mirrors_allow(h, *host, HUTCH_EXACT);
-    return registry;
+    if (!sieve.replaced)
+        allow_listed(h, sieve.entry, "registry");
+    allow_listed(h, sieve.entry, "hosts");
+    return sieve.store;
 }

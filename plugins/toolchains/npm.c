@@ -1,171 +1,227 @@
 #include "npm.h"
 
-#include <inttypes.h>
 #include <strings.h>
-#include <sys/stat.h>
 
-#include "programs.h"
-#include "route.h"
+#include "built_in.h"
+#include "config.h"
+#include "lines.h"
+#include "mirrors.h"
 #include "settings.h"
 
-enum { MEMORY_MAX = 16 * 1024, ASK_SECONDS = 30 };
+/* A command that ends before the delay has had no use for a registry. */
+enum { ASK_DELAY_MS = 20, ASK_SECONDS = 30, ANSWER_MAX = 16 * 1024 };
 
-/* A file of the plugin's state, which no sandbox can write. */
-struct memory {
-    const char *path, *text;
+/* Where npm, pnpm, corepack and bun keep the default registry. */
+static const char *const default_places[][2] = {
+    {"../node_modules/npm-registry-fetch/lib/default-opts.js", "registry:"},
+    {"../dist/pnpm.cjs", "https://registry.npm"},
+    {"../dist/pnpm.mjs", "https://registry.npm"},
+    {"lib/corepack.cjs", "https://registry.npm"},
+    {"pnpm", "https://registry.npm"},
+    {"bun", "https://registry.npm"},
 };
 
-struct answer {
-    const char *registry; /* NULL if npm would not say */
-    const char *global;   /* the path of npm's global configuration, or NULL */
-};
-
-static void stamp_file(struct buffer *stamp, const char *path)
+/* npm takes its variables in any letter case. */
+static const char *npm_variable(const char *name)
 {
-    struct stat status;
-    if (path && stat(path, &status) == 0)
-        buffer_printf(stamp, "%ju %jd %jd.%ld", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-                      (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-    buffer_add_text(stamp, ";");
+    size_t prefix = strlen("npm_config_"), length = strlen(name);
+    for (char **entry = environ; *entry; entry++)
+        if (strncasecmp(*entry, "npm_config_", prefix) == 0 &&
+            strncasecmp(*entry + prefix, name, length) == 0 && (*entry)[prefix + length] == '=' &&
+            (*entry)[prefix + length + 1])
+            return *entry + prefix + length + 1;
+    return NULL;
 }
 
-/* Changes with npm, node, and every file but the global one that npm or its shims read. */
-static const char *stamp_installation(hutch *h, const struct json *entry, const char *npm,
-                                      const char *node)
+/* Fills in each ${NAME} that is set. */
+static const char *with_variables(hutch *h, const char *text)
 {
-    auto_buffer struct buffer stamp = {0};
-    stamp_file(&stamp, npm);
-    stamp_file(&stamp, node);
-    const char *package = path_parent(hutch_arena(h), path_parent(hutch_arena(h), npm));
-    stamp_file(&stamp, path_join(hutch_arena(h), package, "npmrc"));
-    for (const char *const *key = LIST("read", "ask-npm"); *key; key++) {
-        struct strings files = table_paths(h, entry, *key);
-        for (size_t i = 0; i < files.count; i++)
-            stamp_file(&stamp, files.items[i]);
+    const char *open = text ? strstr(text, "${") : NULL, *close = open ? strchr(open, '}') : NULL;
+    const char *value =
+        close ? getenv(arena_copy(hutch_arena(h), open + 2, (size_t)(close - open - 2))) : NULL;
+    return value ? hutch_format(h, "%.*s%s%s", (int)(open - text), text, value,
+                                with_variables(h, close + 1))
+                 : text;
+}
+
+static const char *path_setting(hutch *h, const char *name, const struct json *user,
+                                const struct json *own)
+{
+    const char *value = npm_variable(name);
+    value = value ? value : json_string(json_get(user, name));
+    value = value ? value : json_string(json_get(own, name));
+    return value ? path_expand(hutch_arena(h), with_variables(h, value), hutch_fact(h, "home"), "/")
+                 : NULL;
+}
+
+/* `package` is npm's own folder, which is PREFIX/lib/node_modules/npm, or NULL. */
+static const char *global_file(hutch *h, const char *package, const struct json *user,
+                               const struct json *own)
+{
+    const char *path = path_setting(h, "globalconfig", user, own);
+    const char *prefix = path_setting(h, "prefix", user, own);
+    prefix = prefix ? prefix : hutch_getenv("PREFIX");
+    if (!prefix && package)
+        prefix = hutch_format(h, "%s/../../..", package);
+    return path || !prefix ? path
+                           : path_clean(hutch_arena(h), hutch_format(h, "%s/etc/npmrc", prefix));
+}
+
+/* Moves `program` along PATH to npm itself, as a wrapper most likely runs the next one, and returns
+ * its real file; or NULL. */
+static const char *likely_npm(const struct lookup *lookup, const char **program)
+{
+    for (; *program; *program = lookup_find(lookup, "npm", *program)) {
+        const char *real = lookup_real(lookup, *program);
+        if (text_equal(path_name(real), "npm-cli.js"))
+            return real;
     }
-    return arena_copy(hutch_arena(h), stamp.bytes, stamp.size);
+    return NULL;
 }
 
-static const char *stamp_all(hutch *h, const char *installation, const char *global)
+/* Each npm, and each set of the variables that bear on it, has an answer of its own. The answer
+ * lasts until npm or a file that it or its shim reads is changed. */
+static struct json *recall_answer(struct npm *npm, const struct toolchain *toolchain,
+                                  const char *program)
 {
-    auto_buffer struct buffer stamp = {0};
-    stamp_file(&stamp, global);
-    return hutch_format(h, "%s%s", installation, buffer_text(&stamp));
+    hutch *h = npm->memory->h;
+    uint64_t hash = 0;
+    for (const char *const *name = LIST("registry", "userconfig", "globalconfig", "prefix"); *name;
+         name++)
+        hash = hash * 31 + (npm_variable(*name) ? text_hash(npm_variable(*name)) : 0);
+    npm->key = hutch_format(h, "npm %jx %s", (uintmax_t)hash, program);
+    npm->stamp = stamp_of_path(h, program);
+    for (const char *const *key = LIST("read", "ask-npm"); *key; key++) {
+        struct strings files = table_paths(h, toolchain, *key);
+        for (size_t i = 0; i < files.count; i++)
+            npm->stamp = hutch_format(h, "%s%s", npm->stamp, stamp_of_path(h, files.items[i]));
+    }
+    const char *text = memory_get(npm->memory, npm->key, npm->stamp);
+    struct json *answer =
+        text ? json_parse(hutch_arena(h), text, strlen(text), &(struct json_error){0}) : NULL;
+    const char *global = json_string(json_get(answer, "global"));
+    if (!text_equal(json_string(json_get(answer, "stamp")), stamp_of_path(h, global)))
+        return NULL;
+    npm->key = NULL;
+    return answer;
 }
 
-/* Each npm, and each set of the variables that bear on the answer, has a file of its own. */
-static const char *memory_path(hutch *h, const char *npm)
+static const char *default_registry(struct memory *memory, const char *real)
 {
-    static const char *const prefixes[] = {
-        "npm_config_registry=", "npm_config_userconfig=", "npm_config_globalconfig=",
-        "npm_config_prefix=", "PREFIX="};
-    uint64_t hash = text_hash(npm);
-    for (char **variable = environ; *variable; variable++)
-        for (size_t i = 0; i < COUNT(prefixes); i++)
-            if (strncasecmp(*variable, prefixes[i], strlen(prefixes[i])) == 0)
-                hash += text_hash(*variable);
-    return hutch_format(h, "%s/npm-%016" PRIx64 ".json", hutch_fact(h, "state"), hash);
+    struct json places = {.type = JSON_OBJECT};
+    for (size_t i = 0; i < COUNT(default_places); i++)
+        settings_put(hutch_arena(memory->h), &places, default_places[i][0], default_places[i][1]);
+    struct strings urls = built_in_urls(memory, real, &places);
+    return *strings_list(&urls);
 }
 
-static bool recall(hutch *h, const char *path, const char *installation, struct answer *answer)
+/* Returns the registry that the variables, the files or npm's answer name, or NULL. */
+static const char *settle_registries(hutch *h, const char *answered, struct json *settings)
 {
-    char *text = NULL;
-    size_t size = 0;
-    if (file_read(hutch_arena(h), path, 0, MEMORY_MAX, &text, &size) < 0)
-        return false;
-    const struct json *root = json_parse(hutch_arena(h), text, size, &(struct json_error){0});
-    const struct json *version = json_get(root, "version");
-    answer->registry = json_string(json_get(root, "registry"));
-    answer->global = json_string(json_get(root, "global"));
-    return version && text_equal(version->text, "1") &&
-           text_equal(json_string(json_get(root, "stamp")),
-                      stamp_all(h, installation, answer->global));
+    const char *registry = npm_variable("registry");
+    if (!registry && !json_get(settings, "registry"))
+        registry = answered;
+    if (registry)
+        settings_put(hutch_arena(h), settings, "registry", registry);
+    JSON_EACH (setting, settings)
+        if (text_ends(setting->key, "registry") || text_equal(setting->key, "cafile"))
+            setting->text = with_variables(h, setting->text);
+    return json_string(json_get(settings, "registry"));
 }
 
-static void plan_memory(hutch *h, const char *path, const char *installation,
-                        const struct answer *answer)
+/* Reads npm's own file and the global one. Returns false if the sandbox could have written one. */
+static bool add_system_files(struct memory *memory, const struct toolchain *toolchain,
+                             const char *real, const char *global, const struct json *user,
+                             struct json *settings)
 {
+    struct arena *arena = hutch_arena(memory->h);
+    const char *package = real ? path_parent(arena, path_parent(arena, real)) : NULL;
+    bool trusted =
+        !package || config_add(memory, toolchain, path_join(arena, package, "npmrc"), settings);
+    global = global ? global : global_file(memory->h, package, user, settings);
+    return (!global || config_add(memory, toolchain, global, settings)) && trusted;
+}
+
+void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolchain *toolchain,
+              struct json *settings)
+{
+    struct memory *memory = npm->memory = lookup->memory;
+    hutch *h = memory->h;
+    const char *program = lookup_find(lookup, "npm", NULL), *found = program;
+    const char *real = likely_npm(lookup, &found), *usual = NULL;
+    if (real || toolchain->program)
+        usual = default_registry(memory, real ? real : lookup_real(lookup, toolchain->program));
+    bool certain = !program || (usual && found == program && !lookup_is_shim(lookup, program));
+    const struct json *answer = certain ? NULL : recall_answer(npm, toolchain, program);
+
+    struct json user = {.type = JSON_OBJECT};
+    bool trusted = config_add_all(memory, toolchain, &user);
+    trusted &= add_system_files(memory, toolchain, real, json_string(json_get(answer, "global")),
+                                &user, settings);
+    settings_merge(settings, &user, false);
+    const char *answered = trusted ? json_string(json_get(answer, "registry")) : NULL;
+    npm->key = trusted ? npm->key : NULL;
+    const char *named = settle_registries(h, answered, settings);
+    npm->registry = named ? settings_scrub(hutch_arena(h), named, &(struct scrub){0}) : usual;
+    if (answered || (!named && usual))
+        mirrors_allow_url(h, answered ? answered : usual);
+}
+
+static void take_answer(hutch *h, struct npm *npm)
+{
+    const struct json *lines = lines_env(hutch_arena(h), npm->answer, strlen(npm->answer), NULL);
+    const char *registry = json_string(json_get(lines, "registry"));
+    const char *global = json_string(json_get(lines, "globalconfig"));
+    if (global && (global[0] != '/' || hutch_steered(h, global)))
+        return;
+    registry = registry ? settings_scrub(hutch_arena(h), registry, &(struct scrub){0}) : NULL;
+    const char *const *network = hutch_option(h, "network");
+    if (registry && !text_equal(registry, npm->registry) && !*network)
+        mirrors_allow_url(h, registry);
+
     auto_buffer struct buffer text = {0};
-    buffer_printf(&text, "{\"version\": 1, \"stamp\": \"%s\", \"registry\": ",
-                  stamp_all(h, installation, answer->global));
-    buffer_add_json(&text, answer->registry);
+    buffer_printf(&text, "{\"stamp\": \"%s\", \"registry\": ", stamp_of_path(h, global));
+    buffer_add_json(&text, registry);
     buffer_add_text(&text, ", \"global\": ");
-    buffer_add_json(&text, answer->global);
-    buffer_add_text(&text, "}\n");
-    struct memory *memory = h->data = arena_alloc(hutch_arena(h), sizeof *memory);
-    *memory = (struct memory){path, arena_strdup(hutch_arena(h), text.bytes)};
+    buffer_add_json(&text, global);
+    memory_put(npm->memory, npm->key, npm->stamp, hutch_format(h, "%s}", text.bytes));
+    memory_save(npm->memory);
 }
 
-static bool is_planted(hutch *h, const char *path)
+static int32_t hear_npm(hutch *h, int32_t fd, void *data)
 {
-    struct route route;
-    return path && route_follow(h, path, &route) == -EXDEV;
+    struct npm *npm = data;
+    char block[4096];
+    ssize_t count = read(fd, block, sizeof block);
+    if (count > 0 && strlen(npm->answer) < ANSWER_MAX) {
+        npm->answer = hutch_format(h, "%s%.*s", npm->answer, (int)count, block);
+        return 0;
+    }
+    hutch_watch_fd(h, fd, NULL, NULL);
+    close(fd);
+    take_answer(h, npm);
+    return 0;
 }
 
-/* Returns npm's exit status, or a negative errno. Planning may not write, so npm gets no place for
- * its cache or its logs. The variables that are removed can load code from a project. */
-static int32_t ask(hutch *h, struct answer *answer)
+/* npm gets no place for its cache or logs. The variables that are removed can load code from a
+ * project. */
+static int32_t ask(hutch *h, void *data)
 {
-    const struct hutch_program npm = {
+    const struct hutch_program program = {
         .argv = LIST("npm", "config", "get", "registry", "globalconfig", "--cache=/dev/null/npm",
                      "--logs-max=0", "--no-update-notifier"),
         .env = LIST("NODE_DISABLE_COMPILE_CACHE=1", "NODE_OPTIONS", "NODE_PATH"),
         .seconds = ASK_SECONDS,
     };
-    const char *output = NULL;
-    int32_t status = hutch_run(h, &npm, &output, NULL);
-    struct json lines = {.type = JSON_OBJECT};
-    if (status == 0)
-        format_env.read(hutch_arena(h), output, &lines);
-    const char *registry = json_string(json_get(&lines, "registry"));
-    answer->registry =
-        registry ? settings_scrub(hutch_arena(h), registry, &(struct strings){0}) : NULL;
-    answer->global = json_string(json_get(&lines, "globalconfig"));
-    return status;
+    int32_t fd = hutch_spawn(h, &program);
+    if (fd >= 0)
+        hutch_watch_fd(h, fd, hear_npm, data);
+    return 0;
 }
 
-/* npm refuses to print a URL that holds a password. ~/.npmrc is read in any case. */
-static const char *registry_variable(void)
+void npm_prepare(struct npm *npm)
 {
-    const char *value = hutch_getenv("npm_config_registry");
-    return value ? value : hutch_getenv("NPM_CONFIG_REGISTRY");
-}
-
-const char *npm_registry(hutch *h, const struct json *entry, const struct strings *folders)
-{
-    struct strings files = table_paths(h, entry, "read");
-    for (size_t i = 0; i < files.count; i++)
-        if (is_planted(h, files.items[i]))
-            return registry_variable();
-    const char *npm = programs_find(h, folders, "npm");
-    if (!npm)
-        return registry_variable();
-    npm = path_real(hutch_arena(h), npm);
-
-    const char *path = memory_path(h, npm);
-    const char *installation = stamp_installation(h, entry, npm, programs_find(h, folders, "node"));
-    struct answer answer = {0};
-    if (!recall(h, path, installation, &answer)) {
-        int32_t status = ask(h, &answer);
-        if (is_planted(h, answer.global))
-            return registry_variable();
-        if (status >= 0)
-            plan_memory(h, path, installation, &answer);
-    }
-    if (!answer.registry)
-        hutch_say(h, HUTCH_DETAIL, "`npm config get registry` gave no answer");
-    return answer.registry ? answer.registry : registry_variable();
-}
-
-void npm_remember(hutch *h)
-{
-    const struct memory *memory = h->data;
-    if (!memory)
-        return;
-    int result = folder_make(hutch_fact(h, "state"));
-    if (result == 0)
-        result = file_replace(memory->path, memory->text, strlen(memory->text), 0600);
-    if (result < 0)
-        hutch_say(h, HUTCH_DETAIL, "save %s: %s; npm will be asked again", memory->path,
-                  strerror(-result));
+    npm->answer = "";
+    if (npm->key)
+        hutch_after(npm->memory->h, ASK_DELAY_MS, ask, npm);
 }

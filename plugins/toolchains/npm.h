@@ -1,9 +1,18 @@
-/* Asks npm for its registry. That takes far longer than a launch, so the answer is remembered. */
+/* npm's settings, from all the files that npm would read. Only behind a shim or a wrapper is it
+ * unknown which those are. Then npm is asked while the command runs, and its answer remembered. */
 #pragma once
 
-#include "table.h"
+#include "lookup.h"
 
-/* Returns the registry without credentials, or NULL. `folders` are those of PATH. */
-const char *npm_registry(hutch *h, const struct json *entry, const struct strings *folders);
-/* Saves a new answer, if there is one. It writes on the host. */
-void npm_remember(hutch *h);
+struct npm {
+    struct memory *memory;
+    const char *registry;    /* without credentials, or NULL */
+    const char *key, *stamp; /* where the answer belongs in the memory; NULL if none is needed */
+    const char *answer;      /* what npm has printed so far */
+};
+
+/* Fills `settings` and `npm`, and allows npm's own registry if the settings name none. */
+void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolchain *toolchain,
+              struct json *settings);
+/* [prepare] Arranges to ask npm, if that is needed. */
+void npm_prepare(struct npm *npm);

@@ -1,10 +1,11 @@
 /* Shows the programs on the user's PATH, and learns from them which toolchains are installed. */
 #pragma once
 
-#include "table.h"
+#include "lookup.h"
 
-/* Sets `installed`, `on_path` and `root` in the table. Returns the distinct folders of PATH that
- * show inside, without those that the sandbox can write. */
-struct strings programs_show(hutch *h, struct table *table);
-/* The first file of that name in the folders that can be run, or NULL. */
-const char *programs_find(hutch *h, const struct strings *folders, const char *name);
+/* Fills the table's findings, and gives `lookup` the folders of PATH that show inside, without
+ * those that the sandbox can write. */
+void programs_show(hutch *h, struct table *table, struct lookup *lookup);
+/* Shows what a user's variable names, if it is in the home folder: a program, a prefix or a folder
+ * of one, or data. */
+void programs_show_named(hutch *h, struct table *table, const char *path);

@@ -1,50 +1,33 @@
 #include "route.h"
 
-#include <limits.h>
-#include <sys/stat.h>
-
 #include "helpers/links.h"
 
-static bool is_untrusted(hutch *h, const char *real)
-{
-    return path_within(real, hutch_fact(h, "project")) || hutch_access(h, real) > HUTCH_READABLE;
-}
-
-static int pass_link(hutch *h, struct route *route, const char *link)
+int route_trace(hutch *h, const char *path, struct route *route)
 {
     struct arena *arena = hutch_arena(h);
-    const char *folder = path_parent(arena, link);
-    if (is_untrusted(h, folder))
-        return -EXDEV;
-    char bytes[PATH_MAX];
-    ssize_t length = readlink(link, bytes, sizeof bytes);
-    if (length <= 0)
+    *route = (struct route){0};
+    if (stat(path, &route->status) < 0)
         return -ENOENT;
-    const char *body = arena_copy(arena, bytes, (size_t)length);
-    strings_add(arena, &route->bodies, body);
-    strings_add(arena, &route->names,
-                path_clean(arena, body[0] == '/' ? body : path_join(arena, folder, body)));
-    return 0;
-}
-
-int route_follow(hutch *h, const char *path, struct route *route)
-{
-    struct arena *arena = hutch_arena(h);
-    struct stat status;
-    if (stat(path, &status) < 0)
-        return -ENOENT;
-    *route = (struct route){.mode = status.st_mode};
     route->real = link_chain(arena, hutch_fact(h, "home"), path, &route->links);
     if (!route->real)
         return -ELOOP;
     strings_add(arena, &route->names, path_clean(arena, path));
     strings_add(arena, &route->names, route->real);
     for (size_t i = 0; i < route->links.count; i++) {
-        int result = pass_link(h, route, route->links.items[i]);
-        if (result < 0)
-            return result;
+        const char *link = route->links.items[i], *body = host_link_text(arena, link);
+        if (!body)
+            return -ENOENT;
+        const char *next = body[0] == '/' ? body : path_join(arena, path_parent(arena, link), body);
+        strings_add(arena, &route->bodies, body);
+        strings_add(arena, &route->names, path_clean(arena, next));
     }
-    return is_untrusted(h, route->real) ? -EXDEV : 0;
+    return 0;
+}
+
+int route_follow(hutch *h, const char *path, struct route *route)
+{
+    int result = route_trace(h, path, route);
+    return result == 0 && hutch_steered(h, path) ? -EXDEV : result;
 }
 
 bool route_holds_home(hutch *h, const char *path)
@@ -64,15 +47,25 @@ void route_link(hutch *h, const struct route *route)
     }
 }
 
+bool route_show_followed(hutch *h, const struct route *route)
+{
+    mode_t mode = route->status.st_mode;
+    if (route_holds_home(h, route->real) || !(S_ISDIR(mode) || S_ISREG(mode)))
+        return false;
+    if (hutch_access(h, route->real) == HUTCH_HIDDEN &&
+        hutch_bind(h, route->real, NULL, HUTCH_OPTIONAL) < 0)
+        return false;
+    route_link(h, route);
+    return true;
+}
+
 bool route_show(hutch *h, const char *path)
 {
     struct route route;
-    if (route_follow(h, path, &route) < 0 || route_holds_home(h, route.real) ||
-        !(S_ISDIR(route.mode) || S_ISREG(route.mode)))
-        return false;
-    if (hutch_access(h, route.real) == HUTCH_HIDDEN &&
-        hutch_bind(h, route.real, NULL, HUTCH_OPTIONAL) < 0)
-        return false;
-    route_link(h, &route);
-    return true;
+    return route_follow(h, path, &route) == 0 && route_show_followed(h, &route);
+}
+
+bool route_is_program(const struct route *route)
+{
+    return S_ISREG(route->status.st_mode) && route->status.st_mode & 0111;
 }

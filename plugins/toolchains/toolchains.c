@@ -1,67 +1,96 @@
 /* Makes the user's toolchains work inside: their programs, a cache, and their registries. */
+#include "built_in.h"
+#include "caches.h"
+#include "config.h"
+#include "formats.h"
 #include "helpers/ssh_config.h"
+#include "layers.h"
 #include "mirrors.h"
 #include "npm.h"
 #include "programs.h"
+#include "project.h"
 #include "route.h"
+#include "settings.h"
+#include "variables.h"
 
-enum { CACHE_NAME_MAX = 200 };
+#define SSH_FILE "/etc/ssh/ssh_config"
+#define SSH_FOLDER SSH_FILE ".d"
 
-/* Spells the project's whole path, since a hash could be made to collide, and so that no project's
- * folder lies in another's. Where the name would be too long, it goes on below one ending in "=".
- */
-static const char *cache_folder(hutch *h)
+/* What the plan leaves for the launch. */
+struct state {
+    struct table table;
+    struct memory memory;
+    struct npm npm;
+    struct layers layers;
+};
+
+/* Makes a private file inside, unless the user maps the real one. */
+static void plan_file(hutch *h, const char *path, const char *text)
 {
-    auto_buffer struct buffer path = {0};
-    buffer_printf(&path, "%s/", hutch_fact(h, "cache"));
-    size_t name_start = path.size;
-    for (const char *at = hutch_fact(h, "project") + 1; *at; at++) {
-        if (path.size - name_start > CACHE_NAME_MAX) {
-            buffer_add_text(&path, "=/");
-            name_start = path.size;
-        }
-        if (strchr("%+=", *at) || (*at == '.' && path.size == name_start))
-            buffer_printf(&path, "%%%02X", (unsigned)*at);
-        else
-            buffer_add(&path, *at == '/' ? "+" : at, 1);
-    }
-    return arena_copy(hutch_arena(h), path.bytes, path.size);
+    if (hutch_access(h, path) == HUTCH_HIDDEN)
+        hutch_text_file(h, path, text, HUTCH_WRITE);
 }
 
-static void plan_cache(hutch *h)
-{
-    /* Where the sandbox can write the folder of all caches, it could swap this one for a link. */
-    if (hutch_access(h, hutch_fact(h, "cache")) <= HUTCH_READABLE)
-        hutch_bind(h, cache_folder(h), hutch_path(h, "~/.cache"),
-                   HUTCH_WRITE | HUTCH_CREATE | HUTCH_OPTIONAL);
-}
-
-/* The first of a member's texts whose names are all set, or NULL. */
-static const char *first_set(hutch *h, const struct json *member, struct names names)
-{
-    const char *value = NULL;
-    for (const char *const *text = json_strings(hutch_arena(h), member); *text && !value; text++)
-        value = table_expand(h, *text, names);
-    return value;
-}
-
-static void plan_environment(hutch *h, const struct toolchain *toolchain, const char *registry)
+static void plan_environment(hutch *h, const struct toolchain *toolchain)
 {
     const struct json *entry = toolchain->entry;
-    struct names names = {toolchain->root, registry};
     JSON_EACH (variable, json_get(entry, "set")) {
-        const char *value = first_set(h, variable, names);
+        const char *value = table_first(h, toolchain, variable);
         if (value)
             hutch_setenv(h, variable->key, value, 0);
     }
     JSON_EACH (file, json_get(entry, "files")) {
-        const char *path = table_expand(h, file->key, names), *text = first_set(h, file, names);
+        const char *path = table_expand(h, toolchain, file->key);
+        const char *text = table_first(h, toolchain, file);
         if (path && text)
-            mirrors_write(h, path, text);
+            plan_file(h, path, text);
     }
-    const char *folder = first_set(h, json_get(entry, "path"), names);
-    if (folder && !toolchain->on_path && route_show(h, folder))
+    const char *folder = table_first(h, toolchain, json_get(entry, "path"));
+    if (folder && toolchain->presence == INSTALLED && !toolchain->on_path && route_show(h, folder))
         hutch_setenv(h, "PATH", folder, HUTCH_PREPEND);
+}
+
+static void put_settings(hutch *h, const struct toolchain *toolchain, const char *key,
+                         struct json *settings)
+{
+    JSON_EACH (setting, json_get(toolchain->entry, key)) {
+        const char *value = table_first(h, toolchain, setting);
+        if (value)
+            settings_put_path(hutch_arena(h), settings, setting->key, value);
+    }
+}
+
+static void write_settings(hutch *h, const struct toolchain *toolchain, struct json *settings)
+{
+    const struct format *format = format_named(json_string(json_get(toolchain->entry, "format")));
+    const char *path = table_first(h, toolchain, json_get(toolchain->entry, "write"));
+    const char *added = json_string(json_get(toolchain->entry, "add"));
+    if (!format || !path || path[0] != '/')
+        return;
+    if (added)
+        settings_merge(settings, config_parse(h, toolchain, added, &(struct json_error){0}),
+                       format->repeats);
+    put_settings(h, toolchain, "put", settings);
+    auto_buffer struct buffer text = {0};
+    format->write(&text, settings);
+    if (settings->first)
+        plan_file(h, path, buffer_text(&text));
+}
+
+/* Allows the hosts that the tool itself knows. Where it tells of none, the entry's own settings go
+ * below the user's. */
+static void plan_built_in(const struct lookup *lookup, const struct toolchain *toolchain,
+                          struct json *settings)
+{
+    hutch *h = lookup->memory->h;
+    const struct json *places = json_get(toolchain->entry, "built-in");
+    struct strings urls = {0};
+    if (places && toolchain->program)
+        urls = built_in_urls(lookup->memory, lookup_real(lookup, toolchain->program), places);
+    for (size_t i = 0; i < urls.count; i++)
+        mirrors_allow_url(h, urls.items[i]);
+    if (urls.count == 0)
+        put_settings(h, toolchain, "otherwise", settings);
 }
 
 /* Corepack wants the registry without its last slash, and the others do not mind. */
@@ -70,36 +99,77 @@ static const char *without_slash(hutch *h, const char *url)
     return url && text_ends(url, "/") ? arena_copy(hutch_arena(h), url, strlen(url) - 1) : url;
 }
 
+static void plan_settings(hutch *h, struct state *state, const struct lookup *lookup,
+                          struct toolchain *toolchain)
+{
+    struct json settings = {.type = JSON_OBJECT};
+    bool is_npm = json_get(toolchain->entry, "ask-npm");
+    if (is_npm)
+        npm_plan(&state->npm, lookup, toolchain, &settings);
+    toolchain->registry = without_slash(h, state->npm.registry);
+    plan_built_in(lookup, toolchain, &settings);
+    if (!is_npm)
+        config_add_all(&state->memory, toolchain, &settings);
+    const char *store = mirrors_plan(h, &state->table, toolchain, &settings);
+    toolchain->store = caches_plan_store(h, toolchain, store);
+    write_settings(h, toolchain, &settings);
+}
+
+/* Most machines include one folder, which is empty. That is remembered. */
+static void mend_ssh_includes(struct memory *memory)
+{
+    hutch *h = memory->h;
+    const char *stamp =
+        hutch_format(h, "%s%s", stamp_of_path(h, SSH_FILE), stamp_of_path(h, SSH_FOLDER));
+    if (memory_get(memory, "no ssh includes", stamp))
+        return;
+    hutch_mend_ssh_includes(h);
+    struct ssh_config config = {.home = hutch_fact(h, "home")};
+    ssh_config_load(h, SSH_FILE, &config);
+    bool none = config.file_count <= 1 && !config.untrusted;
+    for (size_t i = 0; i < config.setting_count; i++)
+        if (text_equal(config.settings[i].keyword, "include"))
+            none &= text_equal(path_parent(hutch_arena(h), config.settings[i].value), SSH_FOLDER);
+    if (none)
+        memory_put(memory, "no ssh includes", stamp, "");
+}
+
 static int32_t plan(hutch *h)
 {
-    struct table table = {0};
-    int32_t result = table_load(h, &table);
+    struct state *state = h->data = arena_alloc(hutch_arena(h), sizeof *state);
+    struct table *table = &state->table;
+    int32_t result = table_load(h, table);
     if (result < 0)
         return result;
-    plan_cache(h);
-    hutch_mend_ssh_includes(h);
-    struct strings folders = programs_show(h, &table);
-    for (const char *const *host = json_strings(hutch_arena(h), table.hosts); *host; host++)
+    struct lookup lookup;
+    memory_load(h, &state->memory);
+    lookup_init(&lookup, &state->memory, table);
+    caches_plan(h);
+    mend_ssh_includes(&state->memory);
+    programs_show(h, table, &lookup);
+    variables_follow(h, table);
+    project_choose(h, table);
+    variables_pass_installed(h, table);
+    for (const char *const *host = table->hosts; *host; host++)
         mirrors_allow(h, *host, 0);
-
-    const char *npm = NULL;
-    for (size_t i = 0; i < table.count; i++) {
-        const struct toolchain *toolchain = &table.toolchains[i];
-        if (!toolchain->installed)
-            continue;
-        if (json_get(toolchain->entry, "ask-npm"))
-            npm = mirrors_plan(h, toolchain->entry, npm_registry(h, toolchain->entry, &folders));
-        else
-            mirrors_plan(h, toolchain->entry, NULL);
-        plan_environment(h, toolchain, without_slash(h, npm));
+    for (size_t i = 0; i < table->count; i++) {
+        struct toolchain *toolchain = &table->toolchains[i];
+        if (toolchain->presence == INSTALLED)
+            plan_settings(h, state, &lookup, toolchain);
+        if (toolchain->presence != ABSENT)
+            plan_environment(h, toolchain);
     }
+    layers_plan(h, table, &state->layers);
     return 0;
 }
 
 static int32_t prepare(hutch *h)
 {
-    npm_remember(h);
-    return 0;
+    struct state *state = h->data;
+    project_check_links(&state->memory, &state->table);
+    memory_save(&state->memory);
+    npm_prepare(&state->npm);
+    return layers_prepare(h, &state->layers);
 }
 
 HUTCH_PLUGIN(.plan = plan, .prepare = prepare)

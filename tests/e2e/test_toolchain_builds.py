@@ -1,36 +1,7 @@
 """Real package managers and compilers, against mirrors that the user's configuration names."""
-import hashlib
-import io
-import json
-import subprocess
-import tarfile
-import zipfile
-
 import pytest
 
-
-def tarball(files):
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text)
-            tar.addfile(member, io.BytesIO(text.encode()))
-    return archive.getvalue()
-
-
-def serving(files):
-    return lambda request: files.get(request.path, (404, "{}"))
-
-
-def npm_files(url):
-    manifest = {"name": "greeting", "version": "1.0.0"}
-    return {
-        "/greeting.tgz": tarball({"package/package.json": json.dumps(manifest),
-                                  "package/index.js": "console.log('hello from npm')"}),
-        "/greeting": json.dumps({"name": "greeting", "dist-tags": {"latest": "1.0.0"}, "versions": {
-            "1.0.0": {**manifest, "dist": {"tarball": f"{url}/greeting.tgz"}}}}),
-    }
+from harness.mirrors import crate_mirror, npm_files, pip_files, serving
 
 
 @pytest.mark.parametrize("where", ["public", "private", "localhost"])
@@ -45,7 +16,7 @@ def test_npm_install(box, internet, where):
     files.update(npm_files(url))
     box.write("~/.npmrc", f"{settings}registry={url}/\n{url.split(':', 1)[1]}/:_authToken=SECRET\n")
     box.write("package.json", {"dependencies": {"greeting": "1.0.0"}})
-    use = "npm install --fetch-retries=0 {} >&2 && node -e 'require(\"greeting\")'"
+    use = "npm install --fetch-retries=0 {} >&2 && node -p 'require(\"greeting\")'"
 
     assert box.inside(use.format(""), "--no-network").returncode != 0 and not server.requests
     assert box.inside(use.format("")).out == "hello from npm"
@@ -56,21 +27,12 @@ def test_npm_install(box, internet, where):
 
 
 def test_pip_install(box, internet):
-    wheel, name = io.BytesIO(), "greeting-1.0-py3-none-any.whl"
-    with zipfile.ZipFile(wheel, "w") as archive:
-        archive.writestr("greeting.py", "print('hello from pip')")
-        for part, text in {"METADATA": "Metadata-Version: 2.1\nName: greeting\nVersion: 1.0\n",
-                           "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
-                           "RECORD": ""}.items():
-            archive.writestr(f"greeting-1.0.dist-info/{part}", text)
-    server = internet.https("mirror.test", serving({
-        "/simple/greeting/": (200, f'<a href="/{name}">{name}</a>', {"Content-Type": "text/html"}),
-        f"/{name}": wheel.getvalue()}))
+    server = internet.https("mirror.test", serving(pip_files()))
     box.write("~/ca.pem", internet.authority.certificate)
     box.write("~/.config/pip/pip.conf",
               "[global]\nindex-url = https://me:SECRET@mirror.test/simple\ncert = ~/ca.pem\n")
     script = "python3 -m venv .venv && .venv/bin/pip install -q greeting >&2 && " \
-             ".venv/bin/python -c 'import greeting'"
+             ".venv/bin/python -c 'import greeting; print(greeting.TEXT)'"
     assert box.inside(script, timeout=300).out == "hello from pip"
     assert not any(request.headers["Authorization"] for request in server.requests)
     assert not box.path("~/.cache/pip").exists()
@@ -78,29 +40,8 @@ def test_pip_install(box, internet):
 
 @pytest.fixture
 def crates(box, internet):
-    """A project that needs one crate, and a mirror with a git index, which every cargo reads."""
-    crate = tarball({"greeting-1.0.0/Cargo.toml": "[package]\nname='greeting'\nversion='1.0.0'\n",
-                     "greeting-1.0.0/src/lib.rs": 'pub const TEXT: &str = "hello from cargo";'})
-    index = box.write("/tmp/index/config.json", {"dl": "https://mirror.test/crates"}).parent
-    box.write(index / "gr/ee/greeting", json.dumps({
-        "name": "greeting", "vers": "1.0.0", "deps": [], "features": {},
-        "cksum": hashlib.sha256(crate).hexdigest()}))
-    box.outside("git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm index",
-                cwd=index).out
-
-    def answer(request):
-        if request.path == "/crates/greeting/1.0.0/download":
-            return crate
-        listing = request.command == "GET"
-        output = subprocess.run(
-            ["git", "upload-pack", "--stateless-rpc", *["--advertise-refs"] * listing, index],
-            input=request.body, capture_output=True, check=True, user=index.stat().st_uid,
-            env={"PATH": "/usr/bin:/bin"}).stdout
-        kind = "advertisement" if listing else "result"
-        return (200, b"001e# service=git-upload-pack\n0000" * listing + output,
-                {"Content-Type": f"application/x-git-upload-pack-{kind}"})
-
-    internet.https("mirror.test", answer)
+    """A project that needs one crate, and a mirror of it."""
+    crate_mirror(box, internet)
     box.write("~/.cargo/config.toml", "[source.crates-io]\nreplace-with = 'company'\n"
                                       "[source.company]\nregistry = 'https://mirror.test/index'\n")
     box.write("Cargo.toml", "[package]\nname='app'\nversion='0.1.0'\nedition='2021'\n"

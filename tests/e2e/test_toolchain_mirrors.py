@@ -1,28 +1,11 @@
 """Which registries are allowed, and what of the user's configuration is repeated inside."""
 import os
-import shutil
-from urllib.parse import urlsplit
+import re
 
 import pytest
 
-
-def hosts(box, *options, **arguments):
-    return {rule["host"] + (f":{rule['port']}" if rule["port"] else "")
-            for rule in box.plan(*options, "true", **arguments)["rules"]
-            if rule["by"] == "toolchains"}
-
-
-def install(box, name, script=""):
-    path = box.write(f"~/bin/{name}", f"#!/bin/sh\n{script}\n", 0o755)
-    box.env["PATH"] = f"{path.parent}:{box.env['PATH']}"
-
-
-@pytest.fixture
-def asked(box):
-    """Puts a wrapper before the real npm, and returns a count of its runs."""
-    log = box.write("/tmp/npm-runs")
-    install(box, "npm", f"echo >> {log}; exec {shutil.which('npm', path=box.env['PATH'])} \"$@\"")
-    return lambda: log.read_text().count("\n")
+from harness.box import wait_for
+from harness.toolchains import hosts, install
 
 
 def test_github_and_the_usual_registries_are_reachable_unless_closed(box, internet):
@@ -64,7 +47,7 @@ FILES = {
               f"[source.crates-io]\nreplace-with = 'm'\n[registries.m]\nindex = 'sparse+{URL}'\n"
               "token = 'SECRET'\n", "/.cargo/config.toml", "index.crates.io"),
     "go": ("go", "~/.config/go/env", f"GOPROXY={URL},direct\nGOAUTH=SECRET\n", None,
-           "proxy.golang.org"),
+           "proxy.golang.org storage.googleapis.com"),
     "npm": ("npm", "~/.npmrc", f"@team:registry={URL}\n//mirror.test/:_authToken=SECRET\n", None,
             None),
     "bun": ("bun", "~/.bunfig.toml",
@@ -72,6 +55,18 @@ FILES = {
     "maven": ("java", "~/.m2/settings.xml",
               "<settings>\n<servers><server><password>SECRET</password></server></servers>\n"
               f"<mirrors><mirror><url>{URL}</url></mirror></mirrors>\n</settings>\n", None, None),
+    "yarn": ("yarn", "~/.yarnrc", f'registry "{URL}"\n"//mirror.test/:_authToken" SECRET\n', None,
+             None),
+    "yarn 4": ("yarn", "~/.yarnrc.yml", f"npmScopes:\n  a:\n    npmRegistryServer: {URL}\n"
+               "    npmAuthToken: SECRET\n", None, None),
+    "conda": ("conda", "~/.condarc", "channels:\n  - https://mirror.test/t/SECRET/x/\n", None, None),
+    "nuget": ("dotnet", "~/.nuget/NuGet/NuGet.Config",
+              f'<configuration><packageSources><clear/><add key="m" value="{URL}"/></packageSources>'
+              '\n<config><add key="http_proxy.password" value="SECRET"/></config></configuration>',
+              None, "api.nuget.org globalcdn.nuget.org"),
+    "composer": ("composer", "~/.config/composer/config.json",
+                 f'{{"repositories": [{{"type": "composer", "url": "{URL}"}}],\n'
+                 '"config": {"bearer": {"mirror.test": "SECRET"}}}', None, None),
     "gem": ("gem", "~/.gemrc", f":sources:\n- {URL}\n:rubygems_api_key: SECRET\n", None, None),
     "bundler": ("bundle", "~/.bundle/config",
                 f'---\nBUNDLE_MIRROR__ALL: "{URL}"\nBUNDLE_GEMS__TEST: "SECRET"\n', None, None),
@@ -85,7 +80,7 @@ def test_a_mirror_comes_along_without_credentials(box, tool):
     before = hosts(box)
     for saved in (text, "\ufeff" + text.replace("\n", "\r\n\r\n")):
         box.write(name, saved)
-        assert hosts(box) == before - {replaced} | {"mirror.test"}
+        assert hosts(box) == before - set((replaced or "").split()) | {"mirror.test"}
         result = box.inside(f"cat {inside or name}; env", "--verbose")
         assert "https://mirror.test/x/" in result.out
         assert "SECRET" not in result.stdout + result.stderr
@@ -139,38 +134,94 @@ def test_a_fifo_in_place_of_a_file_holds_nothing_up(box):
     assert "pypi.org" in hosts(box)
 
 
-def test_npms_own_default_is_allowed(box):
-    default = box.run("npm", "config", "get", "registry").out
-    assert urlsplit(default).hostname in {host.split(":")[0] for host in hosts(box)}
+def test_a_broken_file_of_each_library_is_named_with_its_line(box):
+    install(box, "gem")
+    box.write("~/.gemrc", ":sources:\n- [SECRET\n")
+    box.write("~/.m2/settings.xml", "<settings>\n<a>SECRET</b>")
+    result = box.inside("echo ran")
+    assert result.out == "ran" and "SECRET" not in result.stderr
+    assert ".gemrc:3: not valid yaml" in result.stderr
+    assert "settings.xml:2: not valid xml" in result.stderr
 
 
-def test_planning_writes_nothing(box, asked):
-    def files():
-        return {path for folder in (box.home, box.path("/tmp")) for path in folder.rglob("*")}
-    before = files()
-    hosts(box)
-    assert asked() == 1 and files() == before
+def test_a_library_is_loaded_only_for_a_file_of_its_format(box):
+    def loaded():
+        trace = box.run("strace", "-etrace=openat", "hutch", "--dry-run", "true",
+                        env={"ASAN_OPTIONS": "detect_leaks=0"})
+        assert trace.out
+        return set(re.findall(r"/lib(tomlplusplus|yaml|expat)", trace.stderr))
+    install(box, "gem")
+    assert loaded() == set()
+    box.write("~/.cargo/config.toml", "[registries.m]\nindex = 'https://one.test/'\n")
+    box.write("~/.gemrc", ":sources: []")
+    box.write("~/.m2/settings.xml", "<settings/>")
+    assert loaded() == {"tomlplusplus", "yaml", "expat"}
+    box.hutch("true").out
+    assert "tomlplusplus" not in loaded() and "one.test" in hosts(box)
+    box.write("~/.cargo/config.toml", "[registries.m]\nindex = 'https://two.test/'\n")
+    assert hosts(box) & {"one.test", "two.test"} == {"two.test"}
 
 
-def test_npm_is_asked_again_only_after_a_change(box, asked):
-    def registry(**env):
-        return box.inside("sed -n s/^registry=//p ~/.npmrc", env=env).out, asked()
-    box.env["NPM_CONFIG_GLOBALCONFIG"] = box.write("~/global", "registry=https://one.test/\n")
-    assert registry() == registry() == ("https://one.test/", 1)
-    box.write("~/global", "registry=https://second.test/\n")
-    assert registry() == registry() == ("https://second.test/", 2)
-    box.write("~/.npmrc", "registry=https://three.test/\n")
-    assert registry() == registry() == ("https://three.test/", 3)
-    assert registry(npm_config_registry="https://four.test/") == ("https://four.test/", 4)
-    box.write("~/bin/npm", box.read("~/bin/npm") + "# upgraded\n", 0o755)
-    assert registry() == registry() == ("https://three.test/", 5)
-    for memory in box.path("~/.local/state/hutch/toolchains").iterdir():
-        memory.write_text("{broken")
-    assert registry() == registry() == ("https://three.test/", 6)
+def test_a_new_program_is_found_in_a_folder_that_was_remembered(box):
+    install(box, "other")
+    memory = box.path("~/.local/state/hutch/toolchains/memory")
+    inode = f" {box.path('~/bin').stat().st_ino:x} ".encode()
+    wait_for(lambda: box.hutch("true").out or inode in memory.read_bytes())
+    assert "jsr.io" not in hosts(box)
+    install(box, "deno")
+    assert "jsr.io" in hosts(box)
+    memory.write_bytes(memory.read_bytes()[:40])
+    assert "jsr.io" in hosts(box)
 
 
-def test_an_npm_registry_with_a_password(box):
-    box.write("~/.npmrc", f"registry={URL}\n")
-    assert box.inside("npm config get registry").out == "https://mirror.test/x/"
-    assert "mirror.test" in hosts(box)
-    assert box.outside("grep -r SECRET ~/.local ~/.cache").stdout == ""
+@pytest.mark.parametrize("program, names", [
+    ("composer", "repo.packagist.org codeload.github.com"),
+    ("dotnet", "api.nuget.org globalcdn.nuget.org"),
+    ("npm", "nodejs.org"),
+    ("go", "proxy.golang.org storage.googleapis.com"),
+    ("java", "services.gradle.org github.com release-assets.githubusercontent.com"),
+])
+def test_a_download_is_followed_to_each_host_that_it_is_sent_to(box, internet, program, names):
+    install(box, program)
+    first, *others = names.split()
+    for name, following in zip([first, *others], [*others, None]):
+        internet.https(name, lambda _, to=following:
+                       (302, "", {"Location": f"https://{to}/"}) if to else "the file")
+    download = f"curl -sL https://{first}/; echo"
+    assert box.inside(download).out == "the file"
+    assert box.inside(download, "--no-toolchains").out == ""
+
+
+# The program, its file, and a setting that only tightens, as the user writes it and as it is inside.
+TIGHTENING = [
+    ("npm", "~/.npmrc", "min-release-age=7\nminimum-release-age-exclude[]=a", None),
+    ("pnpm", "~/.config/pnpm/rc", "minimum-release-age=1440", None),
+    ("pnpm", "~/.config/pnpm/config.yaml", "minimumReleaseAge: 1440", None),
+    ("yarn", "~/.yarnrc", '"--install.ignore-scripts" true', None),
+    ("yarn", "~/.yarnrc.yml", "enableScripts: false", None),
+    ("bun", "~/.bunfig.toml", "install.minimumReleaseAge = 60", '"minimumReleaseAge" = 60'),
+    ("pip", "~/.config/pip/pip.conf", "[install]\nrequire-hashes=true", None),
+    ("uv", "~/.config/uv/uv.toml", "exclude-newer = '7 days'", '"exclude-newer" = "7 days"'),
+    ("go", "~/.config/go/env", "GOFLAGS=-mod=readonly", None),
+]
+
+
+def test_settings_that_only_tighten_come_along(box):
+    for program, name, text, _ in TIGHTENING:
+        install(box, program)
+        box.write(name, text + "\n")
+    session = box.session(env={"PIP_REQUIRE_HASHES": "1", "NPM_CONFIG_IGNORE_SCRIPTS": "true"})
+    for _, name, text, inside in TIGHTENING:
+        assert (inside or text) in session.run(f"cat {name}").out
+    assert session.run("echo $PIP_REQUIRE_HASHES $NPM_CONFIG_IGNORE_SCRIPTS").out == "1 true"
+    session.end()
+
+
+def test_a_mirror_may_be_a_folder(box):
+    install(box, "go")
+    box.write("~/wheels/a.whl", "wheel ")
+    box.write("/srv/modules/list", "module")
+    box.write("~/private", "SECRET")
+    box.write("~/.config/pip/pip.conf", f"[global]\nfind-links = ~/wheels file://{box.home}\n")
+    script = "cat ~/wheels/a.whl /srv/modules/list ~/private; :"
+    assert box.inside(script, env={"GOPROXY": "file:///srv/modules,off"}).out == "wheel module"

@@ -1,22 +1,9 @@
 """The programs on the user's PATH run inside, and their caches are the sandbox's own."""
 import pytest
 
+from harness.toolchains import on_path, program, unreadable
+
 TABLE = "~/.config/hutch/toolchains/table.json"
-
-
-def program(box, name, script):
-    return box.write(name, f"#!/bin/sh\n{script}\n", 0o755)
-
-
-def on_path(box, *folders):
-    box.env["PATH"] = ":".join([*(str(box.path(folder)) for folder in folders), box.env["PATH"]])
-
-
-def unreadable(box, *names, options=()):
-    """Asserts that the files hold SECRET outside, and that a command inside finds none."""
-    script = "cat " + " ".join(f"'{box.path(name)}'" for name in names) + "; echo ran"
-    assert box.outside(script).out.count("SECRET") == len(names)
-    assert box.inside(script, *options).out == "ran"
 
 
 # The folder on PATH, a file that its programs need, and a credential file nearby.
@@ -40,12 +27,17 @@ LAYOUTS = {
     "local": (".local/bin", ".local/lib/python3.12/data", ".local/share/keyrings/login"),
     "bin": ("bin", "bin/data", "lib/notes"),
     "any prefix": ("my tools/x 1/bin", "my tools/x 1/share/data", "my tools/x 1/.env"),
+    "conda": ("miniforge3/envs/a/bin", "miniforge3/envs/b/ssl/data", "miniforge3/.condarc"),
+    "dotnet": (".dotnet", ".dotnet/sdk/8/data", ".dotnet/corefx/cryptography/key"),
+    "composer": (".config/composer/vendor/bin", ".config/composer/vendor/a/data",
+                 ".config/composer/auth.json"),
+    "pnpm": (".local/share/pnpm", ".local/share/pnpm/global/5/data", ".local/share/pnpm/store/x"),
     "go sdk": ("sdk/go/bin", "sdk/go/pkg/tool/data", "sdk/private"),
 }
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_a_toolchain_runs_read_only_and_without_its_credentials(box, layout):
+def test_a_toolchain_runs_unchangeable_and_without_its_credentials(box, layout):
     folder, needed, secret = (box.path(f"~/{name}").resolve() for name in LAYOUTS[layout])
     program(box, folder / "tool", f"cat '{box.write(needed, 'works')}'")
     box.write(secret, "SECRET")
@@ -54,7 +46,8 @@ def test_a_toolchain_runs_read_only_and_without_its_credentials(box, layout):
     assert box.inside("tool", "--no-toolchains").returncode == 127
     unreadable(box, secret)
     change = f"echo changed > '{needed}'; touch '{folder}/new'"
-    assert box.inside(change).stderr.count("Read-only") == 2
+    assert box.inside(f"{change}; echo ran").out == "ran"
+    assert box.outside("tool").out == "works" and not (folder / "new").exists()
     assert box.outside(f"{change}; tool").out == "changed"
 
 

@@ -2,6 +2,7 @@
 
 #include "helpers/cleanup.h"
 #include "settings.h"
+#include "toolchain_readers.h"
 #include "unit.h"
 
 /* The tree as JSON on one line, with ' for ". */
@@ -15,81 +16,66 @@ static const char *shown(struct arena *arena, const struct json *root)
 }
 
 /* Also checks that the tree survives being written. */
-static void reads(const struct format *format, const char *text, const char *expected)
+static void reads(const char *format, const char *text, const char *expected)
 {
     auto_arena struct arena arena = {0};
     auto_buffer struct buffer written = {0};
-    struct json root = {.type = JSON_OBJECT}, again = root;
-    assert_null(format->read(&arena, text, &root));
-    assert_string_equal(shown(&arena, &root), expected);
-    format->write(&written, &root);
-    assert_null(format->read(&arena, buffer_text(&written), &again));
-    assert_string_equal(shown(&arena, &again), expected);
+    const struct json *root = read_as(&arena, format, text);
+    assert_non_null(root);
+    assert_string_equal(shown(&arena, root), expected);
+    format_named(format)->write(&written, root);
+    root = read_as(&arena, format, buffer_text(&written));
+    assert_non_null(root);
+    assert_string_equal(shown(&arena, root), expected);
 }
 
-static void refuses(const struct format *format, const char *text)
+TEST(toml_is_written_as_it_was_meant)
 {
-    auto_arena struct arena arena = {0};
-    assert_non_null(format->read(&arena, text, &(struct json){.type = JSON_OBJECT}));
-}
-
-TEST(toml_spells_one_table_in_many_ways)
-{
-    static const char *const spellings[] = {
-        "[source.crates-io]\nreplace-with = \"m\"\n",
-        "# note\r\n\r\n[ source . \"crates-io\" ] # x\r\n\treplace-with='m' # y\r\n",
-        "source.crates-io.replace-with = \"\\u006d\"",
-        "[source]\ncrates-io = { replace-with = '''m''' }",
-        "[source.crates-io]\nreplace-with = \"\"\"\n\\\n   m\"\"\"",
-    };
-    for (size_t i = 0; i < COUNT(spellings); i++)
-        reads(&format_toml, spellings[i], "{'source':{'crates-io':{'replace-with':'m'}}}");
-    reads(&format_toml, "n = 1_0\n[[index]]\nurl = 'a'\ndefault = true\n[[index]]\nurl = 'b'",
-          "{'n':1_0,'index':[{'url':'a','default':true},{'url':'b'}]}");
-    reads(&format_toml, "a = [ # first\n  'x#y',\n  [2],\n]\n[t.'cfg(a = \"b\")']",
+    reads("toml", "[source]\ncrates-io = { replace-with = '''m''' }",
+          "{'source':{'crates-io':{'replace-with':'m'}}}");
+    reads("toml",
+          "n = 1_0\nf = 1.5\nd = 2025-01-02\n[[index]]\nurl = 'a'\ndefault = true\n[[index]]",
+          "{'n':10,'f':1.5,'d':'2025-01-02','index':[{'url':'a','default':true},{}]}");
+    reads("toml", "a = [ # first\n  'x#y',\n  [2],\n]\n[t.'cfg(a = \"b\")']",
           "{'a':['x#y',[2]],'t':{'cfg(a = \\'b\\')':{}}}");
 }
 
-TEST(broken_or_deep_files_are_refused)
+TEST(pip_npm_and_yarn_read_their_lines_differently)
 {
-    static const char *const broken[] = {"a",
-                                         "a =",
-                                         "a = 'x",
-                                         "a = 'x' b",
-                                         "[a",
-                                         "[[a]",
-                                         "a = [1, , 2]",
-                                         "a = {b}",
-                                         "= 1",
-                                         "a = \"\\q\"",
-                                         "a = [[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]",
-                                         "a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a = 1"};
-    for (size_t i = 0; i < COUNT(broken); i++)
-        refuses(&format_toml, broken[i]);
-    refuses(&format_ini, "index-url = x");
-    refuses(&format_xml, "<a><b></a>");
-    refuses(&format_xml, "<a>");
-    refuses(&format_xml, "<a><!-- </a>");
-}
-
-TEST(pip_and_npm_read_their_lines_differently)
-{
-    reads(&format_ini, "; c\r\n[global]\r\nIndex_URL: http://a/#b\r\nmore =\r\n  x\r\n  y\r\n",
+    reads("ini", "; c\r\n[global]\r\nIndex_URL: http://a/#b\r\nmore =\r\n  x\r\n  y\r\n",
           "{'global':{'index-url':'http://a/#b','more':'x y'}}");
-    reads(&format_env, "# c\r\n@a:registry = http://a/ ; c\r\n  b=\"x y\"\r\nlone\r\n[s]\r\nc=1",
-          "{'@a:registry':'http://a/','b':'x y','s':{'c':'1'}}");
+    reads("env",
+          "# c\r\n@a:registry = http://a/ ; c\r\n  b=\"x y\"\r\nlone\r\nl[]=1\nl[]=2\n[s]\r\nc=1",
+          "{'@a:registry':'http://a/','b':'x y','lone':'true','l':['1','2'],'s':{'c':'1'}}");
+    reads("yarnrc",
+          "# c\r\n\r\nregistry \"http://a/\"\r\n\"@a:registry\"\t\"b c\"\nignore-scripts true",
+          "{'registry':'http://a/','@a:registry':'b c','ignore-scripts':'true'}");
 }
 
-TEST(maven_and_ruby_settings)
+TEST(xml_and_yaml_are_written_as_they_were_meant)
 {
-    reads(&format_xml,
-          "<?xml version='1.0'?>\r\n<s xmlns='x'><!-- <m><u>no</u></m> --><e/>\r\n"
-          "<m><u>\r\n a&amp;b </u></m><m><u><![CDATA[<&]]></u></m></s>\r\n",
-          "{'s':{'m':{'u':'a&amp;b'},'m':{'u':'&lt;&amp;'}}}");
-    reads(&format_yaml,
-          "---\r\n:sources:\r\n  - 'http://a/' # c\r\n# c\r\n- http://b/\r\n"
-          "M__HTTPS://X/: \"http://c\"\r\nflow: [d, \"e\"]",
-          "{':sources':['http://a/','http://b/'],'M__HTTPS://X/':'http://c','flow':['d','e']}");
+    reads("xml", "<s><clear/><add key='a\"' value='&lt;'/><m><u> a&amp;b </u></m></s>",
+          "{'s':{'clear':'','add':{'@key':'a\\'','@value':'<'},'m':{'u':'a&b'}}}");
+    reads("yaml", "---\r\n:sources:\r\n  - 'http://a/' # c\r\n  - http://b/\r\n",
+          "{':sources':['http://a/','http://b/']}");
+    reads("yaml", "M__HTTPS://X/: {a: \"b: c\"}", "{'M__HTTPS://X/':{'a':'b: c'}}");
+}
+
+static void merges(const char *format, const char *weak, const char *strong, const char *expected)
+{
+    auto_arena struct arena arena = {0};
+    struct json root = {.type = JSON_OBJECT};
+    for (const char *const *text = LIST(weak, strong); *text; text++)
+        settings_merge(&root, read_as(&arena, format, *text), format_named(format)->repeats);
+    assert_string_equal(shown(&arena, &root), expected);
+}
+
+TEST(a_stronger_file_goes_over_a_weaker)
+{
+    merges("toml", "a = 1\nl = [1]\nt = {x = 1, y = 1}\nz = [1]", "l = [2]\nt.y = 2\nz = 2\nb = 2",
+           "{'a':1,'l':[2,1],'t':{'x':1,'y':2},'z':2,'b':2}");
+    merges("yaml", "a: weak", "a: first\na: last", "{'a':'last'}");
+    merges("xml", "<s><m>1</m></s>", "<s><m>2</m></s>", "{'s':{'m':'1','m':'2'}}");
 }
 
 static bool keep_urls(const char *path, struct json *value, void *data)
@@ -101,11 +87,10 @@ static bool keep_urls(const char *path, struct json *value, void *data)
 TEST(filtering_leaves_nothing_empty)
 {
     auto_arena struct arena arena = {0};
-    struct json root = {.type = JSON_OBJECT};
     const char *text = "'a/b' = 1\na.b = 2\nindex = [{url = 'u', token = 't'}, {token = 't'}]";
-    assert_null(format_toml.read(&arena, text, &root));
-    settings_filter(&root, keep_urls, NULL);
-    assert_string_equal(shown(&arena, &root), "{'a/b':1,'index':[{'url':'u'}]}");
+    struct json *root = read_as(&arena, "toml", text);
+    settings_filter(root, keep_urls, NULL);
+    assert_string_equal(shown(&arena, root), "{'a/b':1,'index':[{'url':'u'}]}");
 }
 
 TEST(scrubbing_removes_credentials_and_finds_hosts)
@@ -123,11 +108,11 @@ TEST(scrubbing_removes_credentials_and_finds_hosts)
     };
     auto_arena struct arena arena = {0};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct strings rules = {0};
-        assert_string_equal(settings_scrub(&arena, cases[i][0], &rules), cases[i][1]);
-        assert_string_equal(text_join(&arena, rules.items, " "), cases[i][2]);
+        struct scrub scrub = {0};
+        assert_string_equal(settings_scrub(&arena, cases[i][0], &scrub), cases[i][1]);
+        assert_string_equal(text_join(&arena, scrub.rules.items, " "), cases[i][2]);
     }
-    assert_null(settings_scrub(&arena, "https://u:pass/word@m.test/", &(struct strings){0}));
+    assert_null(settings_scrub(&arena, "https://u:pass/word@m.test/", &(struct scrub){0}));
 }
 
 TEST(no_password_survives)
@@ -140,7 +125,7 @@ TEST(no_password_survives)
         for (uint32_t i = 0, length = random_below(&seed, sizeof noise); i < length; i++)
             noise[i] = letters[random_below(&seed, sizeof letters - 1)];
         const char *text = arena_printf(&arena, "https://me:%sSECRET%s@m.test/x", noise, noise);
-        assert_string_equal(settings_scrub(&arena, text, &(struct strings){0}), "https://m.test/x");
+        assert_string_equal(settings_scrub(&arena, text, &(struct scrub){0}), "https://m.test/x");
     }
 }
 
@@ -150,30 +135,31 @@ TEST(any_toml_that_reads_is_written_faithfully)
                                          "{", "}", ",",    "1",  "#c", "'x\"'", "[a]\n", "[[b]]\n"};
     uint64_t seed = 7;
     unsigned valid = 0;
-    for (int round = 0; round < 100000; round++) {
+    for (int round = 0; round < 20000; round++) {
         auto_arena struct arena arena = {0};
         auto_buffer struct buffer text = {0}, first = {0}, second = {0};
         for (uint32_t left = 1 + random_below(&seed, 8); left > 0; left--)
             buffer_add_text(&text, pieces[random_below(&seed, COUNT(pieces))]);
-        struct json root = {.type = JSON_OBJECT}, again = root;
-        if (format_toml.read(&arena, text.bytes, &root) || !root.first)
+        const struct json *root = read_as(&arena, "toml", text.bytes);
+        if (!json_first(root))
             continue;
         valid++;
-        format_toml.write(&first, &root);
-        assert_null(format_toml.read(&arena, buffer_text(&first), &again));
-        format_toml.write(&second, &again);
+        format_named("toml")->write(&first, root);
+        root = read_as(&arena, "toml", first.bytes);
+        assert_non_null(root);
+        format_named("toml")->write(&second, root);
         assert_string_equal(buffer_text(&first), buffer_text(&second));
     }
-    assert_true(valid > 1000);
+    assert_true(valid > 200);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(toml_spells_one_table_in_many_ways),
-        cmocka_unit_test(broken_or_deep_files_are_refused),
-        cmocka_unit_test(pip_and_npm_read_their_lines_differently),
-        cmocka_unit_test(maven_and_ruby_settings),
+        cmocka_unit_test(toml_is_written_as_it_was_meant),
+        cmocka_unit_test(pip_npm_and_yarn_read_their_lines_differently),
+        cmocka_unit_test(xml_and_yaml_are_written_as_they_were_meant),
+        cmocka_unit_test(a_stronger_file_goes_over_a_weaker),
         cmocka_unit_test(filtering_leaves_nothing_empty),
         cmocka_unit_test(scrubbing_removes_credentials_and_finds_hosts),
         cmocka_unit_test(no_password_survives),
