@@ -288,6 +288,16 @@ static bool has_text(struct arena *arena, const char *path, const void *bytes, s
            length == size && (size == 0 || memcmp(text, bytes, size) == 0);
 }
 
+bool held_has_base(const struct held_row *row)
+{
+    auto_arena struct arena scratch = {0};
+    char *base = NULL;
+    size_t size = 0;
+    return file_read(&scratch, path_join(&scratch, row->folder, "base"), 0, SIZE_MAX, &base,
+                     &size) == 0 &&
+           has_text(&scratch, row->path, base, size);
+}
+
 bool held_accepted(const struct held *held, const char *path, const void *bytes, size_t size)
 {
     struct held everyone = *held;

@@ -15,7 +15,7 @@ enum held_kind {
     HELD_PRIVATE,
     /* A JSON object of keys. Apply merges it into the host's file: objects key by key. */
     HELD_JSON_KEYS,
-    /* Settings in git's format. Apply adds them to the host's file. */
+    /* Settings in git's format. Apply replaces those keys in the host's file. */
     HELD_GIT_KEYS,
     /* A file or folder that the host never had. Apply overwrites nothing. */
     HELD_RESCUED,
@@ -91,6 +91,8 @@ int held_accept(const struct held *held, const char *path, const void *bytes, si
 
 /* The rows of every project. */
 int held_list_all(const struct held *held, struct held_rows *rows);
-/* Records a verdict, or with PENDING takes one back. */
+/* Whether the host's file has the text that was given as `base`. */
+bool held_has_base(const struct held_row *row);
+/* Records a verdict. */
 int held_decide(const struct held *held, struct held_row *row, enum held_verdict verdict);
 const char *held_kind_name(enum held_kind kind);

@@ -1,4 +1,1 @@
-plugin = {
-  'sources': files('../common/dotted.c', '../common/refill.c', '../common/renewal.c',
-                   '../common/seal.c', 'docker-config.c', 'login.c'),
-}
+plugin = {'sources': files('docker-config.c')}

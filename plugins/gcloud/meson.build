@@ -1,5 +1,4 @@
 plugin = {
-  'sources': files('../common/dotted.c', '../common/seal.c', 'account.c', 'gcloud.c', 'sealed.c',
-                   'setup.c'),
+  'sources': files('account.c', 'gcloud.c'),
   'dependencies': [dependency('sqlite3', version: '>=3.36', required: false)],
 }

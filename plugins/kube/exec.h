@@ -3,6 +3,7 @@
 
 #include "context.h"
 
-/* Returns NULL or the problem. It runs nothing. */
+/* Both return NULL or the problem. The first runs nothing. */
 const char *exec_check(hutch *h, const struct context *context);
-struct hutch_program exec_program(hutch *h, const struct context *context);
+/* Puts the program's token or certificate into the context's user. `expiry` may become NULL. */
+const char *exec_fetch(hutch *h, struct context *context, const char **expiry);

@@ -1,5 +1,4 @@
 plugin = {
-  'sources': files('../common/dotted.c', '../common/refill.c', '../common/renewal.c',
-                   '../common/seal.c', 'context.c', 'exec.c', 'kube.c', 'sealed.c'),
+  'sources': files('context.c', 'exec.c', 'kube.c'),
   'dependencies': [yaml_reader],
 }

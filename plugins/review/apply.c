@@ -1,143 +1,227 @@
-/* `hutch review apply` and `discard PATH`: which of the selected changes can go, and in what
- * order. */
-#include "../common/tree.h"
-#include "command.h"
-#include "hold.h"
-#include "place.h"
+/* `hutch review apply` and `undo`: what is said, and what the records learn. */
+#include "choose.h"
+#include "judge.h"
+#include "request.h"
+#include "show.h"
+#include "transfer.h"
+#include "update.h"
 
 enum { OBSTACLES_SHOWN = 40 };
 
-#define HOST_CHANGED                                                                               \
-    "it changed on the host meanwhile; keep yours with `hutch review discard PATH`, or replace "   \
-    "it with `hutch review apply --force PATH`"
+struct tally {
+    hutch *h;
+    const char *verb; /* "applied" or "undone" */
+    size_t done, left;
+};
 
-/* Naming a guarded folder releases what it holds. Naming some folder above that does not. */
-static bool is_released(const struct store *store, const struct entry *entry)
+static void report_left(struct tally *tally, const char *what, const char *obstacle)
 {
-    for (const struct entry *above = entry->parent; above; above = above->parent)
-        if (above->named &&
-            hold_covers_tree(strings_list(&store->hold), entry_host_path(store, above)))
-            return true;
-    return entry->named;
+    if (tally->left++ < OBSTACLES_SHOWN)
+        hutch_say(tally->h, HUTCH_WARNING, "%s is not %s: %s", what, tally->verb, obstacle);
 }
 
-static const char *own_obstacle(const struct store *store, const struct entry *entry, bool force)
+static void report_files(struct tally *tally, const struct changes *changes)
 {
-    if (entry->too_deep)
-        return "its folders are nested too deeply; move them in a --review run, or discard it";
-    if (is_held(store, entry) && !is_released(store, entry))
-        return "it is held back, as the host may run it; read it with `hutch review diff`, then "
-               "name it to apply it";
-    return entry->conflict && !force ? HOST_CHANGED : NULL;
-}
-
-/* Chooses the folders that the host lacks above a chosen entry. */
-static bool choose_parents(const struct store *store, struct entry *folder, bool force)
-{
-    if (!folder || folder->chosen || S_ISDIR(folder->old))
-        return true;
-    bool blocked =
-        folder->old ? own_obstacle(store, folder, false) != NULL : folder->conflict && !force;
-    if (blocked || !choose_parents(store, folder->parent, force))
-        return false;
-    folder->obstacle = NULL;
-    return folder->chosen = true;
-}
-
-static void choose(const struct scan *scan, bool force)
-{
-    for (size_t i = 0; i < scan->count; i++) {
-        struct entry *entry = scan->entries[i];
-        if (!entry->selected || !entry->differs)
-            continue;
-        entry->obstacle = own_obstacle(scan->store, entry, force);
-        if (!entry->obstacle && entry->new && !choose_parents(scan->store, entry->parent, force))
-            entry->obstacle = "a folder above it cannot be applied";
-        entry->chosen = !entry->obstacle;
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct entry *entry = changes->entries[i], *top = entry->git_folder;
+        tally->done += entry->done ? entry_weight(entry) : 0;
+        if (entry->done && entry->merged)
+            hutch_say(tally->h, HUTCH_NOTE, "merged %s with your change", entry_shown_path(entry));
+        if (entry->obstacle && entry->obstacle != choose_with_checkout &&
+            !(top && top != entry && top->obstacle == entry->obstacle))
+            report_left(tally, entry_shown_path(entry), entry->obstacle);
     }
 }
 
-static void note_result(hutch *h, struct entry *entry, int result)
+/* The command that takes in a commit, from anywhere in the project. */
+static const char *merge_command(const struct repository *repository,
+                                 const struct checkout *checkout, const char *name)
 {
-    if (result == 0)
-        return;
-    entry->chosen = false;
-    if (result == -ENOTEMPTY)
-        entry->obstacle = "the folder still holds files";
+    struct arena *arena = repository->store->arena;
+    const char *top = checkout && checkout->top ? checkout->top : repository->common;
+    const char *branch = text_after(name, "refs/heads/");
+    const char *place =
+        path_within(repository->store->project, top)
+            ? ""
+            : arena_printf(arena, " -C %s", store_shown_path(repository->store, top));
+    return arena_printf(arena, "git%s merge %s", place, branch ? branch : name);
+}
+
+static void report_beside(struct tally *tally, const struct repository *repository,
+                          const struct ref *ref)
+{
+    struct arena *arena = repository->store->arena;
+    const char *title = ref_shown(repository, ref->name);
+    const struct checkout *checkout = repository_checkout(repository, "");
+    for (size_t i = 0; i < repository->checkout_count; i++)
+        if (repository_target(repository, checkout_head(repository->checkouts[i])->host) == ref)
+            checkout = repository->checkouts[i];
+    bool current = repository_target(repository, checkout_head(checkout)->host) == ref;
+    if (!ref->beside)
+        hutch_say(tally->h, HUTCH_WARNING, "%s changed here too, and stays as you have it", title);
+    else if (ref->outcome == REF_TAKEN)
+        hutch_say(tally->h, HUTCH_NOTE, "meanwhile, the commits for %s are on %s", title,
+                  ref_title(arena, ref->beside));
+    else if (text_after(ref->name, "refs/tags/") || !*ref->host)
+        hutch_say(tally->h, HUTCH_WARNING, "%s changed here too, so the sandbox's is %s", title,
+                  ref_title(arena, ref->beside));
     else
-        entry->obstacle = result == -ESTALE
-                              ? HOST_CHANGED
-                              : hutch_format(h, "%s; mend that and apply again", strerror(-result));
+        hutch_say(tally->h, HUTCH_WARNING,
+                  "%s changed here too, so the sandbox's is %s; to merge it%s, run: %s", title,
+                  ref_title(arena, ref->beside), current ? "" : " from that branch",
+                  merge_command(repository, checkout, ref->beside));
 }
 
-static void carry_out(hutch *h, const struct scan *scan)
+static void report_refs(struct tally *tally, const struct repository *repository)
 {
-    for (size_t i = scan->count; i-- > 0;) {
-        struct entry *entry = scan->entries[i];
-        if (entry->chosen && place_needs_removal(entry))
-            note_result(h, entry, place_remove(scan->store, entry));
-    }
-    for (size_t i = 0; i < scan->count; i++) {
-        struct entry *entry = scan->entries[i];
-        if (entry->chosen && entry->new)
-            note_result(h, entry, place_put(scan->store, entry));
+    for (size_t i = 0; i < repository->ref_count; i++) {
+        struct ref *ref = &repository->refs[i];
+        if (ref->obstacle)
+            report_left(tally, ref_shown(repository, ref->name), ref->obstacle);
+        else if (!ref_is_head(ref) && (ref->beside || (ref->done && ref->outcome == REF_BESIDE)))
+            report_beside(tally, repository, ref);
+        tally->done += ref->done;
     }
 }
 
-/* Returns the exit status. */
-static int32_t sum_up(const struct request *request, const char *done)
+static void report_checkout(struct tally *tally, const struct checkout *checkout)
 {
-    size_t chosen = 0, left = 0;
-    for (const struct scan *scan = request->scans; scan < request->scans + request->count; scan++) {
-        for (size_t i = 0; i < scan->count; i++) {
-            const struct entry *entry = scan->entries[i];
-            chosen += entry->chosen;
-            if (entry->obstacle && left++ < OBSTACLES_SHOWN)
-                hutch_say(request->h, HUTCH_WARNING, "%s is not %s: %s",
-                          shown_path(scan->store, entry), done, entry->obstacle);
+    const struct repository *repository = checkout->repository;
+    const struct ref *head = checkout_head(checkout);
+    const struct ref *branch = repository_target(repository, head->inside);
+    const char *title = ref_shown(repository, head->name);
+    bool apart =
+        checkout->outcome == CHECKOUT_APART && !repository->store->undoes && !repository->obstacle;
+    /* A branch that changed on both sides has had its message. */
+    if (apart && *checkout_tip(checkout) && !(branch && branch->beside) &&
+        !text_equal(head->host, head->inside))
+        hutch_say(tally->h, HUTCH_WARNING,
+                  "%s moved here too, and stays; to merge the sandbox's, run: %s", title,
+                  merge_command(repository, checkout,
+                                head->beside ? head->beside
+                                : branch     ? branch->name
+                                             : checkout_tip(checkout)));
+    else if (head->beside)
+        hutch_say(tally->h, HUTCH_NOTE, "meanwhile, the sandbox's %s is %s", title,
+                  ref_title(repository->store->arena, head->beside));
+    if (checkout->group.obstacle) {
+        tally->left++;
+        hutch_say(tally->h, HUTCH_WARNING,
+                  "the changes to %s, the index and the working files are not %s: %s", title,
+                  tally->verb, checkout->group.obstacle);
+    }
+    tally->done += checkout->done;
+}
+
+/* What is done is no longer a change. */
+static void update_records(const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->repository_count; i++)
+        for (size_t j = 0; j < changes->repositories[i]->ref_count; j++) {
+            struct ref *ref = &changes->repositories[i]->refs[j];
+            ref->base = ref->done ? ref->inside : ref->base;
         }
+    for (size_t i = 0; i < changes->checkout_count; i++) {
+        struct checkout *checkout = changes->checkouts[i];
+        if (!checkout->done)
+            continue;
+        checkout_head(checkout)->base = checkout_head(checkout)->inside;
+        checkout->commit = checkout_tip(checkout);
+        checkout->staged = false;
     }
-    if (left > OBSTACLES_SHOWN)
+}
+
+static int32_t run(struct request *request, struct tally *tally)
+{
+    const struct changes *changes = &request->changes;
+    size_t replaced = 0;
+    const char *error = transfer(changes, &replaced);
+    if (error)
+        return hutch_fail(request->h, "%s", error);
+    report_files(tally, changes);
+    for (size_t i = 0; i < changes->repository_count; i++)
+        report_refs(tally, changes->repositories[i]);
+    for (size_t i = 0; i < changes->checkout_count; i++)
+        if (changes->checkouts[i]->group.selected)
+            report_checkout(tally, changes->checkouts[i]);
+    if (tally->left > OBSTACLES_SHOWN)
         hutch_say(request->h, HUTCH_WARNING, "nor are %zu more; see: hutch review list",
-                  left - OBSTACLES_SHOWN);
-    if (request->count > 0)
-        hutch_say(request->h, HUTCH_NOTE, "%s %zu change%s", done, chosen, chosen == 1 ? "" : "s");
-    return left > 0;
+                  tally->left - OBSTACLES_SHOWN);
+    if (replaced > 0)
+        hutch_say(request->h, HUTCH_NOTE,
+                  "what no branch, tag or stash has any more is kept under " REPLACED_REFS);
+    update_records(changes);
+    return 0;
 }
 
-int32_t review_apply(const struct request *request)
+static void open_rows(struct request *request, struct tally *tally)
 {
-    for (const struct scan *scan = request->scans; scan < request->scans + request->count; scan++) {
-        choose(scan, request->force);
-        carry_out(request->h, scan);
-        /* The layer's copies are dropped next, so the host's must outlast a power cut. */
-        if (syncfs(scan->store->host) < 0)
-            return hutch_fail(request->h, "write %s to its disk: %s", scan->store->folder,
-                              strerror(errno));
+    for (size_t i = 0; request->paths.count > 0 && i < request->rows.count; i++) {
+        struct row *row = &request->rows.items[i];
+        if (row->older || !row->selected)
+            continue;
+        if (row->named)
+            row_open(request->changes.tools, row, request->force);
+        if (row->scan)
+            changes_add(&request->changes, row->scan);
+        else
+            report_left(tally, row->held.path,
+                        row->named ? row->obstacle
+                                   : "it is held back; read it with `hutch review diff`, then name "
+                                     "it to apply it");
     }
-    return sum_up(request, "applied");
 }
 
-static void discard_entry(hutch *h, const struct store *store, struct entry *entry)
+static void close_row(struct request *request, struct tally *tally, struct row *row)
 {
-    const struct entry *top = entry;
-    while (top->parent && top->parent->selected)
-        top = top->parent;
-    if (top == entry && !entry->in_layer) {
-        entry->obstacle = "a folder above it was deleted; discard that";
-    } else if (top == entry) {
-        auto_close int folder = tree_open_parent(store->upper, entry->path);
-        int result = folder < 0 ? -errno : tree_remove(folder, path_name(entry->path));
-        entry->obstacle = result < 0 ? hutch_format(h, "%s", strerror(-result)) : NULL;
+    bool whole = text_equal(row->named, row->held.path);
+    for (size_t i = 0; i < row->scan->count; i++) {
+        const struct entry *entry = row->scan->entries[i];
+        whole &= entry->done || !entry->differs;
+        if (entry->done && list_has(row->held.guarded, entry_host_path(entry)))
+            hutch_say(request->h, HUTCH_WARNING,
+                      "%s came from the sandbox, and the host may run it; read it first",
+                      entry_shown_path(entry));
     }
-    entry->chosen = entry->differs && !top->obstacle;
+    int result = whole ? held_decide(&request->rows.held, &row->held, HELD_ACCEPTED) : 0;
+    if (result < 0)
+        report_left(
+            tally, row->held.path,
+            hutch_format(request->h, "write in %s: %s", row->held.folder, strerror(-result)));
 }
 
-int32_t review_discard(const struct request *request)
+int32_t review_apply(struct request *request)
 {
-    for (const struct scan *scan = request->scans; scan < request->scans + request->count; scan++)
-        for (size_t i = 0; i < scan->count; i++)
-            if (scan->entries[i]->selected)
-                discard_entry(request->h, scan->store, scan->entries[i]);
-    return sum_up(request, "discarded");
+    struct tally tally = {request->h, "applied"};
+    open_rows(request, &tally);
+    if (request->changes.scan_count == 0) {
+        if (request->paths.count == 0 && request->rows.count > 0)
+            hutch_say(request->h, HUTCH_NOTE, "only held files are pending; name each to apply it");
+        return tally.left > 0;
+    }
+    int32_t result = run(request, &tally);
+    if (result < 0)
+        return result;
+    for (size_t i = 0; i < request->rows.count; i++)
+        if (request->rows.items[i].scan)
+            close_row(request, &tally, &request->rows.items[i]);
+    hutch_say(request->h, HUTCH_NOTE, "applied %s",
+              show_count(hutch_arena(request->h), tally.done, "change"));
+    return tally.left > 0;
+}
+
+int32_t review_undo(struct request *request)
+{
+    struct tally tally = {request->h, "undone"};
+    if (request->changes.scan_count == 0) {
+        hutch_say(request->h, HUTCH_WARNING, "there is no apply to take back here");
+        return 1;
+    }
+    int32_t result = run(request, &tally);
+    if (result < 0)
+        return result;
+    hutch_say(request->h, HUTCH_NOTE, "took back %s%s",
+              show_count(hutch_arena(request->h), tally.done, "change"),
+              tally.done ? ", now pending again" : "");
+    return tally.left > 0;
 }

@@ -1,5 +1,10 @@
 plugin = {
-  'sources': files('apply.c', 'command.c', 'diff.c', 'hold.c', 'list.c', 'place.c', 'review.c',
-                   'scan.c', 'settle.c', 'store.c', '../common/held.c', '../common/tree.c'),
+  'sources': files('apply.c', 'changes.c', 'checkout.c', 'choose.c', 'command.c', 'diff.c',
+                   'discard.c', 'discover.c', 'git.c', 'history.c', 'hold.c', 'ignored.c',
+                   'import.c', 'judge.c', 'keep.c', 'keys.c', 'layer.c', 'list.c', 'locks.c',
+                   'map.c', 'observe.c', 'origin.c', 'owners.c', 'pager.c', 'patch.c', 'place.c',
+                   'publish.c', 'refs.c', 'rename.c', 'repository.c', 'review.c', 'rows.c',
+                   'scan.c', 'settle.c', 'show.c', 'start.c', 'store.c', 'summary.c', 'survey.c',
+                   'tools.c', 'transfer.c', 'update.c', '../common/held.c', '../common/tree.c'),
   'units': {'review_hold': files('hold.c')},
 }

@@ -1,14 +1,113 @@
 #include "place.h"
 
 #include <fcntl.h>
-#include <linux/limits.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/xattr.h>
 
-#include "../common/tree.h"
-#include "helpers/cleanup.h"
-#include "helpers/path.h"
+#include "common/tree.h"
+#include "layer.h"
+#include "origin.h"
+
+static uint64_t mount_of(int fd)
+{
+    struct statx status;
+    bool known =
+        statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) == 0 && status.stx_mask & STATX_MNT_ID;
+    return known ? status.stx_mnt_id : UINT64_MAX - (uint64_t)fd;
+}
+
+bool place_can_move(const struct store *store)
+{
+    return mount_of(store->host) == mount_of(store->upper);
+}
+
+static int write_merged(const struct entry *entry, int folder, const char *name)
+{
+    char *text = NULL;
+    size_t size = 0;
+    auto_arena struct arena scratch = {0};
+    int result = file_read(&scratch, entry->merged, 0, 2 * (size_t)TEXT_MAX, &text, &size);
+    auto_close int fd = result < 0 ? -1 : tree_open(folder, name, O_WRONLY | O_TRUNC);
+    if (result == 0)
+        result = fd < 0 ? -errno : file_write_all(fd, text, size);
+    return result;
+}
+
+static bool is_in_draft(const struct entry *entry)
+{
+    return entry->parent && entry->parent->draft;
+}
+
+int place_draft(struct entry *entry)
+{
+    struct store *store = entry->store;
+    if (!entry->new || entry->whole || (S_ISDIR(entry->old) && S_ISDIR(entry->new)))
+        return 0;
+    const char *name = path_name(entry->path);
+    if (!is_in_draft(entry) && mkdirat(store->host, store->draft, 0700) < 0 && errno != EEXIST)
+        return -errno;
+    const char *draft = is_in_draft(entry) ? path_join(store->arena, entry->parent->draft, name)
+                                           : arena_printf(store->arena, "%s/%u", store->draft,
+                                                          store->tools->names++);
+    auto_close int from = tree_open_parent(store->upper, entry->path);
+    auto_close int to = from < 0 ? -1 : tree_open_parent(store->host, draft);
+    int result = to < 0 ? -errno : layer_copy(from, name, to, path_name(draft));
+    if (result == 0 && entry->merged)
+        result = write_merged(entry, to, path_name(draft));
+    if (result < 0)
+        tree_remove(to, path_name(draft));
+    entry->draft = result < 0 ? NULL : draft;
+    return result;
+}
+
+void place_withdraw(struct entry *entry)
+{
+    auto_close int folder = entry->draft ? tree_open_parent(entry->store->host, entry->draft) : -1;
+    if (folder >= 0)
+        tree_remove(folder, path_name(entry->draft));
+    entry->draft = NULL;
+}
+
+/* A file with other names would let a sandbox that gets it write through to those. */
+static bool is_kept_by_moving(const struct entry *entry, const struct store *keep)
+{
+    return !entry->new && !S_ISDIR(entry->old) && !text_ends(entry->state, " 0") &&
+           place_can_move(keep);
+}
+
+static int keep_copy(const struct entry *entry, const struct store *keep, int to)
+{
+    const char *name = path_name(entry->path);
+    auto_close int from = tree_open_parent(entry->store->host, entry->path);
+    if (from < 0)
+        return -errno;
+    tree_remove(to, keep->draft);
+    int result = layer_copy(from, name, to, keep->draft);
+    if (result == 0 && renameat(to, keep->draft, to, name) < 0)
+        result = -errno;
+    if (result < 0)
+        tree_remove(to, keep->draft);
+    return result;
+}
+
+int place_keep(const struct entry *entry, const struct store *keep)
+{
+    if (entry->parent && !S_ISDIR(entry->parent->old))
+        return 0;
+    bool covered = layer_covers(keep, entry->path);
+    auto_close int folder = layer_parent(keep, entry->path);
+    auto_close int inner = covered ? tree_open(keep->upper, entry->path, O_DIRECTORY) : -1;
+    if (covered && !keep->undoes)
+        return S_ISDIR(entry->old) && inner >= 0 ? 0 : -EEXIST;
+    /* What an apply kept that was cut short is the older, but for a change of the user's since. */
+    if (covered &&
+        (folder < 0 || inner >= 0 || !entry->old || S_ISDIR(entry->old) || entry->merged))
+        return 0;
+    if (folder < 0)
+        return folder;
+    if (!entry->old)
+        return mknodat(folder, path_name(entry->path), S_IFCHR, 0) < 0 ? -errno : 0;
+    return is_kept_by_moving(entry, keep) ? 0 : keep_copy(entry, keep, folder);
+}
 
 static int check_unchanged(int folder, const struct entry *entry)
 {
@@ -24,109 +123,52 @@ bool place_needs_removal(const struct entry *entry)
     return entry->old && (!entry->new || S_ISDIR(entry->old) != S_ISDIR(entry->new));
 }
 
-int place_remove(const struct store *store, struct entry *entry)
+int place_remove(struct entry *entry, const struct store *keep)
 {
-    auto_close int folder = tree_open_parent(store->host, entry->path);
+    const char *name = path_name(entry->path);
+    auto_close int folder = tree_open_parent(entry->store->host, entry->path);
     int result = folder < 0 ? -errno : check_unchanged(folder, entry);
     if (result < 0)
         return result;
-    if (unlinkat(folder, path_name(entry->path), S_ISDIR(entry->old) ? AT_REMOVEDIR : 0) < 0)
+    auto_close int kept =
+        is_kept_by_moving(entry, keep) ? layer_parent(keep, entry->path) : -ENOTDIR;
+    if (kept < 0 && kept != -ENOTDIR)
+        return kept;
+    if ((kept >= 0 ? renameat(folder, name, kept, name)
+                   : unlinkat(folder, name, S_ISDIR(entry->old) ? AT_REMOVEDIR : 0)) < 0)
         return -errno;
-    entry->old = 0;
     entry->state = "absent";
     return 0;
 }
 
-/* The layer's copy carries the host file's attributes. Not every file system takes them. */
-static void copy_attributes(int from, int to)
+int place_put(const struct entry *entry)
 {
-    auto_free char *names = must_realloc(NULL, XATTR_LIST_MAX);
-    auto_free char *value = must_realloc(NULL, XATTR_SIZE_MAX);
-    ssize_t size = flistxattr(from, names, XATTR_LIST_MAX);
-    for (ssize_t at = 0; at < size; at += (ssize_t)strlen(names + at) + 1) {
-        const char *name = names + at;
-        bool wanted = text_after(name, "user.") ? !text_after(name, "user.overlay.")
-                                                : text_after(name, "system.posix_acl_") != NULL;
-        ssize_t length = wanted ? fgetxattr(from, name, value, XATTR_SIZE_MAX) : -1;
-        if (length >= 0)
-            fsetxattr(to, name, value, (size_t)length, 0);
+    const struct store *store = entry->store;
+    const char *name = path_name(entry->path), *source = entry->whole ? entry->path : entry->draft;
+    if (is_in_draft(entry) && !entry->whole)
+        return 0;
+    if (!source) {
+        auto_close int fd = tree_open(store->host, entry->path, O_DIRECTORY);
+        return fd < 0 || fchmod(fd, entry->new &ALLPERMS) < 0 ? -errno : 0;
     }
-}
-
-static int draft_file(int source, const char *name, int folder, const char *draft)
-{
-    struct stat status;
-    auto_close int from = tree_open(source, name, O_RDONLY);
-    if (from < 0 || fstat(from, &status) < 0)
-        return -1;
-    auto_close int to = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (to < 0 || tree_copy_bytes(from, to, status.st_size) < 0)
-        return -1;
-    copy_attributes(from, to);
-    if (fchmod(to, status.st_mode & ALLPERMS) < 0)
-        return -1;
-    return futimens(to, (struct timespec[]){status.st_atim, status.st_mtim});
-}
-
-static int set_folder_mode(int folder, const char *name, mode_t mode)
-{
-    auto_close int fd = tree_open(folder, name, O_DIRECTORY);
-    return fd < 0 ? -1 : fchmod(fd, mode & ALLPERMS);
-}
-
-static int make_draft(const struct store *store, const struct entry *entry, int folder)
-{
-    if (S_ISDIR(entry->new))
-        return mkdirat(folder, store->draft, 0700) < 0
-                   ? -1
-                   : set_folder_mode(folder, store->draft, entry->new);
-    const char *name = path_name(entry->path);
-    auto_close int source = tree_open_parent(store->upper, entry->path);
-    if (source < 0)
-        return -1;
-    if (S_ISREG(entry->new))
-        return draft_file(source, name, folder, store->draft);
-    if (S_ISLNK(entry->new)) {
-        const char *text = tree_link(store->arena, source, name);
-        return text ? symlinkat(text, folder, store->draft) : -1;
-    }
-    mode_t mask = umask(0);
-    int result = mknodat(folder, store->draft, entry->new, 0);
-    umask(mask);
-    return result;
-}
-
-static void remove_draft(const struct store *store, int folder)
-{
-    if (unlinkat(folder, store->draft, 0) < 0 && errno == EISDIR)
-        unlinkat(folder, store->draft, AT_REMOVEDIR);
-}
-
-int place_put(const struct store *store, const struct entry *entry)
-{
-    const char *name = path_name(entry->path);
-    auto_close int folder = tree_open_parent(store->host, entry->path);
-    if (folder < 0)
+    auto_close int from = tree_open_parent(entry->whole ? store->upper : store->host, source);
+    auto_close int to = from < 0 ? -1 : tree_open_parent(store->host, entry->path);
+    int result = to < 0 ? -errno : check_unchanged(to, entry);
+    if (result == 0 && renameat(from, path_name(source), to, name) < 0)
         return -errno;
-    if (S_ISDIR(entry->old))
-        return set_folder_mode(folder, name, entry->new) < 0 ? -errno : 0;
-    int result = make_draft(store, entry, folder) < 0 ? -errno : check_unchanged(folder, entry);
-    if (result == 0 && renameat(folder, store->draft, folder, name) < 0)
-        result = -errno;
-    if (result < 0)
-        remove_draft(store, folder);
     return result;
 }
 
+/* Version 1 built each file beside its place. */
 void place_sweep(const struct scan *scan)
 {
-    remove_draft(scan->store, scan->store->host);
+    tree_remove(scan->store->host, scan->store->draft);
     for (size_t i = 0; i < scan->count; i++) {
         const struct entry *entry = scan->entries[i];
         if (!S_ISDIR(entry->old) || !S_ISDIR(entry->new))
             continue;
         auto_close int folder = tree_open(scan->store->host, entry->path, O_DIRECTORY);
         if (folder >= 0)
-            remove_draft(scan->store, folder);
+            tree_remove(folder, scan->store->draft);
     }
 }

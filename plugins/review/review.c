@@ -5,12 +5,18 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "../common/tree.h"
 #include "command.h"
+#include "common/tree.h"
 #include "helpers/glob.h"
+#include "locks.h"
+#include "owners.h"
+#include "place.h"
 #include "settle.h"
+#include "start.h"
+#include "summary.h"
 
 struct review {
+    struct tools tools;
     struct store **stores;
     size_t count;
 };
@@ -18,7 +24,7 @@ struct review {
 /* What a child process tells its parent. */
 struct outcome {
     long changes; /* negative after a failure */
-    char error[8192];
+    char error[8192], warning[8192], summary[8192];
 };
 
 /* The kernel does not let an ordinary user see what such a mount covers. */
@@ -52,14 +58,15 @@ static int32_t add_folder(hutch *h, const char *option, const char *folder)
         return hutch_fail(h,
                           "--%s: %s has a mount inside, %s; unmount it, or choose another folder",
                           option, folder, mount);
-    struct store *store = store_for(hutch_arena(h), state, hutch_fact(h, "project"), folder);
+    struct store *store = store_for(&review->tools, state, hutch_fact(h, "project"), folder);
     *ARENA_PUSH(hutch_arena(h), review->stores, review->count) = store;
     return hutch_overlay(h, folder, store->path);
 }
 
 static int32_t plan(hutch *h)
 {
-    h->data = arena_alloc(hutch_arena(h), sizeof(struct review));
+    struct review *review = h->data = arena_alloc(hutch_arena(h), sizeof *review);
+    review->tools = (struct tools){h, hutch_arena(h)};
     const char *project = hutch_fact(h, "project");
     /* A project file may ask for a review, which must not make a locked-down project writable. */
     bool whole =
@@ -74,10 +81,22 @@ static int32_t plan(hutch *h)
     return result;
 }
 
-static void hold(struct store *store, const char *glob)
+/* The guard's lists hold at any depth, as its own check does. */
+static void add_guard_holds(hutch *h, struct store *store)
 {
-    if (!list_has(strings_list(&store->hold), glob))
-        strings_add(store->arena, &store->hold, glob);
+    struct arena *arena = store->arena;
+    const char *anywhere = path_join(arena, glob_quote(arena, store->folder), "**");
+    store_add_hold(store, path_join(arena, anywhere, ".git"));
+    for (const char *const *topic = LIST("guard-checked", "guard-local", "guard-strict"); *topic;
+         topic++)
+        for (const char *const *glob = hutch_facts(h, *topic); glob && *glob; glob++)
+            store_add_hold(store,
+                           path_clean(arena, arena_printf(arena, "%s/%s/**", anywhere, *glob)));
+    for (const char *const *glob = hutch_facts(h, "guard-held"); glob && *glob; glob++)
+        store_add_hold(store, *glob);
+    for (const char *const *path = hutch_facts(h, "guard-host"); path && *path; path++)
+        if (path_within(*path, store->folder))
+            store_add_hold(store, path_join(arena, glob_quote(arena, *path), "**"));
 }
 
 /* What any run of a review guarded stays held. */
@@ -85,49 +104,71 @@ static void add_holds(hutch *h, struct store *store)
 {
     const char *project = glob_quote(store->arena, store->project);
     const char *home = glob_quote(store->arena, hutch_fact(h, "home"));
+    struct strings except = {0};
+    for (const char *const *glob = hutch_option(h, "guard-except"); glob && *glob; glob++) {
+        const char *below =
+            path_join(store->arena, path_expand(store->arena, *glob, home, project), "**");
+        if (store->hold.count == 0 || list_has(strings_list(&store->except), below))
+            strings_add(store->arena, &except, below);
+    }
+    store->except = except;
+    if (hutch_enabled(h, "guard"))
+        add_guard_holds(h, store);
     for (const char *const *glob = hutch_option(h, "review-hold"); *glob; glob++)
-        hold(store, path_expand(store->arena, *glob, home, project));
+        store_add_hold(store, path_expand(store->arena, *glob, home, project));
     for (uint32_t kind = HUTCH_SHADOW; kind <= HUTCH_DENY; kind++)
         for (const char *const *path = hutch_guarded(h, kind); *path; path++)
             if (path_within(*path, store->folder))
-                hold(store, path_join(store->arena, glob_quote(store->arena, *path), "**"));
+                store_add_hold(store,
+                               path_join(store->arena, glob_quote(store->arena, *path), "**"));
 }
 
-static int64_t clock_now(clockid_t clock)
+static long begin_run(hutch *h, struct store *store,
+                      __attribute__((unused)) struct outcome *outcome)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-/* A time after that of every change so far, and not after that of any to come. Files are stamped
- * from the coarse clock, which lags by up to a tick. */
-static int64_t dividing_time(void)
-{
-    int64_t now = clock_now(CLOCK_REALTIME);
-    for (int waits = 0; waits < 100 && clock_now(CLOCK_REALTIME_COARSE) < now; waits++)
-        usleep(500);
-    return now;
-}
-
-static long begin_run(hutch *h, struct store *store)
-{
-    long changes = settle(store);
+    struct scan scan;
+    bool continued = store->upper >= 0;
+    long changes = settle(store, &scan);
+    if (changes < 0 || (continued && settle_save(&scan) < 0) || store_make_layer(store) < 0)
+        return -ECANCELED;
+    locks_clear(store);
+    place_sweep(&scan);
     add_holds(h, store);
-    store->since = dividing_time();
-    return changes < 0 || store_save(store) < 0 ? -1 : changes;
+    store->whole_count = 0;
+    store->since = store_dividing_time();
+    return start_repositories(store) < 0 || store_save(store) < 0 ? -ECANCELED : changes;
 }
 
-static long end_run(__attribute__((unused)) hutch *h, struct store *store)
+/* The layer has the work, so a record that cannot be written only waits for the next command. */
+static long end_run(__attribute__((unused)) hutch *h, struct store *store, struct outcome *outcome)
 {
-    long changes = settle(store);
-    return changes < 0 || (changes > 0 ? store_save(store) : store_remove(store)) < 0 ? -1
-                                                                                      : changes;
+    struct scan scan;
+    auto_buffer struct buffer summary = {0};
+    long changes = settle(store, &scan);
+    if (changes <= 0)
+        return changes < 0 ? changes : store_remove(store);
+    if (settle_save(&scan) < 0)
+        snprintf(outcome->warning, sizeof outcome->warning, "%s; make room before you apply",
+                 store->error);
+    else if (isatty(STDERR_FILENO))
+        summary_add(&summary, store);
+    snprintf(outcome->summary, sizeof outcome->summary, "%s", buffer_text(&summary));
+    return changes;
+}
+
+static void report(hutch *h, const struct outcome *outcome)
+{
+    struct strings lines = text_split(hutch_arena(h), outcome->summary, "\n");
+    if (*outcome->warning)
+        hutch_say(h, HUTCH_WARNING, "%s", outcome->warning);
+    for (size_t i = 0; i < lines.count; i++)
+        hutch_say(h, HUTCH_NOTE, "%s", lines.items[i]);
 }
 
 /* Runs a step in a child, as the supervisor must stay out of the user namespace that it needs.
  * Returns the number of pending changes, or a negative value after reporting a failure. */
-static long run_step(hutch *h, struct store *store, long (*step)(hutch *, struct store *))
+static long run_step(hutch *h, struct store *store,
+                     long (*step)(hutch *, struct store *, struct outcome *))
 {
     struct outcome *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -138,14 +179,16 @@ static long run_step(hutch *h, struct store *store, long (*step)(hutch *, struct
     if (child == 0) {
         tree_ignore_own_modes();
         if (store_load(store) == 0 && store_open(store) == 0)
-            shared->changes = step(h, store);
+            shared->changes = step(h, store, shared);
         if (store->error)
             snprintf(shared->error, sizeof shared->error, "%s", store->error);
+        tools_close(store->tools);
         _exit(0);
     }
     if (child > 0)
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
     long changes = shared->changes < 0 ? hutch_fail(h, "%s", shared->error) : shared->changes;
+    report(h, shared);
     munmap(shared, sizeof *shared);
     return changes;
 }
@@ -161,6 +204,7 @@ static int32_t prepare(hutch *h)
             close_fd(&store->lock);
             return -ECANCELED;
         }
+        owners_warn(h, store->folder);
         if (changes > 0)
             hutch_say(h, HUTCH_NOTE, "continuing the review of %s, with %ld change%s pending",
                       store->folder, changes, changes == 1 ? "" : "s");

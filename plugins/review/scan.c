@@ -5,9 +5,7 @@
 #include <string.h>
 #include <sys/xattr.h>
 
-#include "../common/tree.h"
-#include "helpers/cleanup.h"
-#include "helpers/path.h"
+#include "common/tree.h"
 
 /* Each level holds two descriptors, and a path must fit in one system call. */
 enum { DEPTH_MAX = 256, FOLDER_PATH_MAX = PATH_MAX - NAME_MAX - 2 };
@@ -70,9 +68,73 @@ const char *scan_state(struct arena *arena, int folder, const char *name)
     return look(folder, name, &status) < 0 ? NULL : describe(arena, &status);
 }
 
-const char *entry_host_path(const struct store *store, const struct entry *entry)
+const char *entry_host_path(const struct entry *entry)
 {
-    return path_join(store->arena, store->folder, entry->path);
+    return path_join(entry->store->arena, entry->store->folder, entry->path);
+}
+
+const char *store_shown_path(const struct store *store, const char *path)
+{
+    const char *inner = path_within(path, store->project);
+    return inner && *inner ? inner : path;
+}
+
+const char *entry_shown_path(const struct entry *entry)
+{
+    return store_shown_path(entry->store, entry_host_path(entry));
+}
+
+const char *entry_within(const struct entry *entry, const char *folder)
+{
+    return *folder ? path_within(entry->path, folder) : entry->path;
+}
+
+bool entry_pending(const struct entry *entry)
+{
+    return entry->differs && !entry->git_data;
+}
+
+uint64_t entry_weight(const struct entry *entry)
+{
+    return entry->whole ? 1 + entry->whole->files + entry->whole->folders : 1;
+}
+
+void entry_count(const struct entry *entry, struct whole *sum)
+{
+    if (S_ISDIR(entry->new ? entry->new : entry->old)) {
+        sum->folders++;
+    } else {
+        sum->files++;
+        sum->bytes += (uint64_t)(entry->new ? entry->new_size : entry->old_size);
+    }
+    if (entry->whole) {
+        sum->files += entry->whole->files;
+        sum->folders += entry->whole->folders;
+        sum->bytes += entry->whole->bytes;
+    }
+}
+
+/* A slash sorts before all else, as a folder's names follow it at once. */
+static int compare_paths(const char *one, const char *other)
+{
+    const unsigned char *a = (const unsigned char *)one, *b = (const unsigned char *)other;
+    while (*a && *a == *b)
+        a++, b++;
+    return (*a == '/' ? 1 : 2 * *a) - (*b == '/' ? 1 : 2 * *b);
+}
+
+static int by_path(const void *key, const void *item)
+{
+    return compare_paths(key, (*(struct entry *const *)item)->path);
+}
+
+struct entry *scan_find(const struct scan *scan, const char *path)
+{
+    if (scan->count == 0)
+        return NULL;
+    struct entry **found = (struct entry **)bsearch(path, (const void *)scan->entries, scan->count,
+                                                    sizeof(struct entry *), by_path);
+    return found ? *found : NULL;
 }
 
 static bool born_since(const struct statx *status, int64_t since)
@@ -97,8 +159,7 @@ static bool same_bytes(const struct level *at, const char *name, off_t size)
     return tree_same_bytes(old, new, size);
 }
 
-static bool differs(const struct level *at, const struct entry *entry, off_t old_size,
-                    off_t new_size)
+static bool differs(const struct level *at, const struct entry *entry)
 {
     auto_arena struct arena scratch = {0};
     const char *name = path_name(entry->path);
@@ -111,7 +172,8 @@ static bool differs(const struct level *at, const struct entry *entry, off_t old
     if (S_ISLNK(entry->new))
         return !text_equal(tree_link(&scratch, at->host, name),
                            tree_link(&scratch, at->upper, name));
-    return S_ISREG(entry->new) && !(old_size == new_size && same_bytes(at, name, new_size));
+    return S_ISREG(entry->new) &&
+           !(entry->old_size == entry->new_size && same_bytes(at, name, entry->new_size));
 }
 
 static bool conflicts(const struct entry *entry)
@@ -136,10 +198,10 @@ static int enter(struct scan *scan, const struct level *at, struct entry *entry,
     auto_close int upper = -1, host = -1;
     if ((S_ISDIR(entry->new) && (upper = tree_open(at->upper, name, O_DIRECTORY)) < 0) ||
         (S_ISDIR(entry->old) && (host = tree_open(at->host, name, O_DIRECTORY)) < 0))
-        return errno == ENOENT ? 0
-                               : store_fail(store, errno, "open %s", entry_host_path(store, entry));
+        return errno == ENOENT ? 0 : store_fail(store, errno, "open %s", entry_host_path(entry));
     char mark = 0;
     entry->opaque = upper >= 0 && fgetxattr(upper, OPAQUE_MARK, &mark, 1) == 1 && mark == 'y';
+    entry->tied = upper >= 0 && fgetxattr(upper, "user.overlay.impure", NULL, 0) >= 0;
     /* The kernel marks every new folder. Where both sides made one, neither deleted anything. */
     bool both_made = store->since > 0 && born_since(old, store->since);
     struct level below = {
@@ -153,30 +215,48 @@ static int enter(struct scan *scan, const struct level *at, struct entry *entry,
     return scan_level(scan, &below);
 }
 
+static int by_whole_path(const void *key, const void *item)
+{
+    return compare_paths(key, ((const struct whole *)item)->path);
+}
+
+static const struct whole *find_whole(const struct store *store, const char *path)
+{
+    if (store->whole_count == 0)
+        return NULL;
+    return bsearch(path, store->wholes, store->whole_count, sizeof(struct whole), by_whole_path);
+}
+
 static int visit(struct scan *scan, const struct level *at, const char *name)
 {
     struct store *store = scan->store;
     struct entry *entry = arena_alloc(store->arena, sizeof *entry);
+    entry->store = store;
     entry->parent = at->entry;
     entry->path = path_join(store->arena, at->entry ? at->entry->path : "", name);
     struct statx old, new;
     if (look(at->host, name, &old) < 0 || look(at->upper, name, &new) < 0)
-        return store_fail(store, errno, "look at %s", entry_host_path(store, entry));
+        return store_fail(store, errno, "look at %s", entry_host_path(entry));
     bool whiteout = S_ISCHR(new.stx_mode) && !new.stx_rdev_major && !new.stx_rdev_minor;
     entry->in_layer = new.stx_mode != 0;
     if (!entry->in_layer && !at->hides)
         return 0;
     entry->old = old.stx_mode;
     entry->new = whiteout ? 0 : new.stx_mode;
+    entry->old_size = (off_t)old.stx_size;
+    entry->new_size = (off_t) new.stx_size;
+    entry->tied = !S_ISDIR(new.stx_mode) && new.stx_nlink > 1;
     entry->state = describe(store->arena, &old);
-    entry->base = store_base(store, entry->path);
+    entry->base = map_get(&store->bases, entry->path);
     if (!entry->base)
         entry->base = entry->old && (at->replaced || changed_since(&old, store->since))
                           ? "changed"
                           : entry->state;
-    entry->differs = differs(at, entry, (off_t)old.stx_size, (off_t) new.stx_size);
+    entry->differs = differs(at, entry);
     entry->conflict = conflicts(entry);
     *ARENA_PUSH(store->arena, scan->entries, scan->count) = entry;
+    if (!entry->old && S_ISDIR(entry->new) && (entry->whole = find_whole(store, entry->path)))
+        return 0;
     return S_ISDIR(entry->old) || S_ISDIR(entry->new) ? enter(scan, at, entry, &old) : 0;
 }
 
@@ -195,7 +275,7 @@ static int scan_level(struct scan *scan, const struct level *at)
         result = tree_names(&scratch, at->host, &names);
     if (result < 0)
         return store_fail(store, -result, "list %s",
-                          at->entry ? entry_host_path(store, at->entry) : store->folder);
+                          at->entry ? entry_host_path(at->entry) : store->folder);
     if (names.count > 1)
         qsort((void *)names.items, names.count, sizeof *names.items, by_name);
     for (size_t i = 0; result == 0 && i < names.count; i++)

@@ -6,14 +6,11 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 
-#include "../common/tree.h"
-#include "helpers/cleanup.h"
-#include "helpers/file.h"
-#include "helpers/json.h"
-#include "helpers/path.h"
+#include "common/tree.h"
 
-enum { VERSION = 1, RECORD_MAX = 1 << 30 };
+enum { VERSION = 2, RECORD_MAX = 1 << 30 };
 
 static const char *record_path(const struct store *store)
 {
@@ -25,18 +22,20 @@ const char *store_group(struct arena *arena, const char *state, const char *proj
     return arena_printf(arena, "%s/%016" PRIx64, state, text_hash(project));
 }
 
-struct store *store_at(struct arena *arena, const char *path)
+struct store *store_at(struct tools *tools, const char *path)
 {
-    struct store *store = arena_alloc(arena, sizeof *store);
-    *store = (struct store){.arena = arena, .path = path, .lock = -1, .host = -1, .upper = -1};
+    struct store *store = arena_alloc(tools->arena, sizeof *store);
+    *store = (struct store){
+        .tools = tools, .arena = tools->arena, .path = path, .lock = -1, .host = -1, .upper = -1};
     return store;
 }
 
-struct store *store_for(struct arena *arena, const char *state, const char *project,
+struct store *store_for(struct tools *tools, const char *state, const char *project,
                         const char *folder)
 {
+    struct arena *arena = tools->arena;
     const char *group = store_group(arena, state, project);
-    struct store *store = store_at(arena, store_group(arena, group, folder));
+    struct store *store = store_at(tools, store_group(arena, group, folder));
     store->project = project;
     store->folder = folder;
     store->draft = arena_printf(arena, ".hutch-apply-%016" PRIx64, text_hash(store->path));
@@ -77,26 +76,83 @@ int store_lock(struct store *store)
     return 0;
 }
 
-static int by_path(const void *a, const void *b)
+static int64_t clock_now(clockid_t clock)
 {
-    return strcmp(((const struct base *)a)->path, ((const struct base *)b)->path);
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-void store_set_bases(struct store *store, struct base *bases, size_t count)
+/* Files are stamped from the coarse clock, which lags by up to a tick. */
+int64_t store_dividing_time(void)
 {
-    if (count > 1)
-        qsort(bases, count, sizeof *bases, by_path);
-    store->bases = bases;
-    store->base_count = count;
+    int64_t now = clock_now(CLOCK_REALTIME);
+    for (int waits = 0; waits < 100 && clock_now(CLOCK_REALTIME_COARSE) < now; waits++)
+        usleep(500);
+    return now;
 }
 
-const char *store_base(const struct store *store, const char *path)
+void store_add_hold(struct store *store, const char *glob)
 {
-    if (store->base_count == 0)
-        return NULL;
-    const struct base *found =
-        bsearch(&(struct base){path}, store->bases, store->base_count, sizeof *found, by_path);
-    return found ? found->state : NULL;
+    if (!list_has(strings_list(&store->hold), glob))
+        strings_add(store->arena, &store->hold, glob);
+}
+
+struct repository *store_repository(const struct store *store, const char *path)
+{
+    for (size_t i = 0; i < store->repository_count; i++)
+        if (text_equal(store->repositories[i]->path, path))
+            return store->repositories[i];
+    return NULL;
+}
+
+struct repository *store_add_repository(struct store *store, const char *path)
+{
+    struct repository *repository = arena_alloc(store->arena, sizeof *repository);
+    *repository = (struct repository){
+        .path = path,
+        .store = store,
+        .common = path_clean(store->arena, path_join(store->arena, store->folder, path)),
+    };
+    return *ARENA_PUSH(store->arena, store->repositories, store->repository_count) = repository;
+}
+
+const char *store_file(const struct store *store, const char *kind, const char *path)
+{
+    return store_group(store->arena, path_join(store->arena, store->path, kind), path);
+}
+
+static struct strings read_list(struct arena *arena, const struct json *value)
+{
+    struct strings list = {0};
+    for (const char *const *text = json_strings(arena, value); *text; text++)
+        strings_add(arena, &list, *text);
+    return list;
+}
+
+static bool read_count(const struct json *value, const char *key, uint64_t *number)
+{
+    const struct json *member = json_get(value, key);
+    return member && text_number(member->text, UINT64_MAX, number);
+}
+
+/* Version 1 has neither of these. */
+static bool read_wholes_and_repositories(struct store *store, const struct json *root)
+{
+    JSON_EACH (value, json_get(root, "wholes")) {
+        struct whole *whole = ARENA_PUSH(store->arena, store->wholes, store->whole_count);
+        whole->path = json_string(json_get(value, "path"));
+        if (!whole->path || !read_count(value, "files", &whole->files) ||
+            !read_count(value, "folders", &whole->folders) ||
+            !read_count(value, "bytes", &whole->bytes))
+            return false;
+    }
+    JSON_EACH (value, json_get(root, "repositories")) {
+        const char *path = json_string(json_get(value, "path"));
+        if (!path || !repository_read(store->arena, value, store_add_repository(store, path)))
+            return false;
+    }
+    return true;
 }
 
 static bool read_record(struct store *store, const struct json *root)
@@ -110,23 +166,19 @@ static bool read_record(struct store *store, const struct json *root)
         !text_number(json_string(json_get(root, "since")), INT64_MAX, &since) ||
         (store->folder && !text_equal(store->folder, folder)))
         return false;
-    struct base *bases = NULL;
-    size_t count = 0;
     JSON_EACH (member, json_get(root, "bases")) {
         if (!member->key || !json_string(member))
             return false;
-        *ARENA_PUSH(store->arena, bases, count) = (struct base){member->key, member->text};
+        map_add(store->arena, &store->bases, member->key, member->text);
     }
-    store_set_bases(store, bases, count);
-    store->hold = (struct strings){0};
-    for (const char *const *glob = json_strings(store->arena, json_get(root, "hold")); *glob;
-         glob++)
-        strings_add(store->arena, &store->hold, *glob);
+    map_sort(&store->bases);
+    store->hold = read_list(store->arena, json_get(root, "hold"));
+    store->except = read_list(store->arena, json_get(root, "except"));
     store->project = project;
     store->folder = folder;
     store->draft = draft;
     store->since = (int64_t)since;
-    return true;
+    return read_wholes_and_repositories(store, root);
 }
 
 int store_load(struct store *store)
@@ -143,12 +195,30 @@ int store_load(struct store *store)
     uint64_t version = 0;
     if (member && text_number(member->text, UINT32_MAX, &version) && version > VERSION)
         return store_fail(store, ECANCELED, "%s is from a newer hutch; use that one", path);
-    if (version != VERSION || !read_record(store, root))
+    if (version == 0 || !read_record(store, root))
         return store_fail(store, ECANCELED,
                           "%s is damaged; copy what you need from %s/upper, then run: "
                           "hutch review discard",
                           path, store->path);
     return 0;
+}
+
+static void add_wholes_and_repositories(struct buffer *out, const struct store *store)
+{
+    buffer_add_text(out, ",\n\"wholes\":[");
+    for (size_t i = 0; i < store->whole_count; i++) {
+        const struct whole *whole = &store->wholes[i];
+        buffer_add_text(out, i ? ",\n{\"path\":" : "\n{\"path\":");
+        buffer_add_json(out, whole->path);
+        buffer_printf(out, ",\"files\":%" PRIu64 ",\"folders\":%" PRIu64 ",\"bytes\":%" PRIu64 "}",
+                      whole->files, whole->folders, whole->bytes);
+    }
+    buffer_add_text(out, "],\n\"repositories\":[");
+    for (size_t i = 0; i < store->repository_count; i++) {
+        buffer_add_text(out, i ? ",\n" : "\n");
+        repository_write(out, store->repositories[i]);
+    }
+    buffer_add_text(out, "]");
 }
 
 int store_save(struct store *store)
@@ -162,12 +232,15 @@ int store_save(struct store *store)
     buffer_add_json(&out, store->draft);
     buffer_printf(&out, ",\n\"since\":\"%" PRId64 "\",\n\"hold\":", store->since);
     buffer_add_json_list(&out, strings_list(&store->hold));
+    buffer_add_text(&out, ",\n\"except\":");
+    buffer_add_json_list(&out, strings_list(&store->except));
+    add_wholes_and_repositories(&out, store);
     buffer_add_text(&out, ",\n\"bases\":{");
-    for (size_t i = 0; i < store->base_count; i++) {
+    for (size_t i = 0; i < store->bases.count; i++) {
         buffer_add_text(&out, i ? ",\n" : "\n");
-        buffer_add_json(&out, store->bases[i].path);
+        buffer_add_json(&out, store->bases.items[i].key);
         buffer_add_text(&out, ":");
-        buffer_add_json(&out, store->bases[i].state);
+        buffer_add_json(&out, store->bases.items[i].value);
     }
     buffer_add_text(&out, "}}\n");
     int result = file_replace(record_path(store), out.bytes, out.size, 0600);
@@ -176,6 +249,8 @@ int store_save(struct store *store)
 
 int store_open(struct store *store)
 {
+    tools_distrust(store->tools, store->project);
+    tools_distrust(store->tools, store->folder);
     store->host = tree_open(AT_FDCWD, store->folder, O_DIRECTORY);
     if (store->host < 0)
         return store_fail(store, ECANCELED,
@@ -185,6 +260,19 @@ int store_open(struct store *store)
     const char *upper = path_join(store->arena, store->path, "upper");
     store->upper = open(upper, O_DIRECTORY | O_CLOEXEC);
     return store->upper < 0 && errno != ENOENT ? store_fail(store, errno, "open %s", upper) : 0;
+}
+
+int store_make_layer(struct store *store)
+{
+    if (store->upper >= 0)
+        return 0;
+    struct stat status;
+    const char *upper = path_join(store->arena, store->path, "upper");
+    if (fstat(store->host, &status) < 0 || mkdir(upper, 0700) < 0 ||
+        chmod(upper, status.st_mode & ALLPERMS) < 0 ||
+        (store->upper = open(upper, O_DIRECTORY | O_CLOEXEC)) < 0)
+        return store_fail(store, errno, "make %s", upper);
+    return 0;
 }
 
 int store_remove(struct store *store)

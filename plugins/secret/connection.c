@@ -130,12 +130,12 @@ static bool greet_both(struct connection *connection)
     return false;
 }
 
-/* Under --seal, plain HTTP comes here too. A port that is known only with TLS gets nothing else. */
-static bool is_plain(const struct connection *connection, const struct site *plain)
+/* Under --seal, plain HTTP comes here too. A port that is known to have TLS gets nothing else. */
+static bool is_plain(const struct connection *connection)
 {
     const struct site *site = &connection->site;
     unsigned char first = TLS_HANDSHAKE;
-    if (site->sealed && (plain->count > 0 || site->count + site->login_count + site->allowed.count == 0) &&
+    if (site->sealed && site->count + site->login_count + site->allowed.count == 0 &&
         peer_wait(&connection->client, POLLIN, deadline_in(PATIENCE_SECONDS)))
         (void)recv(connection->client.fd, &first, 1, MSG_PEEK);
     return first != TLS_HANDSHAKE;
@@ -250,17 +250,13 @@ static void take_leave(struct connection *connection)
         continue;
 }
 
-static bool open_site(struct connection *connection, const struct sites *sites, const char *name)
+static bool find_site(struct connection *connection, const struct sites *sites, const char *name,
+                      bool plain)
 {
-    struct arena *arena = &connection->arena;
-    struct origin with_tls, without;
-    if (!origin_parse(arena, name, false, &with_tls) || !origin_parse(arena, name, true, &without))
+    struct origin origin;
+    if (!origin_parse(&connection->arena, name, plain, &origin))
         return false;
-    connection->site = site_at(arena, sites, &with_tls);
-    struct site plain = site_at(arena, sites, &without);
-    if (!is_plain(connection, &plain))
-        return greet_both(connection);
-    connection->site = plain;
+    connection->site = site_at(&connection->arena, sites, &origin);
     return true;
 }
 
@@ -271,7 +267,9 @@ void connection_run(struct tls *tls, const struct sites *sites, struct keeper *k
     struct connection connection = {
         .tls = tls, .client = {fds[0]}, .server = {fds[1]}, .scratch = scratch};
     connection.exchange = (struct exchange){&connection.site, keeper};
-    if (open_site(&connection, sites, name)) {
+    if (find_site(&connection, sites, name, false) &&
+        (is_plain(&connection) ? find_site(&connection, sites, name, true)
+                               : greet_both(&connection))) {
         connection.legs =
             exchange_start(&connection.exchange, peer_speaks_2(&connection.client),
                            !connection.exchange.server_fault && peer_speaks_2(&connection.server));

@@ -83,10 +83,13 @@ def test_a_remade_folder_loses_its_old_files_one_by_one(box):
     assert sorted(tree(box.path("src"))) == ["deep", "deep/new.c", "main.c"]
 
 
-def test_a_file_of_a_deleted_folder_is_not_discarded_alone(box):
+def test_a_file_of_a_deleted_folder_can_be_kept(box):
     change(box, "rm -r src")
+    review(box, "discard", "src/main.c").out
+    assert pending(box) == {"src/deep": "deleted", "src/deep/util.c": "deleted"}
+    change(box, "rm -r src; echo file > src")
     result = review(box, "discard", "src/main.c")
-    assert result.returncode == 1 and "a folder above it was deleted" in result.stderr
+    assert result.returncode == 1 and "a folder above it was replaced" in result.stderr
     review(box, "discard", "src").out
     assert pending(box) == {}
 
@@ -130,7 +133,7 @@ def test_the_diff_is_a_patch_that_git_applies(box):
 def test_names_and_text_cannot_act_on_the_terminal(box):
     change(box, r"""printf '\033]52;c;eA==\a\tend\n' > "$(printf 'a\033[2J\nb')" """)
     for verb, shown in [("list", rb"a\x1b[2J\x0ab"), ("diff", b"+\\x1b]52;c;eA==\\x07\tend")]:
-        terminal = Terminal(box, "hutch", "review", verb)
+        terminal = Terminal(box, "hutch", "review", verb, env={"PAGER": "", "NO_COLOR": "1"})
         assert terminal.wait() == 0
         assert shown in terminal.output and b"\033" not in terminal.output
 
@@ -145,17 +148,6 @@ def test_a_diff_program_in_the_project_never_runs(box, arguments, cwd):
     assert not box.path("~/ran").exists()
     box.outside("diff").out
     assert box.path("~/ran").exists()
-
-
-def test_a_commit_made_inside_arrives_whole(box):
-    box.outside(f"git init -q . && git add -A && {GIT} commit -qm first").out
-    change(box, f"echo more >> edit.txt; {GIT} commit -qam second")
-    assert box.outside("git log --format=%s").out == "first"
-    listing = review(box, "list")
-    assert ".git/objects" not in listing.out and "3 new in .git/objects" in listing.stderr
-    review(box, "apply").out
-    assert box.outside("git fsck && git status --short && git log --format=%s").out.split() == \
-        ["second", "first"]
 
 
 def test_guarded_files_wait_until_they_are_named(box):

@@ -149,7 +149,7 @@ def test_a_full_disk_keeps_the_old_file_and_the_change(box):
     assert box.path("file").stat().st_size == 2000000
 
 
-@pytest.mark.parametrize("text, words", [('{"version": 2}', "newer hutch"), ("{", "damaged")])
+@pytest.mark.parametrize("text, words", [('{"version": 3}', "newer hutch"), ("{", "damaged")])
 def test_a_record_that_cannot_be_read_is_left_alone(box, text, words):
     change(box, "echo agent > file")
     record, = box.path(STATE).glob("*/*/review.json")

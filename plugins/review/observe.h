@@ -1,0 +1,17 @@
+/* Reads from a layer what the sandbox did to each repository. It changes only the store in memory.
+ */
+#pragma once
+
+#include "git.h"
+
+void observe_repositories(const struct scan *scan);
+/* The path of a checkout's file, relative to the store's folder; or with "" of its git folder. */
+const char *checkout_file(const struct checkout *checkout, const char *name);
+/* The same on the host. */
+const char *checkout_host_file(const struct checkout *checkout, const char *name);
+/* Where the index is kept as a run found it. */
+const char *checkout_start_file(const struct checkout *checkout);
+/* What the index listed when the sandbox found it, as near as can be told. */
+bool observe_start_index(const struct scan *scan, struct checkout *checkout, struct map *files);
+/* Fills `files` with the sandbox's index. False if git cannot read it. */
+bool observe_index(const struct scan *scan, struct checkout *checkout);

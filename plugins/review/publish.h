@@ -1,0 +1,8 @@
+/* Carries out a repository's updates on the host, through git. */
+#pragma once
+
+#include "update.h"
+
+/* Also writes the indexes, and marks what is done. A failure becomes the
+ * obstacle of each ref and checkout that is left. */
+void publish(struct updates *updates);
