@@ -1,7 +1,9 @@
 """--github, with the real gh and git against a stand-in for GitHub."""
 import base64
+import io
 import json
 import subprocess
+import zipfile
 
 import pytest
 
@@ -144,6 +146,54 @@ def test_a_rule_adds_one_kind_of_write_to_read(box, forge):
     box.inside("gh api repos/me/app/issues -f title=x && ! gh api -X DELETE repos/me/app",
                "--github=read", "--allow-http", "POST api.github.com/repos/me/*/issues").out
     assert forge.writes == ["/repos/me/app/issues"]
+
+
+def test_lfs_downloads_under_read_and_uploads_without(box, internet):
+    forge, objects = Forge(box), {}
+    stores = {"download": "github-cloud.githubusercontent.com",
+              "upload": "github-cloud.s3.amazonaws.com"}
+
+    def github(request):
+        if not request.path.endswith("/objects/batch") or "Authorization" not in request.headers:
+            return (404, "{}") if "/locks" in request.path else forge(request)
+        batch = json.loads(request.body)
+        operation = batch["operation"]
+        for item in batch["objects"]:
+            item["actions"] = {operation: {"href": f"https://{stores[operation]}/{item['oid']}"}}
+        return 200, json.dumps(batch), {"Content-Type": "application/vnd.git-lfs+json"}
+
+    internet.https("github.com", github)
+    for host in stores.values():
+        internet.https(host, lambda request: objects.setdefault(request.path, request.body))
+    box.env["GH_TOKEN"] = TOKEN
+    box.outside("git lfs install --skip-repo").out
+    clone = "git clone -q https://github.com/me/app.git /tmp/app && cd /tmp/app"
+    add = f"git lfs track '*.bin' && date +%N >>a.bin && git add -A && {COMMIT} big"
+    box.inside(f"{clone} && echo large >a.bin && {add} && git push -q", "--github").out
+    assert len(objects) == 1
+    upload = "git -c lfs.locksverify=false lfs push origin main"
+    result = box.inside(f"{clone} && head -1 a.bin && {add} && {upload}", "--github=read")
+    assert result.stdout.startswith("large\n") and result.returncode != 0
+    assert "objects/batch" in result.stderr and len(objects) == 1
+
+
+@pytest.mark.parametrize("store", ["results-receiver.actions.githubusercontent.com",
+                                   "productionresultssa19.blob.core.windows.net"])
+def test_a_workflows_log_can_be_read(box, internet, store):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as logs:
+        logs.writestr("build/1_make.txt", "all is well\n")
+    done = {"status": "completed", "conclusion": "success"}
+    step = {"name": "make", "number": 1, **done}
+    reply = {"id": 7, "jobs_url": "https://api.github.com/jobs", **done,
+             "jobs": [{"id": 8, "name": "build", "steps": [step], **done}]}
+    internet.https("api.github.com", lambda request: (
+        (302, "", {"Location": f"https://{store}/log"}) if request.path.endswith("/logs")
+        else (200, json.dumps(reply), {"Content-Type": "application/json"})))
+    server = internet.https(store, lambda _: archive.getvalue())
+    result = box.inside("gh run view 7 --log -R me/app", "--github=read", env={"GH_TOKEN": TOKEN})
+    assert result.out == "build\tmake\tall is well"
+    assert TOKEN not in str(server.requests[0].headers)
 
 
 def test_no_token_stops_a_typed_option_and_warns_for_a_policy(box):
