@@ -4,6 +4,7 @@
 
 #include "calls/calls.h"
 #include "helpers/path.h"
+#include "jail/live.h"
 #include "supervisor/supervisor.h"
 
 /* Takes a result of the plan, and makes a reported failure before the start stop the launch. */
@@ -116,7 +117,13 @@ static int32_t host_overlay(hutch *h, const char *folder, const char *store)
 {
     if (!call_is_admitted(h, "overlay", PHASE_PLAN, is_absolute(folder) && is_absolute(store)))
         return -EINVAL;
-    return binding(h, plan_overlay(plan_of(h), requester_of(h), folder, store));
+    struct plan *plan = plan_of(h);
+    int result = binding(h, plan_overlay(plan, requester_of(h), folder, store));
+    struct mount *mount = plan_mount_at(plan, plan_resolve(plan->arena, plan, folder, true));
+    if (result == 0 && mount->kind == MOUNT_OVERLAY &&
+        path_within(mount->store, plan->places->cache))
+        mount->flags |= HUTCH_OPTIONAL;
+    return result;
 }
 
 static int32_t host_expose(hutch *h, const char *program, uint32_t flags)
@@ -129,10 +136,14 @@ static int32_t host_expose(hutch *h, const char *program, uint32_t flags)
 
 static int32_t host_guard(hutch *h, const char *path, uint32_t kind)
 {
-    if (!call_is_admitted(h, "guard", PHASE_PLAN, is_absolute(path) && kind <= HUTCH_DENY))
+    if (!call_is_admitted(h, "guard", PHASE_PLAN | PHASE_RUN,
+                          is_absolute(path) && kind <= HUTCH_DENY))
         return -EINVAL;
-    plan_cover(plan_of(h), requester_of(h), path, kind);
-    return 0;
+    struct cover *cover = plan_cover(plan_of(h), requester_of(h), path, kind);
+    if (loader_of(h)->phase != PHASE_RUN)
+        return 0;
+    keeper_arm(&loader_of(h)->supervisor->keeper);
+    return live_cover(loader_of(h)->supervisor->jail, plan_of(h), &cover, 1);
 }
 
 static int32_t host_setenv(hutch *h, const char *name, const char *value, uint32_t flags)
@@ -180,9 +191,11 @@ static int32_t host_intercept(hutch *h, const char *host)
 
 static int32_t host_forward(hutch *h, uint16_t host_port, uint16_t inside_port)
 {
-    if (!call_is_admitted(h, "forward", PHASE_PLAN, host_port && inside_port))
+    if (!call_is_admitted(h, "forward", PHASE_PLAN | PHASE_RUN, host_port && inside_port))
         return -EINVAL;
     struct port port = {false, inside_port, host_port, 0, plugin_of(h)->name};
+    if (loader_of(h)->phase == PHASE_RUN)
+        return network_open_port(&loader_of(h)->supervisor->network, &port);
     return binding(h, plan_add_port(plan_of(h), port));
 }
 

@@ -1,6 +1,7 @@
 /* `hutch runs` and `hutch allow`. */
 #include "commands/commands.h"
 #include "helpers/file.h"
+#include "helpers/path.h"
 #include "policy/edit.h"
 #include "supervisor/control.h"
 
@@ -75,30 +76,60 @@ static int choose_run(const struct loader *loader, const char **chosen)
                  : fail("no sandbox is running; --save keeps the host for later ones");
 }
 
-int command_allow(const struct loader *loader, const struct arguments *arguments)
+static int ask_run(const struct loader *loader, const char *run, const char *wish,
+                   const char *shown)
 {
-    if (expect_operands(arguments, 1) < 0)
-        return FAILED;
-    const char *host = arguments->words.items[0], *run = NULL;
+    struct arena *arena = loader->plan->arena;
+    const struct json *reply =
+        control_ask(arena, loader->plan->places, run, arena_printf(arena, "allow %s", wish));
+    if (!reply || json_string(json_get(reply, "error")))
+        return fail("allow %s: %s", shown, reply ? text(reply, "error") : "the run has ended");
+    say("allowed %s in the run %s", shown, run);
+    return 0;
+}
+
+/* Without an option, the value is a host. */
+static int allow(const struct loader *loader, const char *option, const char *value)
+{
+    const struct plan *plan = loader->plan;
+    const char *key = option ? option : "allow-host", *run = NULL;
+    const char *shown = option ? arena_printf(plan->arena, "--%s %s", option, value) : value;
     struct rule rule;
-    const char *why = plan_make_rule(loader->plan, RULE_ALLOW, host, 0, &rule);
-    if (why || (why = ceiling_on_option(loader->plan->ceiling, "allow-host")))
-        return fail("allow %s: %s", host, why);
-    if (choose_run(loader, &run) < 0)
+    const char *why = option ? NULL : plan_make_rule(plan, RULE_ALLOW, value, 0, &rule);
+    if (why || (why = ceiling_on_option(plan->ceiling, key)))
+        return fail("allow %s: %s", shown, why);
+    if (choose_run(loader, &run) < 0 ||
+        (run &&
+         ask_run(loader, run, option ? arena_printf(plan->arena, "--%s=%s", option, value) : value,
+                 shown) < 0))
         return FAILED;
-    if (run) {
-        const struct json *reply = control_ask(loader->plan->arena, loader->plan->places, run,
-                                               arena_printf(loader->plan->arena, "allow %s", host));
-        if (!reply || json_string(json_get(reply, "error")))
-            return fail("allow %s: %s", host, reply ? text(reply, "error") : "the run has ended");
-        say("allowed %s in the run %s", host, run);
-    }
     if (!settings_on(loader->settings, "save"))
         return 0;
-    host = host_and_port(loader->plan->arena, rule.host, rule.port);
-    if (policy_append(loader->plan->arena, loader->plan->places->config_file, "allow-host", host) <
-        0)
+    value = option ? value : host_and_port(plan->arena, rule.host, rule.port);
+    if (policy_append(plan->arena, plan->places->config_file, key, value) < 0)
         return FAILED;
-    say("saved %s in %s", host, loader->plan->places->config_file);
+    say("saved %s in %s", option ? shown : value, plan->places->config_file);
     return 0;
+}
+
+int command_allow(const struct loader *loader, const struct arguments *arguments)
+{
+    const struct plan *plan = loader->plan;
+    size_t given = 0;
+    for (size_t i = 0; i < loader->settings->count; i++) {
+        const struct setting *setting = loader->settings->all[i];
+        const struct option *option = &setting->option;
+        for (size_t j = 0; option->flags & LIVE && j < setting->count; j++, given++) {
+            const char *value = setting->values[j].text;
+            /* The core's are paths, and the run has another working directory. */
+            if (!option->plugin)
+                value = path_expand(plan->arena, value, plan->places->home, plan->places->project);
+            if (allow(loader, option->name, value) < 0)
+                return FAILED;
+        }
+    }
+    if (given && !arguments->words.count)
+        return 0;
+    return expect_operands(arguments, 1) < 0 ? FAILED
+                                             : allow(loader, NULL, arguments->words.items[0]);
 }

@@ -20,7 +20,7 @@ struct coverer {
     struct arena arena;
     int root, tools, parents;
     struct table protected;
-    bool starting;
+    bool starting, again;
 };
 
 static void coverer_free(struct coverer *coverer)
@@ -96,7 +96,7 @@ static int cover_place(struct coverer *coverer, const struct cover *cover, const
     struct stat status;
     if (place < 0 || fstat(place, &status) < 0)
         return is_out_of_reach() ? 0 : -errno;
-    if (!coverer->starting && tree_is_root(place))
+    if (coverer->again && tree_is_root(place))
         return 0;
     if (cover->kind >= HUTCH_MASK)
         return tree_cover(place, coverer->tools,
@@ -181,11 +181,12 @@ int cover_all(const struct plan *plan, int root, int *parents)
     return cover_each(&coverer, plan->covers, plan->cover_count);
 }
 
-int cover_again(const struct plan *plan, int root, int parents, struct cover *const *covers,
-                size_t count)
+int cover_again(const struct plan *plan, int root, int stage, int parents,
+                struct cover *const *covers, size_t count)
 {
     __attribute__((cleanup(coverer_free))) struct coverer coverer = {
-        plan, .root = root, .tools = open_place(root, INSIDE_TOOLS), .parents = parents};
+        plan, .root = stage, .tools = open_place(root, INSIDE_TOOLS), .parents = parents,
+        .again = stage == root};
     return cover_each(&coverer, covers, count);
 }
 

@@ -7,6 +7,7 @@
 int cover_all(const struct plan *plan, int root, int *parents);
 /* Whether a cover is missing from a place where it should stand. Anyone may ask. */
 bool cover_is_missing(const struct plan *plan, int root, const struct cover *cover);
-/* Later, from a process that has joined the user and mount namespaces. */
-int cover_again(const struct plan *plan, int root, int parents, struct cover *const *covers,
-                size_t count);
+/* Later, from a process that has joined the user and mount namespaces. `stage` is `root`, or a
+ * folder that stands for it and has no cover yet. */
+int cover_again(const struct plan *plan, int root, int stage, int parents,
+                struct cover *const *covers, size_t count);

@@ -78,22 +78,6 @@ int jail_start_helper(const struct jail *jail, const char *const *argv)
     return result < 0 ? result : take_fd(&ours);
 }
 
-int jail_visit(const struct jail *jail, int (*task)(void *context), void *context)
-{
-    pid_t visitor = fork();
-    if (visitor == 0) {
-        bool joined = setns(jail->user_namespace, CLONE_NEWUSER) == 0 &&
-                      setns(jail->mount_namespace, CLONE_NEWNS) == 0;
-        _exit((joined ? task(context) : fail_with(errno, "join the sandbox")) < 0);
-    }
-    int status = 0;
-    if (visitor < 0 || waitpid(visitor, &status, 0) < 0)
-        return fail_with(errno, "join the sandbox");
-    if (WIFSIGNALED(status))
-        return fail("the process that joined the sandbox was killed");
-    return status == 0 ? 0 : FAILED;
-}
-
 void jail_end(struct jail *jail)
 {
     if (jail->init <= 0)

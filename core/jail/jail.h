@@ -23,8 +23,6 @@ int jail_order(const struct jail *jail, const struct plan *plan,
 int jail_socket(const struct jail *jail, int family);
 /* Starts a helper inside, and returns its channel. */
 int jail_start_helper(const struct jail *jail, const char *const *argv);
-/* Calls `task` in a short-lived process that has joined the user and mount namespaces. */
-int jail_visit(const struct jail *jail, int (*task)(void *context), void *context);
 /* Ends everything inside, and waits for that. The root stays readable. */
 void jail_end(struct jail *jail);
 /* Lets go of the root. */

@@ -48,10 +48,16 @@ static int make_overlay(struct arena *arena, const struct mount *mount, int lowe
     auto_close int work = upper < 0 ? -errno : open_layer(mount->store, "work", 0700);
     if (work < 0)
         return -errno;
+    /* overlayfs refuses a layer that an unsynced mount has marked. */
+    bool unsynced = mount->flags & HUTCH_OPTIONAL;
+    unlinkat(work, "work/incompat/volatile/dirty", 0);
+    unlinkat(work, "work/incompat/volatile", AT_REMOVEDIR);
+    unlinkat(work, "work/incompat", AT_REMOVEDIR);
     return tree_create("overlay",
                        LIST("lowerdir", arena_printf(arena, "/proc/self/fd/%d", lower), "upperdir",
                             arena_printf(arena, "/proc/self/fd/%d", upper), "workdir",
-                            arena_printf(arena, "/proc/self/fd/%d", work), "userxattr", ""),
+                            arena_printf(arena, "/proc/self/fd/%d", work), "userxattr", "",
+                            unsynced ? "volatile" : NULL, ""),
                        TREE_WRITABLE);
 }
 
@@ -62,6 +68,8 @@ static int open_host_tree(struct arena *arena, const struct mount *mount)
         return fail_with(errno, "map %s", mount->source);
     if (mount->kind == MOUNT_OVERLAY) {
         int tree = make_overlay(arena, mount, source);
+        if (tree < 0 && mount->flags & HUTCH_OPTIONAL)
+            tree = tree_clone(source, "", TREE_READ_ONLY, true);
         return tree < 0 ? fail_with(errno,
                                     "overlay %s (it may hold no mount, and %s needs a file system "
                                     "with user xattrs)",

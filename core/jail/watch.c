@@ -7,6 +7,7 @@
 
 #include "helpers/cleanup.h"
 #include "jail/cover.h"
+#include "jail/live.h"
 
 enum { POLLING_MS = 500 };
 
@@ -103,16 +104,10 @@ static void matched(struct walker *walker, const struct pattern *pattern, const 
         *ARENA_PUSH(&watch->batch, watch->missing, watch->missing_count) = cover;
 }
 
-static int cover_missing(void *context)
-{
-    const struct watch *watch = context;
-    return cover_again(watch->plan, watch->jail->root, watch->jail->parents, watch->missing,
-                       watch->missing_count);
-}
-
 static void act(struct watch *watch)
 {
-    watch->failed |= watch->missing_count && jail_visit(watch->jail, cover_missing, watch) < 0;
+    watch->failed |= watch->missing_count &&
+                     live_cover(watch->jail, watch->plan, watch->missing, watch->missing_count) < 0;
     watch->failed |= watch->walker.lost;
     arena_free(&watch->batch);
     watch->seen = (struct table){0};

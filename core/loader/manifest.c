@@ -24,11 +24,17 @@ bool manifest_name_is_valid(const char *name)
 static int check_option(const struct document *manifest, const struct json *row)
 {
     static const struct field fields[] = {
-        {"name", SHAPE_STRING, true}, {"type", SHAPE_STRING, true},
-        {"help", SHAPE_STRING, true}, {"value", SHAPE_STRING},
-        {"default", SHAPE_SCALAR},    {"tightens", SHAPE_STRING},
-        {"project", SHAPE_BOOLEAN},   {"activates", SHAPE_BOOLEAN},
-        {"hidden", SHAPE_BOOLEAN},    {0},
+        {"name", SHAPE_STRING, true},
+        {"type", SHAPE_STRING, true},
+        {"help", SHAPE_STRING, true},
+        {"value", SHAPE_STRING},
+        {"default", SHAPE_SCALAR},
+        {"tightens", SHAPE_STRING},
+        {"project", SHAPE_BOOLEAN},
+        {"activates", SHAPE_BOOLEAN},
+        {"hidden", SHAPE_BOOLEAN},
+        {"live", SHAPE_BOOLEAN},
+        {0},
     };
     if (document_check(manifest, row, fields) < 0)
         return FAILED;
@@ -119,7 +125,8 @@ struct option manifest_option(const struct plugin *plugin, const struct json *ro
                  (text_equal(tightens, "off") ? TIGHTENS_OFF : 0) |
                  (is_false(json_get(row, "project")) ? NOT_FROM_PROJECT : 0) |
                  (is_false(json_get(row, "activates")) ? PASSIVE : 0) |
-                 (json_true(json_get(row, "hidden")) ? HIDDEN : 0),
+                 (json_true(json_get(row, "hidden")) ? HIDDEN : 0) |
+                 (json_true(json_get(row, "live")) ? LIVE : 0),
     };
     const char *type = json_string(json_get(row, "type"));
     option.flags |= text_equal(type, "number") ? NUMERIC : 0;

@@ -8,6 +8,8 @@
 #include "plan/stages.h"
 #include "plan/walk.h"
 
+enum { ALTERNATIVES_MAX = 256 };
+
 struct cover *plan_note_cover(struct plan *plan, const struct pattern *pattern, const char *path)
 {
     struct cover *cover = table_get(&plan->cover_by_path, path);
@@ -146,6 +148,74 @@ static void keep_link(struct walker *walker, const char *link)
     strings_add(plan->arena, &plan->followed, arena_strdup(plan->arena, link));
 }
 
+/* Adds what a pattern stands for in a shell, where `{a,b}` is each of them. */
+static void expand_braces(struct arena *arena, const char *text, struct strings *globs)
+{
+    const char *close = strchr(text, '}'),
+               *open = close ? memrchr(text, '{', (size_t)(close - text)) : NULL;
+    if (!open || !memchr(open, ',', (size_t)(close - open)) || globs->count > ALTERNATIVES_MAX) {
+        strings_add(arena, globs, text);
+        return;
+    }
+    for (const char *at = open; at < close && globs->count <= ALTERNATIVES_MAX;
+         at += 1 + strcspn(at + 1, ",}"))
+        expand_braces(arena,
+                      arena_printf(arena, "%.*s%.*s%s", (int)(open - text), text,
+                                   (int)strcspn(at + 1, ",}"), at + 1, close + 1),
+                      globs);
+}
+
+/* Why a pattern that matched nothing was probably meant otherwise, or NULL. */
+static const char *misreading(const char *text)
+{
+    if (strchr(text, '$'))
+        return "variables are not expanded; write ~ for home, or the path itself";
+    if (strchr(text, ',') && !strchr(text, '{'))
+        return "a comma separates nothing; give each pattern by itself";
+    if (text[0] == '!')
+        return "! excludes nothing; use --mask-except or --deny-path-except";
+    if (text[0] == '~' && !path_within(text, "~"))
+        return "only ~/ stands for a home folder";
+    if (strchr(" \t\"'", text[0]) || strchr(" \t\r\"'", text[strlen(text) - 1]))
+        return "the blank or the quote at its end is part of the name";
+    return strchr(text, '{') && !strchr(text, '}') ? "its { is not closed" : NULL;
+}
+
+static int walk_alternatives(struct collector *collector, struct pattern pattern,
+                             const char *option, const char *text)
+{
+    struct plan *plan = collector->plan;
+    struct strings texts = {0};
+    expand_braces(plan->arena, text, &texts);
+    if (texts.count > ALTERNATIVES_MAX)
+        return fail("--%s %s (%s) stands for more than %d patterns", option, text,
+                    pattern.requester.name, ALTERNATIVES_MAX);
+    /* A file may have those very braces in its name. */
+    if (texts.count > 1)
+        strings_add(plan->arena, &texts, text);
+    size_t before = collector->walker.matches;
+    for (size_t i = 0; i < texts.count; i++) {
+        pattern.glob = absolute_glob(plan, texts.items[i]);
+        if (pattern.confined_to &&
+            !path_within(pattern.glob, glob_quote(plan->arena, pattern.confined_to)))
+            say("%s: ignored \"%s\": an untrusted project hides only its own files",
+                pattern.requester.name, texts.items[i]);
+        else
+            walk_pattern(&collector->walker, add_pattern(plan, pattern));
+        const char *home = plan->places->account_home;
+        if (home && pattern.requester.rank == RANK_USER + LAYER_ORGANISATION &&
+            path_within(texts.items[i], "~")) {
+            pattern.glob =
+                path_expand(plan->arena, texts.items[i], glob_quote(plan->arena, home), "/");
+            walk_pattern(&collector->walker, add_pattern(plan, pattern));
+        }
+    }
+    if (collector->walker.matches == before && misreading(text))
+        say("--%s %s (%s) matches nothing: %s", option, text, pattern.requester.name,
+            misreading(text));
+    return 0;
+}
+
 static int add_masks(struct plan *plan, const struct setting *globs, const struct setting *except,
                      uint32_t kind)
 {
@@ -155,24 +225,14 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
     struct collector collector = {{collect_if_closed, collect, keep_link}, plan};
     EACH_VALUE (value, globs) {
         struct pattern pattern = {
-            .glob = absolute_glob(plan, value->text),
             .kind = kind,
             .requester = requester_of_value(value),
             .exceptions = value->layer == LAYER_ORGANISATION ? enforced : usual,
             /* Hiding a file elsewhere could hide someone else's restrictions. */
             .confined_to = value->layer == LAYER_UNTRUSTED ? project : NULL,
         };
-        if (pattern.confined_to && !path_within(pattern.glob, glob_quote(plan->arena, project)))
-            say("%s: ignored \"%s\": an untrusted project hides only its own files", value->origin,
-                value->text);
-        else
-            walk_pattern(&collector.walker, add_pattern(plan, pattern));
-        const char *home = plan->places->account_home;
-        if (home && value->layer == LAYER_ORGANISATION && path_within(value->text, "~")) {
-            pattern.glob =
-                path_expand(plan->arena, value->text, glob_quote(plan->arena, home), "/");
-            walk_pattern(&collector.walker, add_pattern(plan, pattern));
-        }
+        if (walk_alternatives(&collector, pattern, globs->option.name, value->text) < 0)
+            return FAILED;
         if (collector.hides_project)
             return fail("--%s %s (%s) would hide the whole project", globs->option.name,
                         value->text, value->origin);

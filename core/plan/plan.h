@@ -12,7 +12,7 @@
 
 /* hutch's own folders inside. */
 #define INSIDE_TOOLS "/.hutch"
-#define INSIDE_COPIES "/run/hutch/shadow"
+#define INSIDE_COPIES "/run/hutch-copies"
 #define INSIDE_HOSTNAME "hutch"
 
 /* Who wins where two entries meet. A user's rank is RANK_USER plus the layer. */
@@ -58,7 +58,7 @@ struct mount {
     enum mount_kind kind;
     const char *target; /* with no link in it but the last name */
     const char *source; /* a real host path; or what a link holds */
-    uint32_t flags;     /* HUTCH_WRITE, DEVICE, CREATE, EXECUTABLE */
+    uint32_t flags;     /* HUTCH_WRITE, DEVICE, CREATE, EXECUTABLE; for an overlay, OPTIONAL */
     bool folder;
     struct requester requester;
     struct contents contents; /* a file's */
@@ -140,6 +140,7 @@ struct plan {
     size_t mount_count;
     struct table mount_by_target, mount_parents;
     struct strings followed;  /* host links that chose a source or a mask */
+    struct strings protected; /* what plan_protect was given */
     struct strings to_create; /* host folders to make just before the launch */
 
     struct pattern **patterns;

@@ -13,8 +13,8 @@
 
 /* clang-format off */
 static const struct option core_options[] = {
-    {"map", OPTION_LIST, 0, "PATH[:DEST]", "show a host path, read-only", FILES},
-    {"rw-map", OPTION_LIST, 0, "PATH[:DEST]", "show a host path, writable", FILES},
+    {"map", OPTION_LIST, LIVE, "PATH[:DEST]", "show a host path, read-only", FILES},
+    {"rw-map", OPTION_LIST, LIVE, "PATH[:DEST]", "show a host path, writable", FILES},
     {"mask", OPTION_LIST, TIGHTENS_ON, "GLOB", "show matching files as empty", FILES},
     {"mask-except", OPTION_LIST, 0, "GLOB", "exempt matching files from --mask", FILES},
     {"deny-path", OPTION_LIST, TIGHTENS_ON, "GLOB", "refuse access to matching files", FILES},

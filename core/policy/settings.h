@@ -17,6 +17,7 @@ enum {
     PASSIVE = 1 << 7, /* setting it does not activate its plugin */
     LIMIT = 1 << 8,   /* an untrusted project and the organisation only lower it */
     NUMERIC = 1 << 9,
+    LIVE = 1 << 10, /* `hutch allow` can give it to a running sandbox */
 };
 
 struct option {

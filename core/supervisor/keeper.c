@@ -90,7 +90,8 @@ static void spoke(struct watcher *watcher, uint32_t events)
 void keeper_start(struct keeper *keeper)
 {
     struct loader *loader = keeper->loader;
-    loop_cancel(loader->loop, &keeper->arming);
+    if (keeper->arming.deadline)
+        keeper_stop(keeper);
     if (keeper->pid || !loader->plan->pattern_count)
         return;
     int pair[2] = {-1, -1};
@@ -110,13 +111,15 @@ void keeper_start(struct keeper *keeper)
 
 static void arm(struct timer *timer)
 {
+    keeper_stop(OWNER(timer, struct keeper, arming));
     keeper_start(OWNER(timer, struct keeper, arming));
 }
 
 void keeper_arm(struct keeper *keeper)
 {
     keeper->arming.expired = arm;
-    loop_after(keeper->loader->loop, &keeper->arming, ARMING_MS);
+    if (!keeper->arming.deadline)
+        loop_after(keeper->loader->loop, &keeper->arming, ARMING_MS);
 }
 
 void keeper_stop(struct keeper *keeper)

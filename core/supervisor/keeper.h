@@ -14,7 +14,8 @@ struct keeper {
     pid_t pid; /* or 0 */
 };
 
-/* Starts it a little later. The members above `arming` are the caller's to set. */
+/* Starts it, or a new one that knows the plan as it is then, a little later. The members above
+ * `arming` are the caller's to set. */
 void keeper_arm(struct keeper *keeper);
 /* Starts it now, if it is not running. */
 void keeper_start(struct keeper *keeper);

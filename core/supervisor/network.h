@@ -14,6 +14,7 @@ struct network {
     struct gateway gateway;
     struct nameserver names;
     struct refusals refusals;
+    int summary; /* the file inside that lists them */
     LIST_HEAD(, plugin_relay) relays;
 };
 

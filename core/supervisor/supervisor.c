@@ -1,6 +1,9 @@
 #include "supervisor/supervisor.h"
 
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
 
 #include "base/work.h"
 #include "helpers/cleanup.h"
@@ -9,6 +12,8 @@
 #include "jail/message.h"
 #include "plan/print.h"
 #include "supervisor/cgroup.h"
+#include "supervisor/grants.h"
+#include "supervisor/summary.h"
 
 /* How long bytes that the command sent just before its end may take to get out. */
 enum { LINGER_MS = 2000 };
@@ -24,25 +29,43 @@ static int make_folders(const struct plan *plan)
     return 0;
 }
 
-static void queue_message(void *context, const char *line, bool vital)
+/* What goes wrong is told to the client, whichever process finds it. */
+static void tell_client(void *file, const char *line, bool vital)
 {
-    struct supervisor *supervisor = context;
-    auto_buffer struct buffer whole = {0};
-    buffer_printf(&whole, "%s%s", line, report_line_end());
-    outlet_add(&supervisor->messages, whole.bytes, vital);
+    if (vital)
+        dprintf(*(int *)file, "%s", text_after(line, "hutch: "));
+}
+
+/* "--OPTION=VALUE", or a host. Returns why not. */
+static const char *allow(struct supervisor *supervisor, struct arena *arena, const char *wish)
+{
+    if (!supervisor->job.started || supervisor->job.status >= 0)
+        return supervisor->job.started ? "it has ended" : "it is still starting";
+    char *value = arena_strdup(arena, text_after(wish, "--")), *option = strsep(&value, "="),
+         *why = "";
+    if (!value)
+        return network_grant(&supervisor->network, wish, 0, "user", true);
+    auto_close int words = memfd_create("words", MFD_CLOEXEC);
+    report_divert(tell_client, &words);
+    int result = grant_option(&supervisor->keeper, &supervisor->events, option, value);
+    messages_start(&supervisor->messages);
+    lseek(words, 0, SEEK_SET);
+    file_read_fd(arena, words, OUTLET_MAX, &why, NULL);
+    return result < 0 ? why : NULL;
 }
 
 static void answer(struct control *control, const char *request, struct buffer *reply)
 {
     struct supervisor *supervisor = OWNER(control, struct supervisor, control);
     const struct plan *plan = supervisor->loader->plan;
-    const char *host = text_after(request, "allow ");
-    if (host) {
+    auto_arena struct arena scratch = {0};
+    const char *wish = text_after(request, "allow ");
+    if (wish) {
+        const char *why = allow(supervisor, &scratch, wish);
+        if (!why)
+            summary_add(supervisor->network.summary, "the user allowed %s", wish);
         buffer_add_text(reply, "{\"error\":");
-        buffer_add_json(reply, !supervisor->job.started ? "it is still starting"
-                               : supervisor->job.status >= 0
-                                   ? "it has ended"
-                                   : network_grant(&supervisor->network, host, 0, "user", true));
+        buffer_add_json(reply, why);
     } else {
         buffer_printf(reply, "{\"run\":\"%s\",\"pid\":%d,\"project\":", plan->places->run,
                       getpid());
@@ -55,6 +78,11 @@ static void answer(struct control *control, const char *request, struct buffer *
     buffer_add_text(reply, "}");
 }
 
+static void paste_pressed(void *events)
+{
+    events_emit(events, "paste", "\"key\":\"Ctrl-V\"");
+}
+
 static int start_command(struct supervisor *supervisor, int master)
 {
     struct loader *loader = supervisor->loader;
@@ -63,6 +91,14 @@ static int start_command(struct supervisor *supervisor, int master)
          terminal_attach(&streams->terminal, loader->loop, master, streams->shown_on) < 0) ||
         network_start(&supervisor->network) < 0)
         return FAILED;
+
+    const char *const *wishes = plan_topic(loader->plan, "terminal");
+    if (list_has(wishes, "copy"))
+        streams->terminal.filter.copied = &streams->terminal.copied;
+    if (list_has(wishes, "paste"))
+        streams->terminal.paste_pressed =
+            (struct terminal_hook){paste_pressed, &supervisor->events};
+    supervisor->network.summary = summary_write(loader->plan, supervisor->jail->root);
 
     loader->phase = PHASE_RUN;
     supervisor->job.started = true;
@@ -76,7 +112,7 @@ static int start_command(struct supervisor *supervisor, int master)
     }
     if (loader->failed)
         return FAILED;
-    report_divert(queue_message, supervisor);
+    messages_start(&supervisor->messages);
     keeper_arm(&supervisor->keeper);
     job_start(&supervisor->job);
     return 0;
@@ -167,7 +203,8 @@ static void end(struct supervisor *supervisor)
         jail_end(supervisor->jail);
     loader->failed |= streams_close(&supervisor->streams) < 0;
     /* Where somebody reads, the last words go straight out, and in order with any question. */
-    if (supervisor->job.started && outlet_flush(&supervisor->messages, READER_PATIENCE_SECONDS))
+    if (supervisor->job.started &&
+        outlet_flush(&supervisor->messages.outlet, READER_PATIENCE_SECONDS))
         report_divert(NULL, NULL);
     if (supervisor->job.started) {
         linger(supervisor);
@@ -176,6 +213,7 @@ static void end(struct supervisor *supervisor)
     }
     work_finish(loader->loop);
     plugins_finish(loader);
+    close_fd(&supervisor->network.summary);
     jail_release(supervisor->jail);
     jail_end(supervisor->jail);
     if (supervisor->cgroup)
@@ -188,15 +226,17 @@ static void end(struct supervisor *supervisor)
 static void say_last_words(struct supervisor *supervisor, int status)
 {
     struct outlet *events = &supervisor->events.status;
-    if (supervisor->messages.dropped)
-        say("%zu messages were dropped, since nobody read them", supervisor->messages.dropped);
+    messages_add_last(&supervisor->messages);
+    if (supervisor->messages.outlet.dropped)
+        say("%zu messages were dropped, since nobody read them",
+            supervisor->messages.outlet.dropped);
     if (events->dropped)
         events_emit(&supervisor->events, "dropped", "\"count\":%zu", events->dropped);
     events_emit(&supervisor->events, "exited", "\"status\":%d", status);
     int seconds = supervisor->job.seconds ? READER_PATIENCE_SECONDS : OUTLET_FOREVER;
     if (events->fd >= 0)
         outlet_flush(events, seconds);
-    outlet_flush(&supervisor->messages, seconds);
+    outlet_flush(&supervisor->messages.outlet, seconds);
 }
 
 int supervise(struct loader *loader, struct jail *jail)
@@ -208,13 +248,13 @@ int supervise(struct loader *loader, struct jail *jail)
         loader,
         jail,
         .events = {loader, {-1}},
-        .network = {plan, jail, &self->events},
+        .network = {plan, jail, &self->events, .summary = -1},
         .streams = NO_STREAMS,
         .keeper = {loader, jail},
         .job = {loader->loop, jail, &self->streams.terminal, &self->keeper,
                 timeout->by ? timeout->value : 0, .status = -1},
         .control = {loader->loop, plan->places, answer, {-1}},
-        .messages = {STDERR_FILENO},
+        .messages = {loader, &self->streams.terminal, {STDERR_FILENO}},
     };
     loader->failed |= start(self) < 0;
     while (self->job.status < 0 && !loader->failed)

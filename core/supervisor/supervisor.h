@@ -3,6 +3,7 @@
 
 #include "supervisor/control.h"
 #include "supervisor/job.h"
+#include "supervisor/messages.h"
 #include "supervisor/network.h"
 #include "tty/streams.h"
 
@@ -17,7 +18,7 @@ struct supervisor {
     struct control control;
 
     struct watcher init;
-    struct outlet messages;
+    struct messages messages;
     const char *cgroup; /* made for this run, or NULL */
 };
 

@@ -10,9 +10,17 @@
 #include "helpers/text.h"
 
 enum { ENQ = 0x05, BEL = 0x07, CAN = 0x18, SUB = 0x1a, ESC = 0x1b, DEL = 0x7f };
-enum { C1_FIRST = 0x80, C1_LAST = 0x9f, C1_TO_ESCAPE = 0x40, KEYBOARD_DEPTH_MAX = 64 };
+enum {
+    C1_FIRST = 0x80,
+    C1_LAST = 0x9f,
+    C1_TO_ESCAPE = 0x40,
+    KEYBOARD_DEPTH_MAX = 64,
+    SCREEN_MODES = 3
+};
 
-/* DEC private modes first, which are matched by number. */
+#define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+
+/* DEC private modes first, which are matched by number; and of those, the other screen's. */
 static const struct {
     const char *set, *unset;
 } modes[] = {
@@ -81,6 +89,14 @@ static bool control_is_harmless(const char *held, char final)
            !(final == 'z' && strchr(held, '*'));
 }
 
+/* It sets a selection to base64 text. "?" in that place would have the terminal type it back. */
+static bool is_copy(const char *held)
+{
+    const char *at = text_after(held, "]52;");
+    at = at ? text_after(at + strspn(at, "cps"), ";") : NULL;
+    return at && !at[strspn(at, BASE64)];
+}
+
 static bool string_is_harmless(const char *held, size_t size)
 {
     for (size_t at = 0, length; at < size; at += length) {
@@ -92,6 +108,16 @@ static bool string_is_harmless(const char *held, size_t size)
     /* Numbers after 9 are commands of their own, some of which run programs; 4 is progress. */
     if (text_after(held, "]9;") && isdigit((unsigned char)held[3]))
         return text_after(held, "]9;4;");
+    /* Of this kind of notification, only the text: other keys ask for reports, or name files. */
+    if (text_after(held, "]99;")) {
+        struct strings keys =
+            text_split(&scratch, arena_copy(&scratch, held + 4, strcspn(held + 4, ";")), ":");
+        for (size_t i = 0; i < keys.count; i++)
+            if (!text_after(keys.items[i], "i=") &&
+                !list_has(LIST("d=0", "d=1", "p=title", "p=body", "a=focus"), keys.items[i]))
+                return false;
+        return true;
+    }
     return text_after(held, "]777;notify;") ||
            list_has(passed_commands, arena_copy(&scratch, held + 1, strcspn(held + 1, ";")));
 }
@@ -101,6 +127,8 @@ static void begin(struct filter *filter, int state)
     filter->state = state;
     filter->size = 0;
     filter->dropping = false;
+    if (filter->copied)
+        filter->copied->size = 0;
 }
 
 static void hold(struct filter *filter, unsigned char byte)
@@ -116,6 +144,8 @@ static void finish(struct filter *filter, bool harmless, const char *ending, str
     if (harmless && !filter->dropping) {
         buffer_add(out, "\033", 1);
         buffer_add(out, filter->held, filter->size);
+        if (filter->copied)
+            buffer_add(out, filter->copied->bytes, filter->copied->size);
         buffer_add_text(out, ending);
     }
     begin(filter, IN_TEXT);
@@ -179,7 +209,11 @@ static void take_in_string(struct filter *filter, unsigned char byte, struct buf
     /* 0x9c is the 8-bit terminator, unless it is part of a character other than U+009C. */
     unsigned char last = (unsigned char)filter->held[filter->size - 1];
     if (after_escape ? byte == '\\' : byte == BEL) {
-        finish(filter, !filter->dropping && string_is_harmless(filter->held, filter->size),
+        bool copy = is_copy(filter->held);
+        filter->dropped_copy |= copy && !filter->copied;
+        finish(filter,
+               copy ? filter->copied != NULL
+                    : !filter->dropping && string_is_harmless(filter->held, filter->size),
                after_escape ? "\033\\" : "\a", out);
     } else if (after_escape) {
         begin(filter, IN_ESCAPE);
@@ -188,6 +222,9 @@ static void take_in_string(struct filter *filter, unsigned char byte, struct buf
         filter->state = IN_STRING_ESCAPE;
     } else if (byte == CAN || byte == SUB || (byte == 0x9c && (last < 0x80 || last == 0xc2))) {
         begin(filter, IN_TEXT);
+    } else if (filter->copied && filter->size == SEQUENCE_MAX && text_after(filter->held, "]52;")) {
+        filter->dropping |= !byte || !strchr(BASE64, byte) || filter->copied->size == COPIED_MAX;
+        buffer_add(filter->copied, &byte, !filter->dropping);
     } else {
         filter->dropping |= byte < ' ' || byte == DEL;
         filter->size -= filter->size == SEQUENCE_MAX && filter->dropping;
@@ -236,6 +273,11 @@ void filter_feed(struct filter *filter, const char *bytes, size_t size, struct b
         else
             take(filter, (unsigned char)bytes[at++], out);
     }
+}
+
+bool filter_is_full_screen(const struct filter *filter)
+{
+    return filter->modes & ((1U << SCREEN_MODES) - 1);
 }
 
 void filter_write_modes(const struct filter *filter, bool again, struct buffer *out)

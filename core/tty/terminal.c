@@ -2,11 +2,16 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "base/report.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
+#include "helpers/text.h"
+
+enum { LAST_OUTPUT_MAX = 4096 };
 
 /* O_NONBLOCK on the caller's own descriptor would reach the shell. Where the terminal is another
  * user's and cannot be opened again, blocking has to do. */
@@ -39,6 +44,26 @@ static void convert_output(struct pump *pump, const char *bytes, size_t size)
     }
     if (!terminal->raw && terminal->usual.c_oflag & OPOST && terminal->usual.c_oflag & ONLCR)
         drop_returns(&pump->pending, before);
+
+    struct buffer *last = &terminal->last_output;
+    buffer_add(last, bytes + size - MIN(size, LAST_OUTPUT_MAX), MIN(size, LAST_OUTPUT_MAX));
+    buffer_drop(last, last->size - MIN(last->size, LAST_OUTPUT_MAX));
+    if (terminal->screen_changed.call)
+        terminal->screen_changed.call(terminal->screen_changed.context);
+}
+
+/* Ctrl-V is one byte, or a sequence under either of the newer keyboard protocols. Its hook comes
+ * before the program has the key. */
+static void convert_input(struct pump *pump, const char *bytes, size_t size)
+{
+    const struct terminal_hook *hook = &OWNER(pump, struct terminal, input)->paste_pressed;
+    bool pressed = false;
+    for (const char *const *key = LIST("\026", "\033[118;5u", "\033[118;5:1u", "\033[27;5;118~");
+         hook->call && *key; key++)
+        pressed |= memmem(bytes, size, *key, strlen(*key)) != NULL;
+    if (pressed)
+        hook->call(hook->context);
+    buffer_add(&pump->pending, bytes, size);
 }
 
 /* A terminal that is not the controlling one has no background. */
@@ -57,6 +82,7 @@ int terminal_attach(struct terminal *terminal, struct loop *loop, int master, in
         return fail_with(errno, "join the terminals");
     terminal->began_behind = !is_in_foreground(terminal);
     terminal->input.paused = true;
+    terminal->input.convert = convert_input;
     terminal->output.convert = convert_output;
     pump_start(&terminal->input, loop, ends[0], ends[1]);
     pump_start(&terminal->output, loop, ends[2], ends[3]);
@@ -111,4 +137,25 @@ void terminal_resize(const struct terminal *terminal)
     struct winsize size;
     if (terminal->master >= 0 && ioctl(terminal->outer, TIOCGWINSZ, &size) == 0)
         ioctl(terminal->master, TIOCSWINSZ, &size);
+}
+
+bool terminal_is_busy(const struct terminal *terminal)
+{
+    struct termios modes;
+    return terminal->raw &&
+           (filter_is_full_screen(&terminal->filter) ||
+            (tcgetattr(terminal->master, &modes) == 0 && !(modes.c_lflag & ICANON)));
+}
+
+char *terminal_last_text(struct arena *arena, const struct terminal *terminal)
+{
+    char *text = arena_strdup(arena, buffer_text(&terminal->last_output));
+    for (char *at = text; (at = strstr(at, "\033["));) {
+        const char *end = at + 2 + strspn(at + 2, "0123456789;:");
+        if (*end == 'm')
+            memmove(at, end + 1, strlen(end));
+        else
+            at++;
+    }
+    return text;
 }

@@ -3,8 +3,14 @@
 
 #include <termios.h>
 
+#include "helpers/arena.h"
 #include "tty/filter.h"
 #include "tty/pump.h"
+
+struct terminal_hook {
+    void (*call)(void *context); /* or NULL */
+    void *context;
+};
 
 struct terminal {
     int outer;  /* -1 if there is none */
@@ -17,6 +23,8 @@ struct terminal {
     struct termios usual;
     struct filter filter;
     struct pump input, output;
+    struct buffer copied, last_output;
+    struct terminal_hook screen_changed, paste_pressed;
 };
 
 /* `output` is the descriptor, of 0 to 2, that the command's terminal shows on. */
@@ -28,3 +36,7 @@ void terminal_give_back(struct terminal *terminal);
 /* Sets again the modes that giving it back undid. */
 void terminal_resume(struct terminal *terminal);
 void terminal_resize(const struct terminal *terminal);
+/* Whether a program has the screen or the keyboard to itself. */
+bool terminal_is_busy(const struct terminal *terminal);
+/* The end of what was shown, without colours. */
+char *terminal_last_text(struct arena *arena, const struct terminal *terminal);

@@ -141,12 +141,15 @@ struct hutch_host {
     /* [plan; binding] Makes an empty, private, writable folder inside. */
     int32_t (*tmpfs)(hutch *h, const char *target);
     /* [plan; binding] Shows a host folder copy-on-write, in place of any bind of it. Changes go to
-     * `store`/upper, an overlayfs layer with user xattrs; the host makes that and `store`/work. */
+     * `store`/upper, an overlayfs layer with user xattrs; the host makes that and `store`/work. A
+     * store in the plugin's "cache" is not synced to disk, and where it cannot be used the folder
+     * is shown read-only. */
     int32_t (*overlay)(hutch *h, const char *folder, const char *store);
     /* [plan; binding] Shows a program read-only, with its links and interpreter. OPTIONAL. */
     int32_t (*expose)(hutch *h, const char *program, uint32_t flags);
-    /* [plan; binding] Guards a host path wherever it shows inside. The guard returns when the host
-     * replaces or creates the file. SHADOW and PIN need it to exist, and follow no last link. */
+    /* [plan, run; binding] Guards a host path wherever it shows inside. The guard returns when the
+     * host replaces or creates the file. SHADOW and PIN need it to exist, and follow no last link.
+     * In run, SHADOW is as PIN. */
     int32_t (*guard)(hutch *h, const char *path, uint32_t kind);
     /* [plan, prepare; binding] Sets a variable inside, or with NULL keeps it out. Values are never
      * printed. In prepare it only changes one that this plugin planned. FORCE, PREPEND, APPEND.
@@ -164,7 +167,7 @@ struct hutch_host {
      * `connection` hook. It fails under --network, where there is no gateway. "*" allows nothing,
      * and takes each connection that only plugins' rules allow and no other intercept names. */
     int32_t (*intercept)(hutch *h, const char *host);
-    /* [plan; binding] Makes a port of the host's loopback answer on the sandbox's. */
+    /* [plan, run; binding] Makes a port of the host's loopback answer on the sandbox's. */
     int32_t (*forward)(hutch *h, uint16_t host_port, uint16_t inside_port);
     /* [plan, run; binding] Makes a port of the sandbox's loopback answer on the host's, for that
      * many seconds, or with 0 until the end. */
@@ -215,9 +218,11 @@ struct hutch_host {
      *   "enforced", "forbidden"           the options that the organisation's policy names so
      * Any other name is a topic: what manifests list under "shares", then what `share` added. */
     const char *const *(*facts)(hutch *h, const char *name);
-    /* Adds to a topic, for any plugin to read. hutch itself reads "status", lines for `hutch
-     * status`, "optional-hosts", whose refusals it does not report; and "keep-hostname", where any
-     * value gives the sandbox the host's name. */
+    /* Adds to a topic, for any plugin to read. hutch itself reads "resume-hints", texts that it
+     * repeats with "hutch " in front if the command's last output has one and an identifier;
+     * "terminal", where "copy" passes clipboard writes and "paste" asks for an event "paste" at
+     * each Ctrl-V; "status", lines for `hutch status`, "optional-hosts", whose refusals it does not
+     * report; and "keep-hostname", where any value gives the sandbox the host's name. */
     int32_t (*share)(hutch *h, const char *topic, const char *value);
     /* 1 if the project or the sandbox could have written a host path, or a link on the way to it;
      * else 0. The project counts even where it is read-only. */
@@ -298,6 +303,10 @@ struct hutch_plugin {
     /* For a manifest with "doctor": true. Gives `hutch doctor` one line, on what was tried, and
      * returns a negative errno if that cannot work here. Causes and mends go to `report`. */
     int32_t (*doctor)(hutch *h, const char **finding);
+    /* `hutch allow --OPTION VALUE` gives a running sandbox more: one of this plugin's options that
+     * are "live", though the plugin may not be active; or, just before it is mounted, the real path
+     * of a "map" or an "rw-map". A failure refuses only that. */
+    int32_t (*granted)(hutch *h, const char *option, const char *value);
 };
 
 /* The one exported symbol. It returns a table that lasts, or NULL if the host is too old. */

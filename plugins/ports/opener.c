@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "helpers/sdk.h"
+#include "ports.h"
 #include "protocol.h"
 #include "request.h"
 
@@ -43,7 +44,7 @@ static bool within_rate(struct opener *opener)
 /* The host's number for a port of the sandbox's loopback, or 0. */
 static uint16_t port_on_host(hutch *h, uint16_t inside)
 {
-    const struct opener *opener = h->data;
+    const struct opener *opener = state_of(h)->opener;
     for (const struct port_pair *pair = opener->published; pair->server; pair++)
         if (pair->server == inside)
             return pair->shown;
@@ -91,7 +92,7 @@ static void announce(hutch *h, const struct request *request)
 /* Returns NULL, or the reason for refusing. */
 static const char *open_url(hutch *h, struct arena *arena, const struct client *client)
 {
-    struct opener *opener = h->data;
+    struct opener *opener = state_of(h)->opener;
     struct request request = {0};
     const char *refusal = request_parse(arena, client->bytes, client->size, &request);
     if (!refusal && request.url.local)
@@ -140,12 +141,12 @@ static int32_t client_ready(hutch *h, int32_t fd, void *data)
 int32_t opener_connection(hutch *h, const char *name, int32_t client, int32_t upstream)
 {
     (void)name, (void)upstream;
-    struct opener *opener = h->data;
-    struct client *slot = &opener->clients[opener->accepted++ % CLIENTS_MAX];
-    drop(h, slot);
-    slot->fd = fcntl(client, F_DUPFD_CLOEXEC, 0);
-    if (slot->fd >= 0 && hutch_watch_fd(h, slot->fd, client_ready, slot) < 0)
-        close_fd(&slot->fd);
+    struct opener *opener = state_of(h)->opener;
+    struct client *entry = &opener->clients[opener->accepted++ % CLIENTS_MAX];
+    drop(h, entry);
+    entry->fd = fcntl(client, F_DUPFD_CLOEXEC, 0);
+    if (entry->fd >= 0 && hutch_watch_fd(h, entry->fd, client_ready, entry) < 0)
+        close_fd(&entry->fd);
     return 0;
 }
 
@@ -166,7 +167,7 @@ int32_t opener_plan(hutch *h, const struct port_pair *forwarded, const struct po
     if (!browser)
         return hutch_missing(h, "open-urls",
                              "the host has no xdg-open; install xdg-utils or set BROWSER");
-    struct opener *opener = h->data = arena_alloc(hutch_arena(h), sizeof *opener);
+    struct opener *opener = state_of(h)->opener = arena_alloc(hutch_arena(h), sizeof *opener);
     opener->browser = browser;
     opener->forwarded = forwarded;
     opener->published = published;

@@ -1,4 +1,6 @@
 /* Forwards and publishes loopback ports. */
+#include "ports.h"
+#include "discovery.h"
 #include "helpers/sdk.h"
 #include "opener.h"
 
@@ -11,20 +13,25 @@ static bool parse_port(const char *text, uint16_t *port)
     return true;
 }
 
+static int32_t read_pair(hutch *h, const char *option, const char *value, struct port_pair *pair)
+{
+    char *second = text_trim(hutch_arena(h), value);
+    const char *first = strsep(&second, ":");
+    if (!parse_port(first, &pair->server) || !parse_port(second ? second : first, &pair->shown))
+        return hutch_fail(h, "--%s %s: give a port from 1 to 65535, or two such as 3000:8080",
+                          option, value);
+    return 0;
+}
+
 /* Reads an option's values, each N or N:M, into a list that ends with a zeroed pair. */
 static int32_t read_pairs(hutch *h, const char *option, const struct port_pair **list)
 {
     struct arena *arena = hutch_arena(h);
     struct port_pair *pairs = NULL;
     size_t count = 0;
-    for (const char *const *value = hutch_option(h, option); *value; value++) {
-        char *second = text_trim(arena, *value);
-        const char *first = strsep(&second, ":");
-        struct port_pair *pair = ARENA_PUSH(arena, pairs, count);
-        if (!parse_port(first, &pair->server) || !parse_port(second ? second : first, &pair->shown))
-            return hutch_fail(h, "--%s %s: give a port from 1 to 65535, or two such as 3000:8080",
-                              option, *value);
-    }
+    for (const char *const *value = hutch_option(h, option); *value; value++)
+        if (read_pair(h, option, *value, ARENA_PUSH(arena, pairs, count)) < 0)
+            return -ECANCELED;
     *list = pairs ? pairs : arena_alloc(arena, sizeof *pairs);
     return 0;
 }
@@ -44,4 +51,28 @@ static int32_t plan(hutch *h)
     return hutch_enabled(h, "open-urls") ? opener_plan(h, forwarded, published) : 0;
 }
 
-HUTCH_PLUGIN(.plan = plan, .connection = opener_connection)
+static int32_t prepare(hutch *h)
+{
+    if (hutch_enabled(h, "auto-publish"))
+        state_of(h)->discovery = discovery_start(h);
+    return 0;
+}
+
+static int32_t granted(hutch *h, const char *option, const char *value)
+{
+    bool forwarding = text_equal(option, "forward-port");
+    struct port_pair pair = {0};
+    if (!forwarding && !text_equal(option, "publish-port"))
+        return 0;
+    if (read_pair(h, option, value, &pair) < 0)
+        return -ECANCELED;
+    int32_t result = forwarding ? hutch_forward(h, pair.server, pair.shown)
+                                : hutch_publish(h, pair.server, pair.shown, 0);
+    if (result < 0)
+        return hutch_fail(h, "use port %u %s: %s", pair.shown,
+                          forwarding ? "inside" : "on the host", strerror(-result));
+    discovery_skip(state_of(h)->discovery, forwarding ? pair.shown : pair.server);
+    return 0;
+}
+
+HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .connection = opener_connection, .granted = granted)

@@ -75,6 +75,7 @@ SLOT(hutch_plugin, serve, 10);
 SLOT(hutch_plugin, planned, 11);
 SLOT(hutch_plugin, map_ids, 12);
 SLOT(hutch_plugin, doctor, 13);
+SLOT(hutch_plugin, granted, 14);
 VALUE(HUTCH_APPEND, 1024);
 VALUE(HUTCH_OWN_LIMITS, 2048);
 #endif

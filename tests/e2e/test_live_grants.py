@@ -78,3 +78,107 @@ def test_save_keeps_the_users_file(box, before):
     assert hosts == ["new.test"] + ["old.test"] * ("old" in (before or ""))
     assert not before or "mine" in box.read("~/dotfiles/hutch.json")
     assert box.path("~/.config/hutch/config.json").is_symlink() == bool(before)
+
+
+def test_a_map_and_a_writable_map_arrive_under_home(box):
+    box.write("~/papers/2026/one", "text")
+    box.write("~/notes/old", "old")
+    box.write("~/single", "file")
+    session = box.session()
+    assert session.run("cat ~/papers/2026/one").returncode == 1
+    box.hutch("allow", "--map", "../papers/2026", "--map", "~/single", "--rw-map", "~/notes").out
+    assert session.run("cat ~/papers/2026/one ~/single; echo new >~/notes/new").out == "textfile"
+    assert "Read-only" in session.run("touch ~/papers/2026/two").stdout
+    assert box.read("~/notes/new") == "new\n"
+    box.hutch("allow", "--rw-map", "~/papers/2026").out
+    session.run("touch ~/papers/2026/two").out
+    assert box.path("~/papers/2026/two").exists()
+    assert f"allowed --rw-map={box.home}/notes" in session.run("cat /run/hutch/README").out
+    session.end()
+
+
+def test_masks_hold_in_a_live_map(box):
+    box.write("~/lib/early.pem", "secret")
+    box.write("~/lib/open", "open")
+    session = box.session("--mask", "~/lib/**/*.pem")
+    box.write("~/lib/deep/late.pem", "secret")
+    box.hutch("allow", "--rw-map", "~/lib").out
+    assert session.run("cd ~/lib; cat early.pem deep/late.pem open").out == "open"
+    box.write("~/lib/later.pem", "secret")
+    wait_for(lambda: session.run("cat ~/lib/later.pem").out == "")
+
+
+@pytest.mark.parametrize("policy, path, cause", [
+    ({"never-map": ["~/lib/keys"]}, "~/lib", "forbidden"),
+    ({"forbid": ["rw-map"]}, "~/lib", "forbidden"),
+    ({}, "~", "hutch's own"), ({}, "~/absent", "No such file"), ({}, "~/made", "its own"),
+    ({}, "/srv/disk", "only paths under home"), ({}, "out", "leads out of the project"),
+])
+def test_a_refused_map_leaves_the_run_as_it_was(box, policy, path, cause):
+    box.organisation(policy)
+    box.write("~/lib/keys/one", "secret")
+    box.mkdir("~/made")
+    box.link("out", box.path("~/lib"))
+    session = box.session()
+    session.run("mkdir ~/made; echo mine >~/made/file").out
+    box.hutch("allow", "--rw-map", path).refused(cause)
+    assert session.run("cat ~/made/file; ls ~/lib 2>/dev/null; true").out == "mine"
+    session.end()
+
+
+def test_a_link_inside_cannot_aim_a_live_map(box):
+    box.write("~/lib/sub/file", "text")
+    session = box.session()
+    session.run("ln -s project ~/lib").out
+    box.hutch("allow", "--map", "~/lib/sub").refused("inside")
+    assert not box.path("sub").exists()
+
+
+def test_lockdown_takes_no_map(box):
+    box.session("--lockdown")
+    box.hutch("allow", "--map", box.mkdir("~/lib")).refused("--lockdown")
+
+
+def serve_inside(session, port, text):
+    session.run(f"socat TCP-LISTEN:{port},bind=127.0.0.1,fork 'EXEC:echo {text}' "
+                ">/dev/null 2>&1 &").out
+
+
+def answer_on_host(box, port):
+    return box.outside(f"socat -u TCP:127.0.0.1:{port} -").stdout.strip()
+
+
+def test_ports_open_without_a_restart(box, internet):
+    internet.http("127.0.0.1", port=8001)
+    session = box.session()
+    serve_inside(session, 3000, "inside")
+    assert session.run("curl -s localhost:8001").returncode == 7 and not answer_on_host(box, 3000)
+    box.hutch("allow", "--publish", "3000", "--forward", "8001").out
+    assert session.run("curl -s localhost:8001").out == "hello from localhost:8001"
+    assert wait_for(lambda: answer_on_host(box, 3000)) == "inside"
+    box.hutch("allow", "--publish", "4000:8001").refused("8001", "in use")
+    box.hutch("allow", "--publish", "many").refused("give a port")
+    session.end()
+
+
+def test_a_denied_plugin_grants_nothing_live(box):
+    box.organisation({"deny-plugins": ["ports"]})
+    box.session()
+    box.hutch("allow", "--publish", "3000").refused("forbidden")
+
+
+def test_auto_publish_shows_each_new_server_and_not_hutchs_own(box):
+    session = box.session("--auto-publish", "--forward-port", "8001")
+    for port in (3000, 3001):
+        serve_inside(session, port, port)
+        assert wait_for(lambda: answer_on_host(box, port)) == str(port)
+    assert ":8001" not in box.run("ss", "-ltn").out
+    assert session.end().stderr.splitlines() == [
+        "hutch: published localhost:3000", "hutch: published localhost:3001"]
+
+
+def test_the_summary_inside_names_the_plan_and_no_value(box):
+    text = box.inside("cat /run/hutch/README", "--allow-host=docs.test", "--mask=.env",
+                      "--env=KEY=hunter2").out
+    assert all(word in text for word in (f"  {box.project}\n", "docs.test", ".env", "hutch allow"))
+    assert "hunter2" not in text

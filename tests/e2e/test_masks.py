@@ -27,6 +27,7 @@ def files(box):
     ("--mask keys --mask-except **/public", "keys/one"),
     ("--deny-path ~/project/src/** --deny-path-except src/b.pem", "src/deep/c.pem"),
     ("--mask absent --mask no/such/*", ""),
+    ("--mask {.,src/{.,deep}}/*.{pem,key}", "a.pem src/b.pem src/deep/c.pem"),
 ])
 def test_globs_and_exceptions(box, files, options, hidden):
     seen = box.inside(LIST, *options.split()).out.replace("./", "").split()
@@ -154,3 +155,21 @@ def test_without_a_private_home_it_shows_read_only(box):
     assert box.inside(script, "--no-private-home", "--mask=~/.ssh").out == "text ran"
     assert box.read("~/notes/file") == "text " and box.path("made").exists()
     assert "new" not in os.listdir(box.home)
+
+
+@pytest.mark.parametrize("glob, cause", [
+    ("a.pem,.env", "comma"), ("$HOME/project/.env", "variables"), ("${PWD}/.env", "variables"),
+    ("!.env", "--mask-except"), ("~tester/project/.env", "~/"), ("'.env'", "quote"),
+    (".env ", "blank"), ("*.{pem", "not closed"),
+])
+def test_a_mask_that_was_meant_otherwise_says_why_it_matches_nothing(box, files, glob, cause):
+    result = box.inside("cat .env", "--quiet", "--mask", glob)
+    assert result.out == "secret" and "matches nothing" in result.stderr and cause in result.stderr
+
+
+def test_such_a_name_is_masked_in_silence_where_it_exists(box):
+    for name in ("a,b", "$x", "{c,d}"):
+        box.write(name, "secret")
+    result = box.inside("cat *; echo ran", "--mask=a,b", "--mask=$x", "--mask={c,d}")
+    assert (result.out, result.stderr) == ("ran", "")
+    box.hutch("--mask", "{a,b}" * 20, "true").refused("more than 256")

@@ -1,0 +1,119 @@
+#include "jail/live.h"
+
+#include <sched.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "helpers/cleanup.h"
+#include "helpers/open.h"
+#include "helpers/path.h"
+#include "jail/cover.h"
+#include "jail/tree.h"
+#include "plan/walk.h"
+
+/* Returns 0 in a child that has the sandbox's capabilities, and its id in the caller. */
+static pid_t fork_visitor(const struct jail *jail)
+{
+    pid_t visitor = fork();
+    if (visitor == 0 && setns(jail->user_namespace, CLONE_NEWUSER) < 0)
+        _exit(fail_with(errno, "join the sandbox") < 0);
+    return visitor;
+}
+
+static int enter(const struct jail *jail)
+{
+    return setns(jail->mount_namespace, CLONE_NEWNS) < 0 ? fail_with(errno, "join the sandbox") : 0;
+}
+
+static int await_visitor(pid_t visitor)
+{
+    int status = 0;
+    if (visitor < 0 || waitpid(visitor, &status, 0) < 0)
+        return fail_with(errno, "join the sandbox");
+    if (WIFSIGNALED(status))
+        return fail("the process that joined the sandbox was killed");
+    return status == 0 ? 0 : FAILED;
+}
+
+int live_cover(const struct jail *jail, const struct plan *plan, struct cover **covers,
+               size_t count)
+{
+    pid_t visitor = fork_visitor(jail);
+    if (visitor == 0)
+        _exit(enter(jail) < 0 ||
+              cover_again(plan, jail->root, jail->root, jail->parents, covers, count) < 0);
+    return await_visitor(visitor);
+}
+
+struct search {
+    struct walker walker;
+    struct plan *plan;
+};
+
+static void note(struct walker *walker, const struct pattern *pattern, const char *path)
+{
+    plan_note_cover(((struct search *)walker)->plan, pattern, path);
+}
+
+/* Opens a path, making what is absent. The sandbox chose what is there, so no link is followed. */
+static int make_place(struct arena *arena, int root, const char *path, bool folder)
+{
+    unsigned how = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS;
+    int place = open_resolving(root, path, O_PATH, how);
+    if (place >= 0 || errno != ENOENT)
+        return place;
+    auto_close int parent = make_place(arena, root, path_parent(arena, path), true);
+    if (parent < 0 || (folder ? mkdirat(parent, path_name(path), 0700)
+                              : mknodat(parent, path_name(path), S_IFREG | 0600, 0)) < 0)
+        return -errno;
+    return open_resolving(root, path, O_PATH, how);
+}
+
+/* The tree is first attached where only this process can reach it, and covered there. */
+static int covered_copy(const struct jail *jail, struct plan *plan, const struct mount *mount,
+                        int tree)
+{
+    const char *name = arena_printf(plan->arena, "live-%d", getpid());
+    auto_close int stage = make_place(plan->arena, jail->parents, name, true);
+    auto_close int place = make_place(plan->arena, stage, mount->target, mount->folder);
+    if (place < 0 || tree_attach(tree, place) < 0)
+        return fail_with(errno, "map %s", mount->source);
+    if (cover_again(plan, jail->root, stage, jail->parents, plan->covers, plan->cover_count) < 0)
+        return FAILED;
+    int copy = tree_clone(stage, mount->target + 1, TREE_WRITABLE, false);
+    return copy < 0 ? fail_with(errno, "map %s", mount->source) : copy;
+}
+
+static int bind_as_visitor(const struct jail *jail, struct plan *plan, const struct mount *mount)
+{
+    /* Only a mount of one's own namespace can be cloned. */
+    auto_close int source = unshare(CLONE_NEWNS) < 0 ? -1 : open_real(mount->source, O_PATH);
+    auto_close int tree =
+        source < 0 ? -1
+                   : tree_clone(source, "",
+                                mount->flags & HUTCH_WRITE ? TREE_WRITABLE : TREE_READ_ONLY, true);
+    if (tree < 0)
+        return fail_with(errno, "map %s", mount->source);
+    struct search search = {{.matched = note}, plan};
+    for (size_t i = 0; i < plan->pattern_count; i++)
+        if (!plan->patterns[i]->watched)
+            walk_pattern(&search.walker, plan->patterns[i]);
+    if (search.walker.lost || enter(jail) < 0)
+        return FAILED;
+
+    auto_close int copy = covered_copy(jail, plan, mount, tree);
+    if (copy < 0)
+        return FAILED;
+    auto_close int place = make_place(plan->arena, jail->root, mount->target, mount->folder);
+    if (place < 0 || tree_attach(copy, place) < 0)
+        return fail_with(errno, "make %s inside", mount->target);
+    return 0;
+}
+
+int live_bind(const struct jail *jail, struct plan *plan, const struct mount *mount)
+{
+    pid_t visitor = fork_visitor(jail);
+    if (visitor == 0)
+        _exit(bind_as_visitor(jail, plan, mount) < 0);
+    return await_visitor(visitor);
+}

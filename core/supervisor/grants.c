@@ -1,0 +1,139 @@
+#include "supervisor/grants.h"
+
+#include <sys/stat.h>
+
+#include "helpers/cleanup.h"
+#include "helpers/open.h"
+#include "helpers/path.h"
+#include "jail/live.h"
+#include "plan/stages.h"
+
+static int tell(struct plugin *plugin, const char *option, const char *value)
+{
+    if (!plugin->hooks.granted)
+        return 0;
+    return plugin_returned(plugin, "granted",
+                           plugin->hooks.granted(&plugin->handle, option, value));
+}
+
+/* Landlock's rules are fixed, and leave only the sandbox's own writable folders open to more. */
+static int check_place(const struct plan *plan, const char *path)
+{
+    const struct places *places = plan->places;
+    for (const char *const *own =
+             LIST(places->config, places->state, places->cache, places->runs, places->user_plugins);
+         *own; own++)
+        if (path_within(*own, path))
+            return fail("it holds hutch's own %s; name a smaller folder", *own);
+    bool open = false;
+    for (size_t i = 0; i < plan->mount_count; i++) {
+        const struct mount *mount = plan->mounts[i];
+        const char *rest = path_within(mount->target, path);
+        if (rest && (*rest || mount->kind != MOUNT_BIND) && mount->kind != MOUNT_LINK)
+            return fail("it would hide %s inside; name a smaller folder, or start again with the "
+                        "option",
+                        mount->target);
+        open |= mount->kind == MOUNT_TMPFS && mount->flags & HUTCH_WRITE &&
+                path_within(path, mount->target);
+    }
+    return open ? 0
+                : fail("a running sandbox can be given only paths under home or /tmp, or beside "
+                       "the project; start again with the option");
+}
+
+/* What the sandbox wrote there would be out of sight, and then lost. */
+static bool has_own_files(const struct keeper *keeper, const char *path)
+{
+    if (mount_shows_host(plan_mount_at(keeper->loader->plan, path)))
+        return false;
+    auto_close int fd = open_in_root(keeper->jail->root, path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+    auto_closedir DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return fd >= 0;
+    take_fd(&fd);
+    return readdir(folder) && readdir(folder) && readdir(folder);
+}
+
+static int mount_planned(struct keeper *keeper, const char *option, const struct mount *mount)
+{
+    struct plan *plan = keeper->loader->plan;
+    for (size_t i = 0, count = plan->protected.count; i < count; i++)
+        plan_protect(plan, plan->protected.items[i]);
+    EACH_PLUGIN (plugin, keeper->loader)
+        if (plugin->active && tell(plugin, option, mount->source) < 0)
+            return FAILED;
+    return live_bind(keeper->jail, plan, mount);
+}
+
+static int grant_map(struct keeper *keeper, const char *option, const char *given)
+{
+    struct plan *plan = keeper->loader->plan;
+    uint32_t flags = text_equal(option, "rw-map") ? HUTCH_WRITE : 0;
+    const char *path = host_resolve(plan->arena, given, NULL);
+    if (text_equal(plan_host_path(plan->arena, plan, path), path) &&
+        plan_mount_at(plan, path)->flags >= flags)
+        return 0;
+    if (plan->wrapper.count)
+        return fail("the command runs under %s, which a new map does not reach; start again with "
+                    "the option",
+                    path_name(plan->wrapper.items[0]));
+    if (check_place(plan, path) < 0)
+        return FAILED;
+    if (has_own_files(keeper, path))
+        return fail("the sandbox has files of its own at %s; move them there first", path);
+
+    struct mount *mount = table_get(&plan->mount_by_target, path),
+                 before = mount ? *mount : (struct mount){0};
+    struct requester user = {"hutch allow", RANK_USER + LAYER_TYPED};
+    if (mount)
+        mount->requester = CORE;
+    int result = plan_bind(plan, user, given, path, flags);
+    if (result == 0 && (mount = plan_mount_at(plan, plan_resolve(plan->arena, plan, path, true))))
+        result = mount_planned(keeper, option, mount);
+    if (result < 0 && before.target) {
+        *mount = before;
+    } else if (result < 0 && mount == plan->mounts[plan->mount_count - 1]) {
+        table_put(plan->arena, &plan->mount_by_target, mount->target, NULL);
+        plan->mounts[--plan->mount_count] = NULL;
+    }
+    keeper_arm(keeper);
+    return result;
+}
+
+static int grant(struct keeper *keeper, const char *option, const char *value)
+{
+    struct loader *loader = keeper->loader;
+    const struct setting *setting = settings_find(loader->settings, option);
+    if (!setting || !(setting->option.flags & LIVE))
+        return fail("that cannot be given to a running sandbox");
+    if (settings_on(loader->settings, "lockdown"))
+        return fail("it is in --lockdown");
+    const char *verdict = ceiling_on_option(loader->plan->ceiling, option);
+    if (verdict)
+        return fail("that is %s", verdict);
+    if (!setting->option.plugin)
+        return grant_map(keeper, option, value);
+    struct plugin *owner = catalog_find(&loader->catalog, setting->option.plugin);
+    if (plugin_load(owner) < 0)
+        return FAILED;
+    if (!owner->hooks.granted)
+        return fail("the plugin \"%s\" has no hook for that", owner->name);
+    return tell(owner, option, value);
+}
+
+int grant_option(struct keeper *keeper, struct events *events, const char *option,
+                 const char *value)
+{
+    struct loader *loader = keeper->loader;
+    bool failed = loader->failed;
+    pthread_mutex_lock(&loader->lock);
+    int result = grant(keeper, option, value);
+    pthread_mutex_unlock(&loader->lock);
+    loader->failed = failed;
+    auto_buffer struct buffer quoted = {0};
+    buffer_add_json(&quoted, value);
+    if (result == 0)
+        events_emit(events, "granted", "\"option\":\"%s\",\"value\":%s,\"by\":\"user\"", option,
+                    quoted.bytes);
+    return result;
+}

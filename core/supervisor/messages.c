@@ -1,0 +1,73 @@
+#include "supervisor/messages.h"
+
+#include <string.h>
+
+#include "helpers/cleanup.h"
+#include "loader/program.h"
+
+enum { NOTIFY_EVERY_MS = 10000 };
+
+#define IDENTIFIER "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+static void notify(struct messages *messages, const char *line)
+{
+    auto_arena struct arena scratch = {0};
+    pthread_mutex_lock(&messages->loader->lock);
+    EACH_PLUGIN (plugin, messages->loader) {
+        struct strings words = {0};
+        JSON_EACH (word, json_get(json_get(plugin->manifest.root, "shares"), "notifier"))
+            strings_add(&scratch, &words, word->text);
+        if (!words.count || plugin->denied ||
+            (messages->notified && now() < messages->notified + NOTIFY_EVERY_MS))
+            continue;
+        messages->notified = now();
+        strings_add(&scratch, &words, line);
+        auto_close int output =
+            program_spawn(messages->loader, &(struct hutch_program){words.items});
+    }
+    pthread_mutex_unlock(&messages->loader->lock);
+}
+
+static void take(void *context, const char *line, bool vital)
+{
+    struct messages *messages = context;
+    bool waiting = isatty(STDERR_FILENO) && terminal_is_busy(messages->terminal);
+    auto_buffer struct buffer whole = {0};
+    buffer_printf(&whole, "%s%s", line, report_line_end());
+    outlet_pause(&messages->outlet, waiting);
+    outlet_add(&messages->outlet, whole.bytes, vital);
+    if (waiting && vital)
+        notify(messages, line);
+}
+
+static void screen_changed(void *context)
+{
+    struct messages *messages = context;
+    if (messages->outlet.paused && !terminal_is_busy(messages->terminal))
+        outlet_pause(&messages->outlet, false);
+}
+
+void messages_start(struct messages *messages)
+{
+    messages->terminal->screen_changed = (struct terminal_hook){screen_changed, messages};
+    report_divert(take, messages);
+}
+
+void messages_add_last(const struct messages *messages)
+{
+    if (!loader_shows(messages->loader, HUTCH_NOTE))
+        return;
+    if (messages->terminal->filter.dropped_copy && messages->terminal->filtering)
+        say("a program tried to write to the clipboard; --copy allows that");
+    auto_arena struct arena scratch = {0};
+    const char *text = terminal_last_text(&scratch, messages->terminal);
+    for (const char *const *hint = plan_topic(messages->loader->plan, "resume-hints"); *hint;
+         hint++) {
+        const char *last = NULL;
+        for (const char *at = text; **hint && (at = strstr(at, *hint));)
+            last = at += strlen(*hint);
+        if (last && strspn(last, IDENTIFIER))
+            say("to resume in the sandbox: hutch %s%.*s", *hint, (int)strspn(last, IDENTIFIER),
+                last);
+    }
+}

@@ -1,0 +1,141 @@
+"""Nothing that hutch waits for holds up masks, signals or --timeout."""
+import fcntl
+import json
+import os
+import re
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+
+from harness.box import wait_for
+from harness.sdk import USER_PLUGINS, install_plugin, manifest
+
+LOOK_UP = """/usr/bin/python3 -c '
+import contextlib, socket
+for number in range(%d):
+    with contextlib.suppress(OSError):
+        socket.gethostbyname(f"{number:060}.{number:060}.test")'"""
+
+
+def children(pid):
+    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def test_an_unread_status_pipe_keeps_no_command_running_and_loses_no_ending(box):
+    read, write = os.pipe()
+    run = box.start("hutch", "--status-fd", write, "sh", "-c", f"{LOOK_UP % 8000}; echo done; cat",
+                    pass_fds=[write])
+    os.close(write)
+    assert run.stdout.readline() == "done\n"
+    run.terminate()
+    assert run.wait(60) == 143
+    with open(read) as pipe:
+        events = [json.loads(line) for line in pipe]
+    assert [event["event"] for event in (events[0], *events[-2:])] == [
+        "started", "dropped", "exited"]
+    assert len(events) - 3 + events[-2]["count"] == 8000
+
+
+@pytest.mark.parametrize("make", [os.pipe, lambda: [end.detach() for end in socket.socketpair()]],
+                         ids=["pipe", "socket"])
+def test_timeout_holds_while_nobody_reads_the_status(box, make):
+    read, write = make()
+    run = box.start("hutch", "--timeout=3", "--status-fd", write, "sh", "-c",
+                    f"{LOOK_UP % 6000}; sleep 1000", pass_fds=[write])
+    assert run.wait(60) == 124
+    os.close(read), os.close(write)
+
+
+def test_a_mask_returns_while_nobody_reads_stderr(box):
+    box.write(".env", "secret")
+    read, write = os.pipe()
+    os.write(write, b"x" * fcntl.fcntl(write, fcntl.F_GETPIPE_SZ))
+    session = box.session("--mask=.env", "--ask", stderr=write)
+    os.close(write)
+    session.run("curl -s -m 0.3 http://asked.test; true").out
+    box.write("new", "secret").rename(box.path(".env"))
+    wait_for(lambda: session.run("cat .env").out == "")
+    assert box.hutch("runs").out
+    session.process.stdin.close()
+    assert session.process.wait(60) == 0
+    with open(read) as pipe:
+        assert "asked.test:80 waits" in pipe.read()
+
+
+def test_a_silent_client_of_the_control_socket_holds_nothing_up(box):
+    session = box.session()
+    silent = box.start("socat", "-", f"UNIX:{next(box.path('/run/user/4242/hutch').iterdir())}")
+    wait_for(lambda: len(os.listdir(f"/proc/{session.process.pid}/task")) > 1)
+    assert box.hutch("runs").out and silent.poll() is None
+
+
+def test_the_run_ends_if_nothing_keeps_its_masks(box):
+    session = box.session("--mask=.env")
+    keeper = wait_for(lambda: children(session.process.pid)[1:])[0]
+    os.kill(keeper, signal.SIGKILL)
+    assert session.process.wait(60) == 125
+    assert "keeps files covered" in session.process.stderr.read()
+
+
+@pytest.mark.parametrize("number", [
+    signal.SIGALRM, signal.SIGXCPU, signal.SIGVTALRM, signal.SIGPROF, signal.SIGIO, signal.SIGPWR,
+    signal.SIGABRT, signal.SIGSYS, signal.SIGRTMIN])
+def test_every_fatal_signal_reaches_the_command_and_the_exit_work_runs(box, number):
+    with open(box.write("~/events"), "w") as events:
+        session = box.session("--status-fd", events.fileno(), pass_fds=[events.fileno()])
+    session.process.send_signal(number)
+    assert session.process.wait(60) == 128 + number
+    assert json.loads(box.read("~/events").splitlines()[-1]) == {
+        "event": "exited", "status": 128 + number}
+
+
+def memory_of(pid):
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            start, end = (int(word, 16) for word in line.split()[0].split("-"))
+            # Larger ones are a sanitizer's tables.
+            if line.split()[1].startswith("rw") and end - start < 64 << 20:
+                memory.seek(start)
+                yield memory.read(end - start)
+
+
+@pytest.mark.parametrize("options", [["--secret=TOKEN=api.test"], ["--network"]])
+def test_init_holds_no_variable_of_the_host_and_no_secret(box, options):
+    box.configure({"commands": {"other": {"env": ["FROM_FILE=marker-policy"]}}})
+    session = box.session(*options, "--deny-path=marker-argument*",
+                          env={"TOKEN": "marker-secret", "OTHER": "marker-variable"})
+    pid = session.process.pid
+
+    def markers(process):
+        return {found for block in memory_of(process)
+                for found in re.findall(rb"marker-(secret|variable|policy|argument)", block)}
+    assert markers(pid) == {b"secret", b"variable", b"policy", b"argument"}
+    assert markers(children(pid)[0]) == set()
+
+
+def test_a_strict_service_has_only_the_listed_calls(box):
+    source = box.write("calls.c", r"""
+        #include <pthread.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        #include <helpers/sdk.h>
+        static void *nothing(void *same) { return same; }
+        static int32_t serve(const char *name, int32_t channel) {
+            pthread_t thread;
+            char said[] = {pthread_create(&thread, NULL, nothing, NULL) ? 'n' : 'y',
+                           syscall(SYS_memfd_create, name, 0) < 0 ? 'n' : 'y', 0};
+            return write(channel, said, sizeof said) < 0;
+        }
+        static int32_t prepare(hutch *h) {
+            char said[3] = "";
+            if (read(hutch_service(h, "probe", NULL), said, sizeof said) > 0)
+                hutch_report(h, HUTCH_NOTE, said);
+            return 0;
+        }
+        HUTCH_PLUGIN(.prepare = prepare, .serve = serve)""")
+    install_plugin(box, "calls", source)
+    for strict, expected in [(False, "yy"), (True, "yn")]:
+        box.write(f"{USER_PLUGINS}/calls.json", {**manifest("calls"), "strict-service": strict})
+        assert box.hutch("--calls", "true").stderr == f"hutch: {expected}\n"
