@@ -37,6 +37,7 @@ void history_plan(struct history *history, const char *repository)
             continue;
         const char *path = names_fill(arena, rule->key, "{slug}", history->slug);
         path = names_fill(arena, path, "{project}", project);
+        path = names_fill(arena, path, "{path}", names_flat(arena, hutch_fact(h, "project")));
         path = names_fill(arena, path, "{repository}", names_dashed(arena, repository));
         path = preset_path(h, preset, path);
         bool needed = folders_private(history->folders, path);

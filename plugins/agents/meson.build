@@ -16,8 +16,9 @@ plugin = {
 }
 
 presets = []
-foreach agent : ['aider', 'claude', 'codex', 'crush', 'devin', 'gemini', 'grok', 'kimi', 'opencode',
-                 'pi']
+foreach agent : ['aider', 'amp', 'auggie', 'claude', 'cline', 'codex', 'copilot', 'crush',
+                 'cursor-agent', 'devin', 'droid', 'gemini', 'goose', 'grok', 'kilo', 'kimi',
+                 'kiro-cli', 'opencode', 'pi', 'qwen']
   presets += files('presets' / agent + '.json')
 endforeach
 custom_target('agents-manifest', input: ['agents.json', presets], output: 'agents.json',

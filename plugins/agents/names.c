@@ -71,6 +71,14 @@ const char *names_dashed(struct arena *arena, const char *path)
     return arena_printf(arena, "%.*s-%s", DASHED_MAX, name.bytes, first);
 }
 
+const char *names_flat(struct arena *arena, const char *path)
+{
+    char *name = arena_strdup(arena, path);
+    for (char *at = name; (at = strpbrk(at, "/\\:"));)
+        *at = '-';
+    return name;
+}
+
 const char *names_fill(struct arena *arena, const char *path, const char *word, const char *value)
 {
     const char *at = strstr(path, word);

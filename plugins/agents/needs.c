@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "helpers/url.h"
 #include "keys.h"
+#include "names.h"
 
 static const char name_letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
@@ -24,11 +25,14 @@ static void add(struct finder *finder, enum need_kind kind, const char *value, c
             (struct need){kind, value, finder->origin, url};
 }
 
-/* Fills in $NAME, ${NAME} and ${NAME:-DEFAULT}, and lists the names. NULL if one has no value. */
+/* Fills in $NAME, ${NAME}, ${NAME:-DEFAULT} and {env:NAME}, and lists the names. NULL if one has
+ * no value. */
 static const char *expand(const struct finder *finder, const char *text, struct strings *names)
 {
     auto_buffer struct buffer out = {0};
     bool whole = true;
+    while (strstr(text, "{env:"))
+        text = names_fill(finder->arena, text, "{env:", "${");
     for (const char *dollar; (dollar = strchr(text, '$'));) {
         buffer_add(&out, text, (size_t)(dollar - text));
         bool braced = dollar[1] == '{';

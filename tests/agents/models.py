@@ -66,3 +66,29 @@ def google(request, command):
     reply = {"candidates": [{"content": {"role": "model", "parts": [part]},
                              "finishReason": "STOP"}]}
     return stream([reply]) if streamed else (200, json.dumps(reply), JSON)
+
+
+def chat(request, command):
+    """OpenAI's chat completions, which most other agents speak."""
+    if not request.path.endswith("/chat/completions"):
+        return 404, "{}", JSON
+    body = json.loads(request.body)
+    shells = [tool["function"] for tool in body.get("tools", [])
+              if tool.get("function", {}).get("name") in ("bash", "run_shell_command")]
+    delta, reason = {"role": "assistant", "content": ANSWER}, "stop"
+    if command and shells and b'"tool_call_id"' not in request.body:
+        arguments = {"command": command}
+        if "description" in shells[0]["parameters"]["properties"]:
+            arguments["description"] = "a command"
+        call = {"name": shells[0]["name"], "arguments": json.dumps(arguments)}
+        delta, reason = {"role": "assistant", "tool_calls": [
+            {"index": 0, "id": new_id("call"), "type": "function", "function": call}]}, "tool_calls"
+    reply = {"id": new_id("chat"), "created": 1, "model": body["model"],
+             "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}}
+    if not body.get("stream"):
+        choice = {"index": 0, "message": delta, "finish_reason": reason}
+        return 200, json.dumps({**reply, "object": "chat.completion", "choices": [choice]}), JSON
+    status, text, headers = stream([
+        {**reply, "object": "chat.completion.chunk", "choices": [{"index": 0, **choice}]}
+        for choice in ({"delta": delta}, {"delta": {}, "finish_reason": reason})])
+    return status, text + "data: [DONE]\n\n", headers
