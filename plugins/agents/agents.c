@@ -124,6 +124,10 @@ static int32_t plan_agent(hutch *h, struct agent *agent)
     if (setup->has_state && find_state_folders(h, preset, &grants.state) < 0)
         return -EINVAL;
     agent->store = store_open(h, preset->name, grants.state.count ? grants.state.items[0] : "");
+    for (size_t i = 0; i < grants.state.count; i++)
+        if (store_hides(&agent->store, grants.state.items[i]))
+            return hutch_fail(h, "%s is masked or may not be shown; run with --no-agent-state",
+                              grants.state.items[i]);
     agent->is_private = setup->has_state && !preset->shares_state && hutch_enabled(h, "guard");
     const char *repository = names_repository(h);
     setup_open(setup, repository);

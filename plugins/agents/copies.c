@@ -51,7 +51,8 @@ static bool may_follow(struct copies *copies, const char *link)
 /* False for what is not to come in. */
 static bool look(struct copies *copies, const char *path, struct stat *status)
 {
-    if (is_skipped(copies, path) || lstat(path, status) < 0)
+    if (is_skipped(copies, path) || lstat(path, status) < 0 ||
+        store_hides(copies->folders->store, path))
         return false;
     if (S_ISLNK(status->st_mode) && (!may_follow(copies, path) || stat(path, status) < 0))
         return false;

@@ -28,7 +28,7 @@ static void plan_path(struct exceptions *exceptions, struct folders *folders, co
     for (size_t i = 0; i < exceptions->paths.count; i++)
         if (path_within(path, exceptions->paths.items[i]))
             return;
-    if (!guard_excepts(h, path) || (!is_file && !path_exists(path)))
+    if (!guard_excepts(h, path) || store_hides(folders->store, path) || (!is_file && !path_exists(path)))
         return;
     strings_add(hutch_arena(h), &exceptions->paths, path);
     bool is_folder = path_is_folder(path);

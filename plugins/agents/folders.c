@@ -2,6 +2,18 @@
 
 #include "disk.h"
 
+/* An earlier run may have copied in what is masked now. */
+static void cover_copies(hutch *h, struct folder folder, const char *const *paths, uint32_t kind)
+{
+    const char *real = *paths ? path_real(hutch_arena(h), folder.host) : NULL;
+    for (; *paths; paths++) {
+        const char *rest = path_within(*paths, real);
+        const char *private = rest ? path_join(hutch_arena(h), folder.private, rest) : NULL;
+        if (private && text_equal(path_real(hutch_arena(h), private), private))
+            hutch_guard(h, private, kind);
+    }
+}
+
 void folders_add(struct folders *folders, const char *host, const char *name)
 {
     hutch *h = folders->store->editor.h;
@@ -15,6 +27,8 @@ void folders_add(struct folders *folders, const char *host, const char *name)
     *ARENA_PUSH(hutch_arena(h), folders->items, folders->count) = (struct folder){host, private};
     hutch_bind(h, private, host, HUTCH_WRITE | HUTCH_CREATE);
     hutch_share(h, "guard-private", private);
+    cover_copies(h, (struct folder){host, private}, folders->store->masked, HUTCH_MASK);
+    cover_copies(h, (struct folder){host, private}, folders->store->denied, HUTCH_DENY);
 }
 
 const char *folders_private(const struct folders *folders, const char *path)

@@ -119,20 +119,49 @@ static void bring_known(struct pass *pass, const char *folder)
     }
 }
 
-/* The agent lists its sessions from an index of its own, which it makes again when that is gone. */
-static void remove_agents_index(const struct history *history, const struct json *rule)
+/* The files of the agent's own list of sessions, on the private side or the host's. */
+static struct strings agents_index(const struct history *history, const struct json *rule,
+                                   const char *ending, bool private)
 {
     hutch *h = host_of(history);
     struct arena *arena = hutch_arena(h);
-    for (const char *const *path = preset_list(h, rule, "index"); *path; path++) {
-        const char *pattern =
-            folders_private(history->folders, preset_path(h, history->preset, *path));
-        struct strings names = {0};
-        if (pattern)
-            folder_list(arena, path_parent(arena, pattern), &names);
-        for (size_t i = 0; i < names.count; i++)
-            if (glob_match(path_name(pattern), names.items[i]))
-                disk_remove(path_join(arena, path_parent(arena, pattern), names.items[i]));
+    const char *pattern = preset_text(rule, "index");
+    pattern = pattern ? preset_path(h, history->preset, pattern) : NULL;
+    pattern = pattern && private ? folders_private(history->folders, pattern) : pattern;
+    struct strings names = {0}, found = {0};
+    if (pattern)
+        folder_list(arena, path_parent(arena, pattern), &names);
+    for (size_t i = 0; pattern && i < names.count; i++)
+        if (glob_match(hutch_format(h, "%s%s", path_name(pattern), ending), names.items[i]))
+            strings_add(arena, &found, path_join(arena, path_parent(arena, pattern), names.items[i]));
+    return found;
+}
+
+/* The sandbox shaped this database, so it is not opened. The agent makes it again. */
+static void remove_private_index(const struct history *history, const struct json *rule)
+{
+    struct strings files = agents_index(history, rule, "*", true);
+    for (size_t i = 0; i < files.count; i++)
+        disk_remove(files.items[i]);
+}
+
+/* Has the host's agent look for new sessions, from this one's folder on. */
+static void renew_hosts_index(const struct history *history, const struct history_folder *folder,
+                              const char *first_new)
+{
+    hutch *h = host_of(history);
+    struct arena *arena = hutch_arena(h);
+    const char *statement = preset_text(folder->rule, "rescan"), *errors = NULL;
+    const char *program = hutch_format(h, "%s/run-sql", hutch_fact(h, "data"));
+    const char *from = path_within(path_parent(arena, first_new), path_parent(arena, folder->path));
+    struct strings files = agents_index(history, folder->rule, "", false);
+    for (size_t i = 0; statement && i < files.count; i++) {
+        struct hutch_program run = {.argv = LIST(program, files.items[i], statement, from)};
+        int32_t status = hutch_run(h, &run, NULL, &errors);
+        if (status != 0)
+            hutch_say(h, HUTCH_NOTE, "outside hutch, %s may find this session by its id alone: %s: %s",
+                      history->preset->name, status < 0 ? program : files.items[i],
+                      status < 0 ? strerror(-status) : text_trim(arena, errors));
     }
 }
 
@@ -178,7 +207,7 @@ void history_bring_in(const struct history *history, struct mirror *mirror)
         if (pass.key)
             bring_known(&pass, history->items[i].path);
         if (pass.new_files)
-            remove_agents_index(history, history->items[i].rule);
+            remove_private_index(history, history->items[i].rule);
     }
 }
 
@@ -195,8 +224,12 @@ void history_carry_back(const struct history *history, struct mirror *mirror)
     for (size_t i = 0; i < history->count; i++) {
         struct pass pass = pass_for(mirror, &history->items[i]);
         struct files files = mirror_private_files(mirror, history->items[i].path);
+        const char *first = NULL;
         for (const struct file *at = files.items; at != files.items + files.count; at++)
-            if (mirror_differs(mirror, *at) && may_cross(&pass, at->path))
-                mirror_out(mirror, at->path, false);
+            if (mirror_differs(mirror, *at) && may_cross(&pass, at->path) &&
+                mirror_out(mirror, at->path, false) && (!first || strcmp(at->path, first) < 0))
+                first = at->path;
+        if (first)
+            renew_hosts_index(history, &history->items[i], first);
     }
 }

@@ -34,3 +34,11 @@ if toml.found() and add_languages('cpp', required: false, native: false)
 else
   warning('without toml++, changes that Codex makes to its config.toml inside will not last')
 endif
+
+sqlite = dependency('sqlite3', required: false)
+if sqlite.found()
+  executable('run-sql', 'run_sql.c', dependencies: sqlite,
+             install: true, install_dir: plugin_dir / 'agents')
+else
+  warning('without SQLite, Codex on the host will resume a session from inside by its id alone')
+endif

@@ -60,6 +60,8 @@ static bool copy_in(struct mirror *mirror, const char *path, const char *private
                     uint64_t unchanged)
 {
     struct stat host = {0}, copy = {0};
+    if (store_hides(mirror->store, path))
+        return false;
     auto_close int from = disk_open(path_real(mirror->store->editor.arena, path), &host);
     if (from == -ENOENT || failed(mirror, "read", path, from))
         return false;
@@ -184,7 +186,7 @@ bool mirror_out(struct mirror *mirror, const char *path, bool keeps_mode)
     const char *private = folders_private(mirror->folders, path);
     struct stat copy = {0};
     auto_close int from = disk_open(private, &copy);
-    if (from < 0 || failed(mirror, "copy out", path, copy.st_size > crossing_max ? -EFBIG : 0))
+    if (from < 0 || store_hides(mirror->store, path) || failed(mirror, "copy out", path, copy.st_size > crossing_max ? -EFBIG : 0))
         return false;
     const struct copied *known = index_find(&mirror->index, path);
     uint64_t stamp = disk_stamp_at(path, 0);

@@ -26,7 +26,7 @@ static void plan_file(struct private_state *state, struct merged *file)
     hutch *h = host_of(state);
     const struct store *store = state->folders.store;
     skip(state, LIST(file->host));
-    if (guard_excepts(h, file->host) || (file->is_login && store->sealed))
+    if (guard_excepts(h, file->host) || store_hides(store, file->host) || (file->is_login && store->sealed))
         return;
     file->is_strict = guard_is_strict(h);
     file->private = folders_private(&state->folders, file->host);

@@ -24,7 +24,7 @@ static const struct key guard_keys[] = {
 static const struct key project_keys[] = {
     {"checked", TEXTS}, {"local", TEXTS}, {"listed", TEXTS}, {0}};
 static const struct key login_keys[] = {{"keys", TEXTS}, {"renewed", TEXTS}, {"tokens", TEXTS}, {0}};
-static const struct key history_keys[] = {{"first-line", TEXT}, {"index", PATHS}, {0}};
+static const struct key history_keys[] = {{"first-line", TEXT}, {"index", PATHS}, {"rescan", TEXT}, {0}};
 static const struct key slug_keys[] = {{"markers", PATHS}, {"registry", PATHS}, {"key", TEXT}, {0}};
 static const struct key provider_keys[] = {
     {"when", TEXT},  {"hosts", TEXTS},  {"credentials", TEXTS},

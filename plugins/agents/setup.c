@@ -6,7 +6,7 @@
 
 static bool read_env_file(struct setup *setup, const char *path)
 {
-    const char *text = hutch_read(setup->h, path);
+    const char *text = store_hides(setup->store, path) ? NULL : hutch_read(setup->h, path);
     if (text)
         setup->env_file = (struct env_file){path, text_split(hutch_arena(setup->h), text, "\r\n")};
     return text;
@@ -41,7 +41,8 @@ void setup_open(struct setup *setup, const char *repository)
     setup->trees = arena_alloc(arena, (setup->file_count + 1) * sizeof(struct json *));
     find_env_file(setup);
     for (size_t i = 0; setup->has_state && i < setup->file_count; i++)
-        setup->trees[i] = merge_host_settings(setup->store, &setup->files[i]);
+        if (!store_hides(setup->store, setup->files[i].host))
+            setup->trees[i] = merge_host_settings(setup->store, &setup->files[i]);
 }
 
 struct setup setup_whole(const struct setup *setup)

@@ -83,6 +83,8 @@ static void plan_file(hutch *h, struct shared *state, const char *inside, const 
     struct settings file = {.store = state->store,
                             .host = path_real(hutch_arena(h), entry.host),
                             .rules = is_guarded(h, &entry) ? rules : NULL};
+    if (store_hides(state->store, inside))
+        return;
     int32_t access = entry_access(h, &entry);
     const char *variable = json_string(json_get(file.rules, "variable"));
     if (variable) {

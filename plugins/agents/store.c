@@ -16,6 +16,8 @@ struct store store_open(hutch *h, const char *agent, const char *account)
         .home = hutch_fact(h, "home"),
         .project = hutch_fact(h, "project"),
         .run = hutch_fact(h, "run"),
+        .masked = hutch_guarded(h, HUTCH_MASK),
+        .denied = hutch_guarded(h, HUTCH_DENY),
         .sealed = hutch_enabled(h, "seal"),
     };
     uint64_t hash = text_hash(hutch_format(h, "%s\n%s", store.project, account));
@@ -28,6 +30,22 @@ const char *store_file(const struct store *store, const char *kind, const char *
 {
     return arena_printf(store->editor.arena, "%s/%s/%016" PRIx64 "-%s", store->root, kind,
                         text_hash(path), path_name(path));
+}
+
+static bool is_below_any(const char *const *folders, const char *path)
+{
+    while (*folders && !path_within(path, *folders))
+        folders++;
+    return *folders;
+}
+
+bool store_hides(const struct store *store, const char *path)
+{
+    if (!*store->masked && !*store->denied)
+        return false;
+    auto_arena struct arena scratch = {0};
+    const char *real = path_real(&scratch, path);
+    return is_below_any(store->masked, real) || is_below_any(store->denied, real);
 }
 
 const char *store_spell(const struct store *store, const char *path)

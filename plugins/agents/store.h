@@ -10,6 +10,7 @@ struct store {
     struct held held;
     const char *state, *home, *project, *run;
     const char *root; /* this project's and this agent's part */
+    const char *const *masked, *const *denied; /* real paths */
     bool sealed;
 };
 
@@ -17,6 +18,8 @@ struct store {
 struct store store_open(hutch *h, const char *agent, const char *account);
 /* A file of `root` that belongs to one host path. */
 const char *store_file(const struct store *store, const char *kind, const char *path);
+/* Whether a mask or a denial is on a host path. A copy would be a way past it. */
+bool store_hides(const struct store *store, const char *path);
 /* A path as a person writes it, with "~". */
 const char *store_spell(const struct store *store, const char *path);
 /* A descriptor that keeps other runs' merges waiting until it is closed, or a negative errno. */

@@ -1,0 +1,1 @@
+plugin = {'sources': files('ide.c')}
