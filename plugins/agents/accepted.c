@@ -43,10 +43,11 @@ void accepted_filter(struct accepted *accepted, const struct setup *setup, struc
             strings_add(hutch_arena(h), &withheld, needs_spell(hutch_arena(h), &needs->items[i]));
     needs->count = kept;
     if (withheld.count)
-        hutch_say(h, HUTCH_WARNING,
-                  "not opened, as a sandbox could write the settings of %s when they came to ask for "
-                  "it: %s; if that is your doing, run `hutch plugins run agents accept`",
-                  setup->preset->name, text_join(hutch_arena(h), withheld.items, ", "));
+        hutch_say(
+            h, HUTCH_WARNING,
+            "not opened, as a sandbox could write the settings of %s when they came to ask for "
+            "it: %s; if that is your doing, run `hutch plugins run agents accept`",
+            setup->preset->name, text_join(hutch_arena(h), withheld.items, ", "));
 }
 
 /* Under the store's lock. A run that can still write the settings keeps the record. */
@@ -102,8 +103,9 @@ int32_t accepted_command(hutch *h)
         if (result == 0 || result == -ENOENT)
             continue;
         hutch_fail(h, "accept: %s",
-                   result == -EWOULDBLOCK ? "a sandbox can still write an agent's settings; end it first"
-                                          : strerror(-result));
+                   result == -EWOULDBLOCK
+                       ? "a sandbox can still write an agent's settings; end it first"
+                       : strerror(-result));
         return 1;
     }
     return 0;

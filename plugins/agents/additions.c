@@ -45,7 +45,8 @@ static const char *note_text(hutch *h)
         "- The user's other files, their other secrets and hosts that nobody allowed may be out of "
         "reach.\n"
         "- /run/hutch/README says what is open and what was refused so far.\n"
-        "- Do not work around a refusal. Ask the user to run, in another terminal, `hutch allow HOST`, "
+        "- Do not work around a refusal. Ask the user to run, in another terminal, `hutch allow "
+        "HOST`, "
         "`hutch allow --map PATH`, `--rw-map PATH`, `--publish PORT` or `--forward PORT`.\n",
         writable_places(h));
 }
@@ -55,11 +56,13 @@ static bool tell_in_copy(const struct setup *setup, const char *path, struct add
 {
     const struct store *store = setup->store;
     struct document document = document_empty(path);
-    const char *why = document_read(store->editor.arena, path_real(store->editor.arena, path), &document);
+    const char *why =
+        document_read(store->editor.arena, path_real(store->editor.arena, path), &document);
     struct json *tree = why ? NULL : document_parse(&store->editor, &document, &why);
     if (!tree)
         return false;
-    struct changes changes = view_changes(store, &(struct view){.additions = &note, .addition_count = 1}, tree);
+    struct changes changes =
+        view_changes(store, &(struct view){.additions = &note, .addition_count = 1}, tree);
     return !document_edit(&store->editor, &document, tree, &changes) &&
            hutch_text_file(setup->h, path, document.text, 0) == 0;
 }
@@ -79,8 +82,7 @@ static bool tell(const struct setup *setup, struct folders *folders, const struc
     }
     bool is_private = folders && folders_private(folders, path) && !guard_excepts(h, path);
     if (setup_file(setup, path) || name ||
-        (is_private ? !folders_have_room(folders, path, false)
-                    : way->key[0] == '~'))
+        (is_private ? !folders_have_room(folders, path, false) : way->key[0] == '~'))
         return false;
     return key ? tell_in_copy(setup, path, (struct addition){key, text, false})
                : hutch_text_file(h, path, text, 0) == 0;
@@ -103,18 +105,21 @@ static int32_t bring_rules(const struct setup *setup, const struct json *rules)
         return 0;
     struct merged *file = shapeable(setup, preset_path(h, setup->preset, settings));
     if (!file) {
-        hutch_say(h, HUTCH_WARNING,
-                  "%s ignores its organisation's rules in %s in this run, as hutch cannot add them to "
-                  "settings that are the host's own",
-                  setup->preset->name, folder);
+        hutch_say(
+            h, HUTCH_WARNING,
+            "%s ignores its organisation's rules in %s in this run, as hutch cannot add them to "
+            "settings that are the host's own",
+            setup->preset->name, folder);
         return 0;
     }
     if (read_rules(h, folder, preset_text(rules, "defaults"), &file->view.under) < 0 ||
         read_rules(h, folder, preset_text(rules, "orders"), &file->view.over) < 0)
         return -EINVAL;
     if (file->view.over)
-        hutch_say(h, HUTCH_NOTE, "the settings in %s count as your own inside, so a trusted project's "
-                  "can override them", folder);
+        hutch_say(h, HUTCH_NOTE,
+                  "the settings in %s count as your own inside, so a trusted project's "
+                  "can override them",
+                  folder);
     const char *name = preset_text(rules, "policies"), *key = preset_text(rules, "policies-key");
     const char *policies = name && key ? path_join(hutch_arena(h), folder, name) : NULL;
     if (!path_is_folder(policies))

@@ -148,7 +148,9 @@ static int32_t plan_agent(hutch *h, struct agent *agent)
         shared_plan(h, preset, &agent->shared);
     if (agent->store.sealed)
         sealing_plan(&grants, &needs,
-                     agent->is_private && private_is_whole(&agent->private) ? &agent->private.folders : NULL);
+                     agent->is_private && private_is_whole(&agent->private)
+                         ? &agent->private.folders
+                         : NULL);
     share_facts(h, preset);
     share_ide(h, agent);
     return 0;

@@ -9,8 +9,9 @@
 enum { DEPTH_MAX = 4, FOUND_MAX = 64 };
 
 static const char *const shells[] = {"sh", "bash", "dash", "zsh", "ksh", "fish", NULL};
-static const char *const interpreters[] = {"python*", "node", "nodejs", "bun",  "deno", "tsx", "ruby",
-                                           "perl",    "php",  "lua",    "pwsh", "uv",   NULL};
+static const char *const interpreters[] = {"python*", "node", "nodejs", "bun", "deno",
+                                           "tsx",     "ruby", "perl",   "php", "lua",
+                                           "pwsh",    "uv",   NULL};
 /* Each of these is followed by the command itself. */
 static const char *const leads[] = {"if",   "then",    "else", "elif",  "do",   "while", "!",
                                     "exec", "command", "env",  "nohup", "time", "{",     NULL};

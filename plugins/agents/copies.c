@@ -42,7 +42,8 @@ static bool may_follow(struct copies *copies, const char *link)
     if (own_name && !hutch_steered(h, link))
         return true;
     strings_add(hutch_arena(h), &copies->links, link);
-    if (!own_name && hutch_access(h, real) == HUTCH_HIDDEN && !folders_private(copies->folders, real))
+    if (!own_name && hutch_access(h, real) == HUTCH_HIDDEN &&
+        !folders_private(copies->folders, real))
         hutch_say(h, HUTCH_NOTE, "%s links to a file of another name; show it with --map %s", link,
                   real);
     return false;
@@ -168,20 +169,6 @@ void copies_plan(struct copies *copies, const char *pattern, enum copy_way way)
         plan_path(copies, paths.items[i], way);
 }
 
-bool copies_pattern_covers(struct arena *arena, const char *pattern, const char *path)
-{
-    const char *rest = path_within(path, path_parent(arena, pattern));
-    return rest && glob_match(path_name(pattern), arena_copy(arena, rest, strcspn(rest, "/")));
-}
-
-bool copies_cover(const struct copies *copies, const char *path)
-{
-    for (size_t i = 0; i < copies->patterns.count; i++)
-        if (copies_pattern_covers(hutch_arena(host_of(copies)), copies->patterns.items[i], path))
-            return true;
-    return false;
-}
-
 void copies_guard(struct copies *copies, const char *pattern)
 {
     struct strings paths = matches(copies, pattern, false);
@@ -223,11 +210,10 @@ static void note_changed(const struct copies *copies, struct mirror *mirror, con
     struct arena *arena = mirror->store->editor.arena;
     const struct copied *known = index_find(&mirror->index, file.path);
     struct stat status;
-    if (guard_excepts(host_of(copies), file.path))
-        return;
     if (known)
         index_put(&mirror->index, file.path, known->host, 0);
-    if (changed->rows.count == ROWS_MAX ||
+    if (guard_excepts(host_of(copies), file.path) ||
+        folders_match(copies->folders->generated, file.path) || changed->rows.count == ROWS_MAX ||
         lstat(folders_private(copies->folders, file.path), &status) < 0 ||
         (!known && status.st_size == 0))
         return;
@@ -255,7 +241,8 @@ static void save_rows(const struct copies *copies, const struct changed *changed
         }
     }
     if (changed->fresh.count)
-        hutch_say(h, HUTCH_NOTE, "kept for this project's sandboxes alone: %s%s; see `hutch review list`",
+        hutch_say(h, HUTCH_NOTE,
+                  "kept for this project's sandboxes alone: %s%s; see `hutch review list`",
                   text_join(hutch_arena(h), changed->fresh.items, ", "),
                   changed->fresh.count == NAMED_MAX ? " and more" : "");
     if (changed->rows.count == ROWS_MAX)
@@ -271,7 +258,8 @@ void copies_list_changed(struct copies *copies, struct mirror *mirror, struct ti
         for (const char *const *top = strings_list(&tops); *top; top++) {
             struct files files = mirror_private_files(mirror, *top);
             for (size_t j = 0; j < files.count; j++)
-                if (mirror_differs(mirror, files.items[j]) && !is_skipped(copies, files.items[j].path))
+                if (mirror_differs(mirror, files.items[j]) &&
+                    !is_skipped(copies, files.items[j].path))
                     note_changed(copies, mirror, *top, files.items[j], &changed);
         }
     }
@@ -287,8 +275,9 @@ struct strings copies_pending(const struct folders *folders)
     for (size_t i = 0; i < rows.count; i++) {
         const struct held_row *row = &rows.items[i];
         const char *path = row->kind == HELD_PRIVATE ? folders_host(folders, row->content) : NULL;
-        if (path && (row->verdict != HELD_PENDING || !disk_stamp_at(row->content, AT_SYMLINK_NOFOLLOW) ||
-                     tree_equal(row->content, row->path)))
+        if (path &&
+            (row->verdict != HELD_PENDING || !disk_stamp_at(row->content, AT_SYMLINK_NOFOLLOW) ||
+             tree_equal(row->content, row->path)))
             held_remove(&store->held, row);
         else if (path)
             strings_add(store->editor.arena, &pending, path);

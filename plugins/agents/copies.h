@@ -5,9 +5,9 @@
 #include "mirror.h"
 
 enum copy_way {
-    COPY_SMALL,      /* all but its large parts */
-    COPY_TOP_FILES,  /* its folders are shown read-only */
-    COPY_NOTHING,    /* all is shown read-only */
+    COPY_SMALL,     /* all but its large parts */
+    COPY_TOP_FILES, /* its folders are shown read-only */
+    COPY_NOTHING,   /* all is shown read-only */
 };
 
 struct copies {
@@ -16,16 +16,12 @@ struct copies {
     struct strings patterns; /* those that were planned */
     struct files files;      /* the host's, to bring in */
     struct strings links;    /* the host's that are repeated inside, not followed */
-    const char *listed; /* the last folder that a pattern needed, and its names */
+    const char *listed;      /* the last folder that a pattern needed, and its names */
     struct strings names;
 };
 
 /* [plan] Only the last name of `pattern` may be one. */
 void copies_plan(struct copies *copies, const char *pattern, enum copy_way way);
-/* Whether a pattern stands for a path, or for a folder above it. */
-bool copies_pattern_covers(struct arena *arena, const char *pattern, const char *path);
-/* Whether one that was planned does. */
-bool copies_cover(const struct copies *copies, const char *path);
 /* [plan] Has the guard protect the host's files that a pattern stands for. */
 void copies_guard(struct copies *copies, const char *pattern);
 void copies_bring_in(const struct copies *copies, struct mirror *mirror);

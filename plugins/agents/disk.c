@@ -13,9 +13,9 @@
 
 uint64_t disk_stamp(const struct stat *status)
 {
-    const uint64_t parts[] = {status->st_ino,          status->st_size,
-                              status->st_mtim.tv_sec,  status->st_mtim.tv_nsec,
-                              status->st_ctim.tv_sec,  status->st_ctim.tv_nsec};
+    const uint64_t parts[] = {status->st_ino,         status->st_size,
+                              status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
+                              status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
     uint64_t stamp = 0;
     for (size_t i = 0; i < COUNT(parts); i++) {
         stamp = (stamp ^ parts[i]) * 0x9e3779b97f4a7c15U;

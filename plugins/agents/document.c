@@ -52,8 +52,9 @@ const char *document_read(struct arena *arena, const char *path, struct document
 
 const char *document_create(const char *path)
 {
-    int result =
-        disk_stamp_at(path, AT_SYMLINK_NOFOLLOW) ? 0 : disk_write_text(path, document_empty(path).text, 0);
+    int result = disk_stamp_at(path, AT_SYMLINK_NOFOLLOW)
+                     ? 0
+                     : disk_write_text(path, document_empty(path).text, 0);
     return result < 0 ? strerror(-result) : NULL;
 }
 

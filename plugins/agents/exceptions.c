@@ -6,7 +6,8 @@
 #include "helpers/glob.h"
 #include "options.h"
 
-static void plan_file(struct exceptions *exceptions, const struct folders *folders, const char *path)
+static void plan_file(struct exceptions *exceptions, const struct folders *folders,
+                      const char *path)
 {
     hutch *h = folders->store->editor.h;
     struct settings file = {.store = folders->store,
@@ -28,7 +29,8 @@ static void plan_path(struct exceptions *exceptions, struct folders *folders, co
     for (size_t i = 0; i < exceptions->paths.count; i++)
         if (path_within(path, exceptions->paths.items[i]))
             return;
-    if (!guard_excepts(h, path) || store_hides(folders->store, path) || (!is_file && !path_exists(path)))
+    if (!guard_excepts(h, path) || store_hides(folders->store, path) ||
+        (!is_file && !path_exists(path)))
         return;
     strings_add(hutch_arena(h), &exceptions->paths, path);
     bool is_folder = path_is_folder(path);
@@ -48,7 +50,8 @@ static const char *plain_start(struct arena *arena, const char *pattern)
     return pattern;
 }
 
-static void plan_names_in(struct exceptions *exceptions, struct folders *folders, const char *folder)
+static void plan_names_in(struct exceptions *exceptions, struct folders *folders,
+                          const char *folder)
 {
     struct arena *arena = folders->store->editor.arena;
     struct strings names = {0};

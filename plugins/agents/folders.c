@@ -1,6 +1,7 @@
 #include "folders.h"
 
 #include "disk.h"
+#include "helpers/glob.h"
 
 /* An earlier run may have copied in what is masked now. */
 static void cover_copies(hutch *h, struct folder folder, const char *const *paths, uint32_t kind)
@@ -23,7 +24,7 @@ void folders_add(struct folders *folders, const char *host, const char *name)
                                        text_join(hutch_arena(h), strings_list(&parts), "%"));
     /* The store's own names have no dot. */
     if (!rest || *rest != '.')
-        private = hutch_format(h, "%s.folder", private);
+    private = hutch_format(h, "%s.folder", private);
     *ARENA_PUSH(hutch_arena(h), folders->items, folders->count) = (struct folder){host, private};
     hutch_bind(h, private, host, HUTCH_WRITE | HUTCH_CREATE);
     hutch_share(h, "guard-private", private);
@@ -49,6 +50,18 @@ const char *folders_host(const struct folders *folders, const char *private)
             return path_join(folders->store->editor.arena, folders->items[i].host, rest);
     }
     return NULL;
+}
+
+bool folders_match(const char *const *patterns, const char *path)
+{
+    auto_arena struct arena scratch = {0};
+    for (; *patterns; patterns++) {
+        const char *rest = path_within(path, path_parent(&scratch, *patterns));
+        if (rest &&
+            glob_match(path_name(*patterns), arena_copy(&scratch, rest, strcspn(rest, "/"))))
+            return true;
+    }
+    return false;
 }
 
 bool folders_have_room(struct folders *folders, const char *path, bool for_folder)

@@ -12,7 +12,8 @@ struct folders {
     const struct store *store;
     struct folder *items;
     size_t count;
-    struct strings obstacles; /* what the sandbox put where a mount belongs */
+    const char *const *generated; /* what the agent makes by itself, which nobody would miss */
+    struct strings obstacles;     /* what the sandbox put where a mount belongs */
 };
 
 /* [plan] `name` is the preset's own spelling. */
@@ -21,6 +22,8 @@ void folders_add(struct folders *folders, const char *host, const char *name);
 const char *folders_private(const struct folders *folders, const char *path);
 /* The other way round. */
 const char *folders_host(const struct folders *folders, const char *private);
+/* Whether a path is at or below one of a preset's, whose last names may be patterns. */
+bool folders_match(const char *const *patterns, const char *path);
 /* [plan] Whether a mount at this path would land there, and not where a link of the sandbox's
  * leads. If not, it says so, and folders_prepare moves the link. */
 bool folders_have_room(struct folders *folders, const char *path, bool for_folder);

@@ -60,7 +60,8 @@ static void show_env_file(const struct grants *grants)
         return;
     auto_buffer struct buffer text = {0};
     for (size_t i = 0; i < setup->env_file.lines.count; i++) {
-        const char *line = setup->env_file.lines.items[i], *entry = setup_entry(hutch_arena(h), line);
+        const char *line = setup->env_file.lines.items[i],
+                   *entry = setup_entry(hutch_arena(h), line);
         if (entry && (setup_lists(json_get(setup->preset->root, "credentials"), entry)
                           ? setup->has_state && !setup->store->sealed
                           : setup_lists(json_get(setup->preset->root, "pass"), entry)))
@@ -76,8 +77,8 @@ static void open_url(struct grants *grants, const struct need *need)
     const char *rule = url_rule(hutch_arena(h), need->value, false);
     uint32_t flags = HUTCH_DEFAULT | HUTCH_EXACT | HUTCH_PRIVATE | HUTCH_OPTIONAL;
     if (!rule || hutch_allow_host(h, rule, flags) < 0)
-        hutch_say(h, HUTCH_WARNING, "%s needs %s, which cannot be opened", grants->setup->preset->name,
-                  needs_spell(hutch_arena(h), need));
+        hutch_say(h, HUTCH_WARNING, "%s needs %s, which cannot be opened",
+                  grants->setup->preset->name, needs_spell(hutch_arena(h), need));
     else if (need->kind == NEED_PROVIDER)
         strings_add(hutch_arena(h), &grants->providers, need->value);
 }
@@ -95,7 +96,8 @@ static void open_interpreter(struct grants *grants, const char *script)
     struct programs found = {.arena = hutch_arena(h), .home = grants->setup->store->home};
     programs_in_script(&found, arena_copy(found.arena, line + 2, strcspn(line + 2, "\n")));
     if (found.programs.count && !is_in_state(grants, found.programs.items[0]))
-        open_program(grants, &(struct need){.kind = NEED_PROGRAM, .value = found.programs.items[0]});
+        open_program(grants,
+                     &(struct need){.kind = NEED_PROGRAM, .value = found.programs.items[0]});
 }
 
 static bool show_file(hutch *h, const struct need *need, const char *path)
@@ -112,7 +114,7 @@ static void open_program(struct grants *grants, const struct need *need)
     hutch *h = grants->setup->h;
     struct arena *arena = hutch_arena(h);
     /* A name that is not on PATH may be one of the shell's own. */
-    const char *path = need->value[0] == '/' ? path_clean(arena, need->value)
+    const char *path = need->value[0] == '/'        ? path_clean(arena, need->value)
                        : need->kind == NEED_PROGRAM ? hutch_which(h, need->value)
                                                     : NULL;
     if (!path)
@@ -140,7 +142,8 @@ static void open_need(struct grants *grants, const struct need *need)
     else if (need->kind == NEED_VARIABLE)
         pass_credential(setup, need->value);
     else if (need->kind == NEED_KEY_FILE && setup->store->sealed)
-        hutch_share(h, "unsealed", hutch_format(h, "%s needs the key file %s", setup->preset->name, need->value));
+        hutch_share(h, "unsealed",
+                    hutch_format(h, "%s needs the key file %s", setup->preset->name, need->value));
     else
         open_program(grants, need);
 }
@@ -172,10 +175,11 @@ void grants_plan(struct grants *grants, struct needs *needs)
     for (size_t i = 0; i < needs->count; i++)
         open_need(grants, &needs->items[i]);
     if (grants->missing.count)
-        hutch_say(h, HUTCH_WARNING,
-                  "the settings of %s name %s, which cannot run inside; it is absent, or a link in the "
-                  "project leads to it, or it needs --map",
-                  preset->name, text_join(hutch_arena(h), grants->missing.items, ", "));
+        hutch_say(
+            h, HUTCH_WARNING,
+            "the settings of %s name %s, which cannot run inside; it is absent, or a link in the "
+            "project leads to it, or it needs --map",
+            preset->name, text_join(hutch_arena(h), grants->missing.items, ", "));
 }
 
 /* Each of "unless" is a variable that reaches the agent, or a path that shows inside. */
@@ -185,11 +189,13 @@ static bool has_other_login(const struct setup *setup, const struct json *provid
     const struct json *root = setup->preset->root;
     for (const char *const *way = preset_list(h, provider, "unless"); *way; way++) {
         const char *origin = NULL;
-        bool passes = hutch_enabled(h, "inherit-env") || setup_lists(json_get(root, "pass"), *way) ||
+        bool passes = hutch_enabled(h, "inherit-env") ||
+                      setup_lists(json_get(root, "pass"), *way) ||
                       setup_lists(json_get(root, "credentials"), *way) ||
                       setup_lists(json_get(provider, "credentials"), *way);
-        if (**way == '~' ? hutch_access(h, hutch_path(h, *way)) != HUTCH_HIDDEN
-                         : setup_variable(setup, *way, passes, &origin) || option_entry(h, "secret", *way))
+        if (**way == '~'
+                ? hutch_access(h, hutch_path(h, *way)) != HUTCH_HIDDEN
+                : setup_variable(setup, *way, passes, &origin) || option_entry(h, "secret", *way))
             return true;
     }
     return hutch_enabled(h, "env-from-file");
@@ -201,11 +207,12 @@ int32_t grants_check_providers(const struct setup *setup)
         const char *option = preset_text(provider, "needs"), *origin = NULL;
         if (option && needs_provider_is_on(setup, provider, &origin) &&
             !hutch_enabled(setup->h, option) && !has_other_login(setup, provider))
-            return hutch_fail(setup->h,
-                              "%s%s%s sends the prompts of %s to a provider whose login is not inside; "
-                              "add --%s",
-                              preset_text(provider, "when"), origin ? " in " : "", origin ? origin : "",
-                              setup->preset->name, option);
+            return hutch_fail(
+                setup->h,
+                "%s%s%s sends the prompts of %s to a provider whose login is not inside; "
+                "add --%s",
+                preset_text(provider, "when"), origin ? " in " : "", origin ? origin : "",
+                setup->preset->name, option);
     }
     return 0;
 }

@@ -5,8 +5,8 @@
 
 struct grants {
     const struct setup *setup;
-    struct strings state;    /* the state folders: a program in one comes in with them */
-    struct strings in_state; /* those programs */
+    struct strings state;     /* the state folders: a program in one comes in with them */
+    struct strings in_state;  /* those programs */
     struct strings providers; /* the URLs that prompts may go to */
     struct strings missing;   /* programs that cannot run inside */
 };

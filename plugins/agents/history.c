@@ -44,7 +44,8 @@ void history_plan(struct history *history, const char *repository)
         for (size_t i = 0; i < history->count; i++)
             needed &= !path_within(path, history->items[i].path);
         if (needed)
-            *ARENA_PUSH(arena, history->items, history->count) = (struct history_folder){path, rule};
+            *ARENA_PUSH(arena, history->items, history->count) =
+                (struct history_folder){path, rule};
     }
 }
 
@@ -133,7 +134,8 @@ static struct strings agents_index(const struct history *history, const struct j
         folder_list(arena, path_parent(arena, pattern), &names);
     for (size_t i = 0; pattern && i < names.count; i++)
         if (glob_match(hutch_format(h, "%s%s", path_name(pattern), ending), names.items[i]))
-            strings_add(arena, &found, path_join(arena, path_parent(arena, pattern), names.items[i]));
+            strings_add(arena, &found,
+                        path_join(arena, path_parent(arena, pattern), names.items[i]));
     return found;
 }
 
@@ -159,7 +161,8 @@ static void renew_hosts_index(const struct history *history, const struct histor
         struct hutch_program run = {.argv = LIST(program, files.items[i], statement, from)};
         int32_t status = hutch_run(h, &run, NULL, &errors);
         if (status != 0)
-            hutch_say(h, HUTCH_NOTE, "outside hutch, %s may find this session by its id alone: %s: %s",
+            hutch_say(h, HUTCH_NOTE,
+                      "outside hutch, %s may find this session by its id alone: %s: %s",
                       history->preset->name, status < 0 ? program : files.items[i],
                       status < 0 ? strerror(-status) : text_trim(arena, errors));
     }
@@ -184,7 +187,8 @@ static void claim_slug(const struct history *history)
         return;
     disk_write_text(private, project, DISK_PRIVATE);
     const char *file = json_string(json_get(rule, "registry"));
-    private = file ? folders_private(history->folders, preset_path(h, history->preset, file)) : NULL;
+    private =
+        file ? folders_private(history->folders, preset_path(h, history->preset, file)) : NULL;
     auto_buffer struct buffer registry = {0};
     buffer_printf(&registry, "{\"%s\": {", json_string(json_get(rule, "key")));
     buffer_add_json(&registry, project);
@@ -195,7 +199,8 @@ static void claim_slug(const struct history *history)
 
 static struct pass pass_for(struct mirror *mirror, const struct history_folder *folder)
 {
-    return (struct pass){mirror, mirror->store->editor.arena, json_get(folder->rule, "first-line"), 0};
+    return (struct pass){mirror, mirror->store->editor.arena, json_get(folder->rule, "first-line"),
+                         0};
 }
 
 void history_bring_in(const struct history *history, struct mirror *mirror)

@@ -1,4 +1,5 @@
-/* For each file that was copied between the host's state and the private one, both sides' stamps. */
+/* For each file that was copied between the host's state and the private one, both sides' stamps.
+ */
 #pragma once
 
 #include "helpers/text.h"

@@ -10,7 +10,8 @@ void loose_plan(const struct store *store, struct loose *loose)
         loose->covered = real;
         hutch_guard(h, real, HUTCH_SHADOW);
     }
-    if (!loose->covered || hutch_access(h, path_parent(hutch_arena(h), loose->file->host)) == HUTCH_HIDDEN)
+    if (!loose->covered ||
+        hutch_access(h, path_parent(hutch_arena(h), loose->file->host)) == HUTCH_HIDDEN)
         hutch_text_file(h, loose->file->host, "", HUTCH_WRITE);
 }
 

@@ -6,6 +6,8 @@
 #include "dropped.h"
 #include "login.h"
 
+enum { WRITE_US = 100 * 1000 };
+
 /* One merge. Each side's tree is NULL if its text is broken. */
 struct work {
     const struct store *store;
@@ -203,8 +205,8 @@ static const char *update_private(struct work *work, const struct json *wanted)
 {
     work->record.private = work->private.stamp;
     if (!work->host.stamp && !wanted->first) {
-        disk_remove(work->file->private);
-        work->record.private = 0;
+        if (json_first(work->record.base) && disk_remove(work->file->private) == 0)
+            work->record.private = 0;
         return NULL;
     }
     if (values_equal(wanted, work->private_tree))
@@ -238,9 +240,10 @@ static const char *merge_trees(struct work *work)
         wanted = keep_own(work, base, &lasting);
     }
     work->record.host = why ? 0 : work->host.stamp;
-    work->record.base = base;
     work->record.own = work->own;
-    return update_private(work, wanted);
+    why = update_private(work, wanted);
+    work->record.base = base;
+    return why;
 }
 
 /* The agent may read what hutch cannot, and its limits may be in there. So it goes in as it is. */
@@ -273,6 +276,12 @@ static void merge_locked(struct work *work)
         work->record.own = store_recall(store, work->host.name);
     work->record.view = view_hash(&work->file->view);
     read_private(work);
+    /* The agent may be halfway through writing it in place. */
+    if (work->moment == DURING_RUN && !work->private_tree && work->private.stamp &&
+        work->private.stamp != work->record.private) {
+        usleep(WRITE_US);
+        read_private(work);
+    }
     const char *why = work->host_tree ? merge_trees(work) : copy_unparsed(work, unread);
     int result = why ? 0 : record_write(store, host, &work->record);
     if (why || result < 0)

@@ -15,8 +15,8 @@ struct mirror mirror_begin(const struct folders *folders)
     const struct store *store = folders->store;
     struct arena *arena = store->editor.arena;
     int lock = disk_lock(store->root, LOCK_EX);
-    return (struct mirror){folders, store, index_read(arena, path_join(arena, store->root, "index")),
-                           lock, 0};
+    return (struct mirror){folders, store,
+                           index_read(arena, path_join(arena, store->root, "index")), lock, 0};
 }
 
 static bool failed(struct mirror *mirror, const char *action, const char *path, int result)
@@ -50,9 +50,10 @@ static int save_loser(struct mirror *mirror, const char *path, const char *priva
     auto_close int folder = tree_open_parent(AT_FDCWD, private);
     int result = folder < 0 ? -errno : held_save(&store->held, &row, folder, path_name(private));
     if (result == 0)
-        hutch_say(store->editor.h, HUTCH_WARNING,
-                  "%s changed on both sides, and the host's stands; `hutch review list` has the other",
-                  store_spell(store, path));
+        hutch_say(
+            store->editor.h, HUTCH_WARNING,
+            "%s changed on both sides, and the host's stands; `hutch review list` has the other",
+            store_spell(store, path));
     return result;
 }
 
@@ -73,7 +74,7 @@ static bool copy_in(struct mirror *mirror, const char *path, const char *private
         return false;
     }
     /* An empty file is what a mount of an earlier run left. */
-    if (edited && copy.st_size > 0 &&
+    if (edited && copy.st_size > 0 && !folders_match(mirror->folders->generated, path) &&
         failed(mirror, "save the sandbox's", path, save_loser(mirror, path, private)))
         return false;
     struct content content = {.from = from,
@@ -120,7 +121,8 @@ void mirror_follow_removals(struct mirror *mirror)
         if (item->seen || disk_stamp_at(item->path, 0) || errno != ENOENT)
             continue;
         const char *private = folders_private(mirror->folders, item->path);
-        if (private && item->private && disk_stamp_at(private, AT_SYMLINK_NOFOLLOW) == item->private)
+        if (private && item->private &&
+            disk_stamp_at(private, AT_SYMLINK_NOFOLLOW) == item->private)
             remove_copy(mirror, private);
         index_remove(&mirror->index, item);
     }
@@ -160,7 +162,8 @@ struct files mirror_private_files(const struct mirror *mirror, const char *path)
         search_at(&search, AT_FDCWD, private, path, 0);
     if (search.names > NAMES_MAX)
         hutch_say(mirror->store->editor.h, HUTCH_WARNING,
-                  "%s has more than %d names inside; the rest stay there unlisted", path, NAMES_MAX);
+                  "%s has more than %d names inside; the rest stay there unlisted", path,
+                  NAMES_MAX);
     return search.found;
 }
 
@@ -186,7 +189,8 @@ bool mirror_out(struct mirror *mirror, const char *path, bool keeps_mode)
     const char *private = folders_private(mirror->folders, path);
     struct stat copy = {0};
     auto_close int from = disk_open(private, &copy);
-    if (from < 0 || store_hides(mirror->store, path) || failed(mirror, "copy out", path, copy.st_size > crossing_max ? -EFBIG : 0))
+    if (from < 0 || store_hides(mirror->store, path) ||
+        failed(mirror, "copy out", path, copy.st_size > crossing_max ? -EFBIG : 0))
         return false;
     const struct copied *known = index_find(&mirror->index, path);
     uint64_t stamp = disk_stamp_at(path, 0);
@@ -196,7 +200,8 @@ bool mirror_out(struct mirror *mirror, const char *path, bool keeps_mode)
         return false;
     }
     struct arena *arena = mirror->store->editor.arena;
-    const char *host = path_join(arena, path_real(arena, path_parent(arena, path)), path_name(path));
+    const char *host =
+        path_join(arena, path_real(arena, path_parent(arena, path)), path_name(path));
     struct content content = {.from = from,
                               .size = (size_t)copy.st_size,
                               .mode = keeps_mode ? (copy.st_mode & 0755) | S_IRUSR : 0600,

@@ -43,7 +43,7 @@ static bool is_plain(uint32_t unit)
 static size_t next_units(const char **text, uint32_t units[2])
 {
     size_t length = utf8_length(*text, strlen(*text));
-    uint32_t code = length == 1 ? (uint8_t)**text : (uint8_t)**text & (0x7fU >> length);
+    uint32_t code = length == 1 ? (uint8_t) * *text : (uint8_t) * *text & (0x7fU >> length);
     for (size_t i = 1; i < length; i++)
         code = code << 6 | ((uint8_t)(*text)[i] & 0x3fU);
     *text += length ? length : 1;
@@ -102,8 +102,8 @@ static enum owner owner_by_markers(hutch *h, const struct preset *preset, const 
 {
     enum owner owner = NOBODY;
     for (const char *const *marker = preset_list(h, rule, "markers"); *marker; marker++) {
-        const char *text =
-            hutch_read(h, preset_path(h, preset, names_fill(hutch_arena(h), *marker, "{slug}", slug)));
+        const char *text = hutch_read(
+            h, preset_path(h, preset, names_fill(hutch_arena(h), *marker, "{slug}", slug)));
         if (text && !text_equal(text_trim(hutch_arena(h), text), hutch_fact(h, "project")))
             return ANOTHER_PROJECT;
         owner = text ? THIS_PROJECT : owner;
@@ -121,7 +121,8 @@ static const struct json *read_registry(hutch *h, const struct preset *preset,
                 : NULL;
 }
 
-const char *names_slug(hutch *h, const struct preset *preset, const struct json *rule, bool *claimed)
+const char *names_slug(hutch *h, const struct preset *preset, const struct json *rule,
+                       bool *claimed)
 {
     struct arena *arena = hutch_arena(h);
     const struct json *registry = read_registry(h, preset, rule);

@@ -5,7 +5,8 @@
 #include "keys.h"
 #include "names.h"
 
-static const char name_letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+static const char name_letters[] =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
 struct finder {
     const struct setup *setup;
@@ -17,7 +18,8 @@ struct finder {
 static void add(struct finder *finder, enum need_kind kind, const char *value, const char *url)
 {
     for (size_t i = 0; i < finder->found.count; i++)
-        if (finder->found.items[i].kind == kind && text_equal(finder->found.items[i].value, value) &&
+        if (finder->found.items[i].kind == kind &&
+            text_equal(finder->found.items[i].value, value) &&
             finder->found.items[i].origin == finder->origin && !url)
             return;
     if (value && *value)
@@ -56,7 +58,8 @@ static struct strings texts_at(const struct finder *finder, const struct json *t
     struct changes found = keys_find(finder->arena, tree, json_get(rule, key));
     struct strings texts = {0};
     for (size_t i = 0; i < found.count; i++)
-        for (const char *const *text = json_strings(finder->arena, found.items[i].before); *text; text++)
+        for (const char *const *text = json_strings(finder->arena, found.items[i].before); *text;
+             text++)
             strings_add(finder->arena, &texts, *text);
     return texts;
 }
@@ -115,7 +118,8 @@ static void find_in_file(struct finder *finder, const struct merged *file, const
     }
 }
 
-bool needs_provider_is_on(const struct setup *setup, const struct json *provider, const char **origin)
+bool needs_provider_is_on(const struct setup *setup, const struct json *provider,
+                          const char **origin)
 {
     const char *name = preset_text(provider, "when");
     const char *value = name ? setup_variable(setup, name, true, origin) : NULL;
@@ -139,7 +143,8 @@ static void find_in_variables(struct finder *finder)
             continue;
         for (const char *const *host = preset_list(setup->h, provider, "hosts"); *host; host++)
             add(finder, NEED_PROVIDER, expand(finder, *host, &(struct strings){0}), NULL);
-        for (name = preset_list(setup->h, provider, "credentials"); setup->has_state && *name; name++)
+        for (name = preset_list(setup->h, provider, "credentials"); setup->has_state && *name;
+             name++)
             add(finder, NEED_VARIABLE, *name, NULL);
     }
 }
@@ -157,7 +162,8 @@ const char *needs_spell(struct arena *arena, const struct need *need)
 {
     if (need->kind == NEED_PROVIDER || need->kind == NEED_SERVER) {
         const char *rule = url_rule(arena, need->value, false);
-        return rule ? arena_printf(arena, "the %s %s", need->kind == NEED_SERVER ? "host" : "provider", rule)
+        return rule ? arena_printf(arena, "the %s %s",
+                                   need->kind == NEED_SERVER ? "host" : "provider", rule)
                     : "a URL that hutch cannot read";
     }
     return arena_printf(arena, need->kind == NEED_VARIABLE ? "the variable %s" : "%s", need->value);

@@ -1,4 +1,5 @@
-/* What the user's own set-up asks for: hosts, variables, programs and files. Finding opens nothing. */
+/* What the user's own set-up asks for: hosts, variables, programs and files. Finding opens nothing.
+ */
 #pragma once
 
 #include "setup.h"
@@ -26,6 +27,7 @@ struct needs {
 
 struct needs needs_find(const struct setup *setup);
 /* Whether a provider's switch, its "when", is on. `origin` is as for setup_variable. */
-bool needs_provider_is_on(const struct setup *setup, const struct json *provider, const char **origin);
+bool needs_provider_is_on(const struct setup *setup, const struct json *provider,
+                          const char **origin);
 /* Words for a person, such as "the host example.com". They hold no secret. */
 const char *needs_spell(struct arena *arena, const struct need *need);

@@ -104,12 +104,14 @@ const char *preset_path(hutch *h, const struct preset *preset, const char *path)
 {
     const char *usual = hutch_path(h, path);
     const struct move *best = NULL;
-    for (const struct move *move = preset->moves; move != preset->moves + preset->move_count; move++)
+    for (const struct move *move = preset->moves; move != preset->moves + preset->move_count;
+         move++)
         if (path_within(usual, move->from) && (!best || strlen(move->from) > strlen(best->from)))
             best = move;
     struct arena *arena = hutch_arena(h);
-    return best && best->to ? path_clean(arena, path_join(arena, best->to, path_within(usual, best->from)))
-                : usual;
+    return best && best->to
+               ? path_clean(arena, path_join(arena, best->to, path_within(usual, best->from)))
+               : usual;
 }
 
 const char *const *preset_paths(hutch *h, const struct preset *preset, const char *key)

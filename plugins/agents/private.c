@@ -26,7 +26,8 @@ static void plan_file(struct private_state *state, struct merged *file)
     hutch *h = host_of(state);
     const struct store *store = state->folders.store;
     skip(state, LIST(file->host));
-    if (guard_excepts(h, file->host) || store_hides(store, file->host) || (file->is_login && store->sealed))
+    if (guard_excepts(h, file->host) || store_hides(store, file->host) ||
+        (file->is_login && store->sealed))
         return;
     file->is_strict = guard_is_strict(h);
     file->private = folders_private(&state->folders, file->host);
@@ -46,8 +47,9 @@ static void plan_login(struct private_state *state, const char *path, const stru
     *file = (struct merged){.host = path, .view.rules = rules, .is_login = true};
     plan_file(state, file);
     if (file->private && !state->folders.store->sealed && path_exists(path))
-        hutch_share(h, "status", hutch_format(h, "credential %s: readable inside",
-                                              store_spell(state->folders.store, path)));
+        hutch_share(h, "status",
+                    hutch_format(h, "credential %s: readable inside",
+                                 store_spell(state->folders.store, path)));
 }
 
 /* A pattern in the last name stands for the logins that the host has now. */
@@ -64,7 +66,8 @@ static void plan_logins(struct private_state *state)
             folder_list(arena, path_parent(arena, path), &names);
         for (size_t i = 0; i < names.count; i++)
             if (glob_match(path_name(path), names.items[i]))
-                plan_login(state, path_join(arena, path_parent(arena, path), names.items[i]), rules);
+                plan_login(state, path_join(arena, path_parent(arena, path), names.items[i]),
+                           rules);
     }
 }
 
@@ -97,7 +100,7 @@ static void plan_copies(struct private_state *state, const char *const *programs
     for (path = paths(state, "show"); *path; path++)
         copies_plan(&state->copies, *path, strict ? COPY_NOTHING : COPY_TOP_FILES);
     for (path = programs; *path; path++)
-        if (!copies_cover(&state->copies, *path))
+        if (!folders_match(strings_list(&state->copies.patterns), *path))
             copies_plan(&state->copies, *path, strict ? COPY_NOTHING : COPY_SMALL);
 }
 
@@ -129,6 +132,7 @@ void private_plan(struct private_state *state, struct merged_files settings,
 {
     hutch *h = host_of(state);
     const struct preset *preset = state->preset;
+    state->folders.generated = paths(state, "generated");
     state->copies.folders = &state->folders;
     state->history = (struct history){.preset = preset, .folders = &state->folders};
     state->relay.store = state->folders.store;
@@ -168,9 +172,9 @@ static void name_what_lasts(const struct private_state *state)
         if (state->files[i]->record.held)
             strings_add(hutch_arena(h), &names, spell_keys(state, state->files[i]));
     for (size_t i = 0; i < pending.count; i++)
-        for (const char *const *pattern = paths(state, "runs"); *pattern; pattern++)
-            if (copies_pattern_covers(hutch_arena(h), *pattern, pending.items[i]))
-                strings_add(hutch_arena(h), &names, store_spell(state->folders.store, pending.items[i]));
+        if (folders_match(paths(state, "runs"), pending.items[i]))
+            strings_add(hutch_arena(h), &names,
+                        store_spell(state->folders.store, pending.items[i]));
     if (names.count)
         hutch_say(h, HUTCH_NOTE, "only this project's sandboxes have %s; see `hutch review list`",
                   text_join(hutch_arena(h), names.items, "; "));

@@ -16,7 +16,8 @@ static int32_t job(hutch *h, void *data)
     for (size_t i = 0; i < relay->count; i++) {
         struct merged *login = &relay->logins[i];
         merge(&store, login, DURING_RUN);
-        login->record = (struct record){.host = login->record.host, .private = login->record.private};
+        login->record =
+            (struct record){.host = login->record.host, .private = login->record.private};
     }
     return 0;
 }

@@ -1,6 +1,18 @@
 #include "schema.h"
 
-enum shape { VERSION, SWITCH, TEXT, TEXTS, PATHS, OBJECT, TEXT_MAP, PATHS_MAP, KEYS, BY_PATH, LIST_OF };
+enum shape {
+    VERSION,
+    SWITCH,
+    TEXT,
+    TEXTS,
+    PATHS,
+    OBJECT,
+    TEXT_MAP,
+    PATHS_MAP,
+    KEYS,
+    BY_PATH,
+    LIST_OF
+};
 
 struct key {
     const char *name;
@@ -10,67 +22,81 @@ struct key {
 };
 
 static const struct key opens_keys[] = {
-    {"at", TEXTS},      {"url", TEXTS},     {"variables", TEXTS}, {"expands", TEXTS},
-    {"command", TEXTS}, {"program", TEXTS}, {"arguments", TEXTS}, {"provider", SWITCH},
-    {0}};
-static const struct key settings_keys[] = {
-    {"harmless", TEXTS},   {"dangerous", TEXTS}, {"inside", OBJECT}, {"variable", TEXT},
-    {"omit", TEXTS},       {"secret", TEXTS},    {"by-project", OBJECT},
-    {"environment", TEXT}, {"sandbox", TEXT},    {"opens", LIST_OF, opens_keys},
-    {0}};
-static const struct key guard_keys[] = {
-    {"project", TEXTS}, {"state", PATHS}, {"private", PATHS}, {"settings", BY_PATH, settings_keys},
-    {0}};
+    {"at", TEXTS},        {"url", TEXTS},       {"variables", TEXTS},
+    {"expands", TEXTS},   {"command", TEXTS},   {"program", TEXTS},
+    {"arguments", TEXTS}, {"provider", SWITCH}, {0}};
+static const struct key settings_keys[] = {{"harmless", TEXTS},
+                                           {"dangerous", TEXTS},
+                                           {"inside", OBJECT},
+                                           {"variable", TEXT},
+                                           {"omit", TEXTS},
+                                           {"secret", TEXTS},
+                                           {"by-project", OBJECT},
+                                           {"environment", TEXT},
+                                           {"sandbox", TEXT},
+                                           {"opens", LIST_OF, opens_keys},
+                                           {0}};
+static const struct key guard_keys[] = {{"project", TEXTS},
+                                        {"state", PATHS},
+                                        {"private", PATHS},
+                                        {"settings", BY_PATH, settings_keys},
+                                        {0}};
 static const struct key project_keys[] = {
     {"checked", TEXTS}, {"local", TEXTS}, {"listed", TEXTS}, {0}};
-static const struct key login_keys[] = {{"keys", TEXTS}, {"renewed", TEXTS}, {"tokens", TEXTS}, {0}};
-static const struct key history_keys[] = {{"first-line", TEXT}, {"index", PATHS}, {"rescan", TEXT}, {0}};
+static const struct key login_keys[] = {
+    {"keys", TEXTS}, {"renewed", TEXTS}, {"tokens", TEXTS}, {0}};
+static const struct key history_keys[] = {
+    {"first-line", TEXT}, {"index", PATHS}, {"rescan", TEXT}, {0}};
 static const struct key slug_keys[] = {{"markers", PATHS}, {"registry", PATHS}, {"key", TEXT}, {0}};
-static const struct key provider_keys[] = {
-    {"when", TEXT},  {"hosts", TEXTS},  {"credentials", TEXTS},
-    {"needs", TEXT}, {"unless", TEXTS}, {0}};
+static const struct key provider_keys[] = {{"when", TEXT},         {"hosts", TEXTS},
+                                           {"credentials", TEXTS}, {"needs", TEXT},
+                                           {"unless", TEXTS},      {0}};
 static const struct key note_keys[] = {{"key", TEXT}, {"file", TEXT}, {0}};
-static const struct key organisation_keys[] = {
-    {"folder", PATHS},  {"settings", PATHS}, {"defaults", TEXT}, {"orders", TEXT},
-    {"policies", TEXT}, {"policies-key", TEXT}, {0}};
+static const struct key organisation_keys[] = {{"folder", PATHS},
+                                               {"settings", PATHS},
+                                               {"defaults", TEXT},
+                                               {"orders", TEXT},
+                                               {"policies", TEXT},
+                                               {"policies-key", TEXT},
+                                               {0}};
 static const struct key ide_keys[] = {{"locks", PATHS}, {"variable", TEXT}, {0}};
 
-static const struct key top_keys[] = {
-    {"version", VERSION},
-    {"state", PATHS, .option = "rw-map"},
-    {"optional-state", PATHS, .option = "rw-map"},
-    {"moved-by", PATHS_MAP, .option = "rw-map"},
-    {"settings", BY_PATH, settings_keys, "rw-map"},
-    {"logins", BY_PATH, login_keys, "rw-map"},
-    {"history", BY_PATH, history_keys, "rw-map"},
-    {"slug", KEYS, slug_keys, "rw-map"},
-    {"guard", KEYS, guard_keys, "rw-map"},
-    {"read", PATHS, .option = "map"},
-    {"copy", PATHS, .option = "map"},
-    {"show", PATHS, .option = "map"},
-    {"file-variables", TEXTS, .option = "map"},
-    {"organisation", KEYS, organisation_keys, "map"},
-    {"note", BY_PATH, note_keys, "map"},
-    {"ide", KEYS, ide_keys, "map"},
-    {"credentials", TEXTS, .option = "env"},
-    {"pass", TEXTS, .option = "env"},
-    {"set", TEXT_MAP, .option = "env"},
-    {"env-files", TEXTS, .option = "env"},
-    {"hosts", TEXTS, .option = "allow-host"},
-    {"url-variables", TEXTS, .option = "allow-host"},
-    {"providers", LIST_OF, provider_keys, "allow-host"},
-    {"seal", LIST_OF, .option = "allow-host"},
-    {"private", PATHS},
-    {"runs", PATHS},
-    {"secret", PATHS},
-    {"project", KEYS, project_keys},
-    {"optional-hosts", TEXTS},
-    {"gateway-range", TEXT},
-    {"nested", SWITCH},
-    {"nested-advice", TEXT},
-    {"keep-hostname", SWITCH},
-    {"resume-hint", TEXTS},
-    {0}};
+static const struct key top_keys[] = {{"version", VERSION},
+                                      {"state", PATHS, .option = "rw-map"},
+                                      {"optional-state", PATHS, .option = "rw-map"},
+                                      {"moved-by", PATHS_MAP, .option = "rw-map"},
+                                      {"settings", BY_PATH, settings_keys, "rw-map"},
+                                      {"logins", BY_PATH, login_keys, "rw-map"},
+                                      {"history", BY_PATH, history_keys, "rw-map"},
+                                      {"slug", KEYS, slug_keys, "rw-map"},
+                                      {"guard", KEYS, guard_keys, "rw-map"},
+                                      {"read", PATHS, .option = "map"},
+                                      {"copy", PATHS, .option = "map"},
+                                      {"show", PATHS, .option = "map"},
+                                      {"file-variables", TEXTS, .option = "map"},
+                                      {"organisation", KEYS, organisation_keys, "map"},
+                                      {"note", BY_PATH, note_keys, "map"},
+                                      {"ide", KEYS, ide_keys, "map"},
+                                      {"credentials", TEXTS, .option = "env"},
+                                      {"pass", TEXTS, .option = "env"},
+                                      {"set", TEXT_MAP, .option = "env"},
+                                      {"env-files", TEXTS, .option = "env"},
+                                      {"hosts", TEXTS, .option = "allow-host"},
+                                      {"url-variables", TEXTS, .option = "allow-host"},
+                                      {"providers", LIST_OF, provider_keys, "allow-host"},
+                                      {"seal", LIST_OF, .option = "allow-host"},
+                                      {"private", PATHS},
+                                      {"runs", PATHS},
+                                      {"generated", PATHS},
+                                      {"secret", PATHS},
+                                      {"project", KEYS, project_keys},
+                                      {"optional-hosts", TEXTS},
+                                      {"gateway-range", TEXT},
+                                      {"nested", SWITCH},
+                                      {"nested-advice", TEXT},
+                                      {"keep-hostname", SWITCH},
+                                      {"resume-hint", TEXTS},
+                                      {0}};
 
 struct check {
     hutch *h;
@@ -142,7 +168,8 @@ static int32_t check_keys(const struct check *in, const struct json *object, con
     return 0;
 }
 
-static int32_t check_member(const struct check *in, const struct json *member, const struct key *key)
+static int32_t check_member(const struct check *in, const struct json *member,
+                            const struct key *key)
 {
     if (key->shape == TEXT_MAP)
         return check_text(in, member, TEXT);
@@ -153,7 +180,8 @@ static int32_t check_member(const struct check *in, const struct json *member, c
     return check_keys(in, member, key->inner);
 }
 
-static int32_t check_members(const struct check *in, const struct json *value, const struct key *key)
+static int32_t check_members(const struct check *in, const struct json *value,
+                             const struct key *key)
 {
     int32_t result = key->shape == LIST_OF
                          ? expect(in, value->type == JSON_ARRAY, value->place, "a list")
@@ -167,8 +195,8 @@ static int32_t check_value(const struct check *in, const struct json *value, con
 {
     switch (key->shape) {
     case VERSION:
-        return expect(in, text_equal(value->text, "1") || text_equal(value->text, "2"), value->place,
-                      "version 1 or 2, which this hutch reads");
+        return expect(in, text_equal(value->text, "1") || text_equal(value->text, "2"),
+                      value->place, "version 1 or 2, which this hutch reads");
     case SWITCH:
         return expect(in, value->type == JSON_BOOLEAN, value->place, "true or false");
     case TEXT:

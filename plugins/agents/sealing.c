@@ -31,8 +31,9 @@ static void share_credential(const struct grants *grants, const struct json *des
     for (size_t i = 0; i < grants->providers.count; i++)
         strings_add(arena, &hosts, grants->providers.items[i]);
     dotted_set_list(arena, credential, "hosts", strings_list(&hosts));
-    dotted_set(arena, credential, "missing",
-               hutch_format(h, "%s has no key or login; log in outside hutch first", setup->preset->name));
+    dotted_set(
+        arena, credential, "missing",
+        hutch_format(h, "%s has no key or login; log in outside hutch first", setup->preset->name));
     hutch_share(h, "seal", dotted_write(arena, credential));
 }
 
@@ -57,12 +58,14 @@ void sealing_plan(const struct grants *grants, const struct needs *needs,
     hutch *h = setup->h;
     const struct json *credentials = json_get(setup->preset->root, "seal");
     const char *why = !credentials ? "its preset does not describe its login"
-                      : !folders   ? "it shares the host's own state, by --no-guard, --guard-except or "
-                                     "a version 1 preset"
-                                   : NULL;
+                      : !folders
+                          ? "it shares the host's own state, by --no-guard, --guard-except or "
+                            "a version 1 preset"
+                          : NULL;
     if (setup->has_state && why) {
         hutch_share(h, "unsealed",
-                    hutch_format(h, "%s: %s; or use --no-agent-state with --secret", setup->preset->name, why));
+                    hutch_format(h, "%s: %s; or use --no-agent-state with --secret",
+                                 setup->preset->name, why));
         return;
     }
     JSON_EACH (credential, setup->has_state ? credentials : NULL)

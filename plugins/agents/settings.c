@@ -72,7 +72,8 @@ static const char *sort_changes(hutch *h, const struct settings *file,
     struct arena *arena = hutch_arena(h);
     const char *why = NULL;
     const struct json *after = document_parse(&file->store->editor, changed, &why);
-    const struct json *before = after ? document_parse(&file->store->editor, &file->original, &why) : NULL;
+    const struct json *before =
+        after ? document_parse(&file->store->editor, &file->original, &why) : NULL;
     struct changes all = {0};
     if (!before)
         return why;

@@ -1,4 +1,5 @@
-/* A file of the host's own state that the sandbox has a copy of for one run, merged back at exit. */
+/* A file of the host's own state that the sandbox has a copy of for one run, merged back at exit.
+ */
 #pragma once
 
 #include "store.h"

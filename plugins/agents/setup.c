@@ -18,7 +18,8 @@ static void find_env_file(struct setup *setup)
     hutch *h = setup->h;
     struct arena *arena = hutch_arena(h);
     setup->env_file = (struct env_file){0};
-    for (const char *const *name = preset_list(h, setup->preset->root, "env-files"); *name; name++) {
+    for (const char *const *name = preset_list(h, setup->preset->root, "env-files"); *name;
+         name++) {
         bool rooted = **name == '~' || **name == '/';
         if (rooted && read_env_file(setup, preset_path(h, setup->preset, *name)))
             return;
@@ -117,7 +118,8 @@ const char *setup_variable(const struct setup *setup, const char *name, bool if_
                            const char **origin)
 {
     for (size_t i = 0; i < setup->file_count; i++) {
-        const char *key = setup->trees[i] ? preset_text(setup->files[i].view.rules, "environment") : NULL;
+        const char *key =
+            setup->trees[i] ? preset_text(setup->files[i].view.rules, "environment") : NULL;
         const struct json *value = key ? json_get(json_get(setup->trees[i], key), name) : NULL;
         *origin = setup->files[i].host;
         if (value && value->text)

@@ -14,9 +14,9 @@ struct setup {
     hutch *h;
     const struct preset *preset;
     const struct store *store;
-    bool has_state;        /* false under --no-agent-state */
-    struct merged *files;  /* the preset's settings files */
-    struct json **trees;   /* the host's version of each, or NULL */
+    bool has_state;       /* false under --no-agent-state */
+    struct merged *files; /* the preset's settings files */
+    struct json **trees;  /* the host's version of each, or NULL */
     size_t file_count;
     struct env_file env_file; /* the first that the agent would find; its path is NULL if none */
 };

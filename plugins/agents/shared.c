@@ -181,7 +181,8 @@ void shared_plan(hutch *h, const struct preset *preset, struct shared *state)
     JSON_EACH (rules, settings)
         plan_file(h, state, preset_path(h, preset, rules->key), rules,
                   list_has(listed, rules->key));
-    for (path = preset_list(h, preset->guard ? preset->guard : preset->root, "private"); *path; path++)
+    for (path = preset_list(h, preset->guard ? preset->guard : preset->root, "private"); *path;
+         path++)
         plan_private(h, state, preset_path(h, preset, *path));
     for (path = preset_list(h, preset->root, "read"); *path; path++)
         plan_read(h, preset_path(h, preset, *path));

@@ -9,7 +9,7 @@ struct store {
     struct editor editor;
     struct held held;
     const char *state, *home, *project, *run;
-    const char *root; /* this project's and this agent's part */
+    const char *root;                          /* this project's and this agent's part */
     const char *const *masked, *const *denied; /* real paths */
     bool sealed;
 };

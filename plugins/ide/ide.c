@@ -15,7 +15,8 @@ struct editor {
 static size_t closeness(hutch *h, const struct json *lock)
 {
     size_t longest = 0;
-    for (const char *const *folder = json_strings(hutch_arena(h), json_get(lock, "workspaceFolders"));
+    for (const char *const *folder =
+             json_strings(hutch_arena(h), json_get(lock, "workspaceFolders"));
          *folder; folder++) {
         const char *real = **folder == '/' ? path_real(hutch_arena(h), *folder) : NULL;
         if (real && path_within(hutch_fact(h, "project"), real) && strlen(real) > longest)
@@ -38,7 +39,8 @@ static struct editor read_editor(hutch *h, const char *folder, const char *name)
     struct arena *arena = hutch_arena(h);
     const char *path = path_join(arena, folder, name);
     const char *text = text_ends(name, ".lock") ? hutch_read(h, path) : NULL;
-    struct json *lock = text ? json_parse(arena, text, strlen(text), &(struct json_error){0}) : NULL;
+    struct json *lock =
+        text ? json_parse(arena, text, strlen(text), &(struct json_error){0}) : NULL;
     uint64_t port = 0;
     struct stat status;
     if (!is_running(lock) || stat(path, &status) < 0 ||
@@ -58,7 +60,8 @@ static struct editor find_editor(hutch *h, const char *folder, const char *own_p
         if (editor.closeness && text_equal(own_port, hutch_format(h, "%u", editor.port)))
             return editor;
         if (editor.closeness > best.closeness ||
-            (editor.closeness && editor.closeness == best.closeness && editor.started > best.started))
+            (editor.closeness && editor.closeness == best.closeness &&
+             editor.started > best.started))
             best = editor;
     }
     return best;

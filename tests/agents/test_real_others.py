@@ -15,7 +15,8 @@ AGENTS = {
     "qwen": (["--yolo", "hi"],
              {"OPENAI_BASE_URL": URL, "OPENAI_API_KEY": KEY, "OPENAI_MODEL": "mock"}, {}),
     "opencode": (["run", "hi"], {"MY_KEY": KEY, "OPENCODE_DISABLE_MODELS_FETCH": "1"}, {
-        "~/.config/opencode/opencode.json": {"model": "mine/mock", "provider": {"mine": {
+        "~/.config/opencode/opencode.json": {"model": "mine/mock", "permission": "allow",
+                                             "provider": {"mine": {
             "npm": "@ai-sdk/openai-compatible", "models": {"mock": {}},
             "options": {"baseURL": URL, "apiKey": "{env:MY_KEY}"}}}}}),
     "crush": (["run", "hi"], {"MY_KEY": KEY, "CRUSH_DISABLE_PROVIDER_AUTO_UPDATE": "1"}, {

@@ -168,6 +168,11 @@ def test_a_lost_login_never_goes_to_the_host_and_the_good_one_returns(box, scrip
     assert load(box, LOGIN) == login(1)
 
 
+def test_a_login_file_with_no_login_yet_is_left_to_the_agent(box):
+    assert save_inside(box, LOGIN, {}) == ""
+    assert read_inside(box, LOGIN) == "{}" and not box.path(LOGIN).exists()
+
+
 def test_the_good_login_returns_to_a_host_that_lost_a_race(box):
     box.write(LOGIN, login(1))
     session = box.session("--agent", "claude")
