@@ -4,7 +4,7 @@
 #include <sys/inotify.h>
 
 /* Closing an inotify descriptor costs more than a whole short run, so the watch starts late. */
-enum { START_MS = 50, SETTLE_MS = 5, POLL_MS = 1000 };
+enum { START_MS = 200, SETTLE_MS = 5, POLL_MS = 1000 };
 
 static int32_t job(hutch *h, void *data)
 {
