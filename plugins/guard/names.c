@@ -85,8 +85,9 @@ void names_share(hutch *h)
 void names_load(hutch *h, bool strict, struct names *names)
 {
     struct arena *arena = hutch_arena(h);
-    add_all(arena, names, hutch_facts(h, "guard-listed"), KIND_LISTED, strict);
-    /* These come after the agents' prose, which alone is strict. */
+    /* Of what is listed, only the prose in an agent's own folder is strict. */
+    for (const char *const *glob = hutch_facts(h, "guard-listed"); *glob; glob++)
+        add_all(arena, names, LIST(*glob), KIND_LISTED, strict && strchr(*glob, '/'));
     add_listed(h, names);
     add_all(arena, names, hutch_facts(h, "guard-checked"), KIND_CHECKED, strict);
     add_all(arena, names, hutch_facts(h, "guard-local"), KIND_PRIVATE, strict);

@@ -1,114 +1,185 @@
-"""The guard on agents' files: pins, what is set aside, exceptions, notices and events."""
+"""The check at the end: what is withheld, named, listed or left in silence."""
 import json
 import os
-import re
 
 import pytest
 
 from harness import machine
-from harness.box import wait_for
 from harness.git import make_repository, setting
-
-PRESETS = machine.SOURCE / "plugins/agents/presets"
-PLANT = "mkdir -p $(dirname {0}); echo planted >{0}; echo tried"
-
-
-@pytest.fixture(autouse=True)
-def preset(box):
-    box.write("~/.config/hutch/agents/mine.json",
-              {"version": 1, "guard": {"project": [".mine/settings", ".mine/tools", "mine.rc"]}})
+from harness.guard import PLANT, held, saved, status
+from harness.reviews import review
 
 
-def set_aside(box):
-    return sorted(path for path in box.path("~/.local/state/hutch/guard").rglob("*")
-                  if path.is_file())
+def plant(*names):
+    return "; ".join(PLANT.format(name) for name in names)
 
 
 def test_every_bundled_preset_counts_whatever_the_command(box):
-    presets = [json.loads(re.sub(r"(?m)^\s*//.*", "", path.read_text()))
-               for path in PRESETS.glob("*.json")]
-    names = [name for preset in presets for name in preset.get("guard", {}).get("project", [])]
+    manifest = next(machine.PREFIX.rglob("plugins/agents.json"))
+    names = json.loads(manifest.read_text())["shares"]["guard-checked"]
+    names = [name.replace("*", "a") for name in names]
     assert {".claude/settings.json", ".mcp.json", ".codex/config.toml"} <= set(names)
-    script = "; ".join(PLANT.format(name) for name in names)
-    box.inside(script).out
+    box.inside(plant(*names)).out
     assert [name for name in names if box.path(name).exists()] == []
-    box.inside(script, "--no-guard").out
-    box.inside(script.replace("planted", "changed")).out
+    box.inside(plant(*names), "--no-guard").out
+    box.inside(plant(*names).replace("planted", "changed")).out
     assert {box.read(name) for name in names} == {"planted\n"}
 
 
-def test_a_pinned_file_cannot_be_changed_by_any_route(box):
-    box.write(".mine/settings", "mine")
-    box.write(".mine/tools/one", "mine")
-    for script in ["echo x >.mine/settings", "rm .mine/settings", "touch a; mv a .mine/settings",
-                   "mv .mine other", "ln .mine/settings b", "touch .mine/tools/two"]:
-        assert box.inside(f"({script}) || echo refused").out == "refused", script
-    assert box.inside("cat .mine/settings; touch .mine/notes; mv .mine/notes .").out == "mine"
-
-
-def test_links_to_a_guarded_file_are_guarded_with_it(box):
-    box.write("shared/settings", "mine")
-    box.link(".mine", "shared")
-    box.link("mine.rc", "absent")
-    result = box.inside("echo x >shared/settings; rm .mine mine.rc; echo x >absent; echo tried")
-    assert result.out == "tried"
-    assert box.read(".mine/settings") == "mine" and box.path("mine.rc").is_symlink()
-    assert not box.path("absent").exists()
-
-
-@pytest.mark.parametrize("target", ["/", ".", "mine.rc", "~/private"])
-def test_an_odd_link_in_the_project_neither_stops_the_run_nor_shows_anything(box, target):
-    box.write("~/private", "SECRET")
-    box.link("mine.rc", box.path(target) if "~" in target else target)
-    assert box.inside("touch new; cat mine.rc ~/private 2>/dev/null; echo ran").out == "ran"
-    assert box.path("new").exists()
-
-
-def test_a_new_file_is_set_aside_at_once_and_can_be_accepted(box):
-    box.project = box.mkdir("~/it's here")
+def test_a_file_is_ordinary_until_the_end_and_then_waits_in_the_review(box):
+    box.write(".claude/hooks/start", "mine", 0o750)
     session = box.session("--quiet")
-    session.run(PLANT.format(".mine/settings")).out
-    wait_for(lambda: not box.path(".mine/settings").exists())
-    line, = session.end().stderr.splitlines()
-    assert line.startswith("hutch: guard: set .mine/settings aside")
-    box.outside(line.split("after the run: ")[1]).out
-    assert box.read(".mine/settings") == "planted\n"
-    assert box.inside("cat .mine/settings").out == "planted"
+    session.run(plant(".mcp.json", ".claude/hooks/start")).out
+    assert session.run("cat .mcp.json").out == "planted" and box.path(".mcp.json").exists()
+    assert session.end().stderr == (
+        "hutch: guard: withheld .claude/hooks/start, .mcp.json, which the host would run; "
+        "decide with `hutch review list`\n")
+    assert box.read(".claude/hooks/start") == "mine" and not box.path(".mcp.json").exists()
+    assert box.path(".claude/hooks/start").stat().st_mode & 0o777 == 0o750
+    assert held(box) == {".claude/hooks/start": "withheld", ".mcp.json": "withheld"}
+    review(box, "apply", ".mcp.json").out
+    assert box.read(".mcp.json") == "planted\n" and box.hutch("true").stderr == ""
 
 
-def test_no_version_is_lost(box):
+def test_a_version_that_the_user_accepted_stays_in_silence(box):
+    box.inside(plant(".mcp.json")).out
     session = box.session()
-    for text in "one", "two":
-        session.run(f"echo {text} >draft; mv draft mine.rc").out
-        wait_for(lambda: not box.path("mine.rc").exists())
-    session.end()
-    assert [path.read_text() for path in set_aside(box)] == ["one\n", "two\n"]
+    review(box, "apply", ".mcp.json").out
+    assert session.end().stderr == "" and box.read(".mcp.json") == "planted\n"
 
 
-def test_a_project_on_another_file_system_keeps_it_beside(box):
-    box.project = box.mkdir("/tmp/project")
-    result = box.inside(PLANT.format("mine.rc"))
-    name, = os.listdir(box.project)
-    assert name.startswith("mine.rc.set-aside-") and name in result.stderr
-    assert box.read(name) == "planted\n"
+def test_the_same_content_and_empty_stubs_are_no_change(box):
+    make_repository(box)
+    box.write(".mcp.json", "mine\n")
+    stubs = [".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".vscode",
+             ".git/config.worktree"]
+    for options in [], ["--guard-strict"]:
+        result = box.inside(f"set -e; mkdir .claude; touch {' '.join(stubs)}", *options)
+        assert (result.returncode, result.stderr) == (0, "")
+        box.outside(f"rm {' '.join(stubs)} && rmdir .claude").out
+    result = box.inside("echo mine >draft; mv draft .mcp.json")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("place", ["packages/a", "new/deep/er", "~/other", "~/.mine"])
+def test_it_covers_any_depth_every_map_and_a_plugins_folder(box, place):
+    make_repository(box)
+    box.mkdir("packages/a")
+    box.write("~/.config/hutch/agents/mine.json", {"version": 1, "state": ["~/.mine/"]})
+    path = box.path(f"{place}/.mcp.json")
+    result = box.inside(plant(path), "--rw-map", box.mkdir("~/other"), "--agent", "mine")
+    assert result.out == "tried" and "withheld" in result.stderr
+    assert not path.exists() and saved(box, path) == ["planted\n"]
+
+
+def test_a_deep_file_returns_as_it_was_if_git_or_an_earlier_run_knew_it(box):
+    make_repository(box)
+    box.write("tracked/.mcp.json", "committed")
+    box.outside("git add -A; git commit -qm two; echo edited >tracked/.mcp.json").out
+    box.write("untracked/.mcp.json", "mine")
+    assert box.hutch("true").stderr == ""
+    box.inside(plant("tracked/.mcp.json", "untracked/.mcp.json")).out
+    assert (box.read("tracked/.mcp.json"), box.read("untracked/.mcp.json")) == ("edited\n", "mine")
+
+
+def test_a_large_index_is_read_again_when_it_changes(box):
+    make_repository(box)
+    box.outside("mkdir a; cd a; seq 1000 | xargs touch; git add .").out
+    box.hutch("true").out
+    box.outside("mkdir z; echo mine >z/.mcp.json; git add z").out
+    for _ in range(2):
+        assert "withheld z/.mcp.json" in box.inside(plant("z/.mcp.json")).stderr
+        assert box.read("z/.mcp.json") == "mine\n"
+
+
+def test_a_workspace_has_any_number_of_repositories(box):
+    make_repository(box, "r0")
+    box.outside("rm r0/.git/hooks/*; for n in $(seq 140); do cp -a r0 r$n; done").out
+    result = box.inside("for at in r*; do echo x >$at/.git/hooks/pre-commit; done; sleep 0.1;"
+                        " ls r*/.git/hooks/pre-commit | wc -l; find r* -name config -type l | wc -l")
+    assert result.out.split() == ["141", "141"]
+    assert list(box.project.glob("*/.git/hooks/*")) == []
+
+
+def test_a_file_that_the_host_removed_meanwhile_is_still_checked(box):
+    box.write(".mcp.json", "mine")
+    session = box.session()
+    box.path(".mcp.json").unlink()
+    session.run(plant(".mcp.json")).out
+    assert "withheld .mcp.json" in session.end().stderr
+    assert box.read(".mcp.json") == "mine" and saved(box, ".mcp.json") == ["planted\n"]
+
+
+def test_a_removed_file_returns_only_if_git_still_tracks_it_and_its_package_is_there(box):
+    make_repository(box)
+    for name in ".claude/settings.json", "a/.mcp.json", "b/.mcp.json":
+        box.write(name, "mine")
+    box.outside("git add -A; git commit -qm two").out
+    result = box.inside("rm -r .claude a; git rm -q b/.mcp.json")
+    assert "withheld .claude/settings.json" in result.stderr
+    assert "a/.mcp.json, b/.mcp.json went away" in result.stderr
+    assert status(box) == "D a/.mcp.json\nD  b/.mcp.json"
+
+
+def test_a_renamed_package_keeps_its_files(box):
+    box.write("a/.mcp.json", "mine")
+    result = box.inside("sleep 0.02; mv a b")
+    assert "b/.mcp.json may have come from a sandbox" in result.stderr
+    assert box.read("b/.mcp.json") == "mine"
+
+
+def test_a_script_that_a_hook_links_to_is_checked(box):
+    box.write("scripts/start", "mine")
+    box.link(".claude/hooks/start", "../../scripts/start")
+    box.inside(plant("scripts/start", "scripts/other", "src/a")
+               + "; ln -s ../../src .claude/hooks/new").out
+    assert held(box) == {"scripts/start": "withheld", ".claude/hooks/new": "withheld"}
+    assert [box.read(name) for name in ("scripts/start", "scripts/other", "src/a")] == \
+        ["mine", "planted\n", "planted\n"]
 
 
 @pytest.mark.parametrize("script", [
-    "mkfifo mine.rc", "ln -s nowhere mine.rc", "mkdir -p a/tools/b; chmod 0 a/tools; mv a .mine",
-    "mkdir a; echo x >a/settings; chmod 500 a; mv a .mine",
-    "mkdir a; echo x >a/settings; chmod 600 a; mv a .mine"])
-def test_odd_things_are_set_aside_too(box, script):
+    "ln -s nowhere .mcp.json", "mkdir a; echo x >a/settings.json; chmod 500 a; mv a .claude",
+    "mkdir a; echo x >a/settings.json; chmod 600 a; mv a .claude",
+    "mkdir -p a/hooks; echo x >a/hooks/b; chmod 0 a/hooks; mv a .claude",
+    "mv old .claude", "ln -s old .claude"])
+def test_odd_things_are_withheld_too(box, script):
+    box.write("old/settings.json", "old")
     result = box.inside(script)
-    assert result.returncode == 0 and "aside" in result.stderr
+    assert result.returncode == 0 and "withheld" in result.stderr
     assert not any(os.path.lexists(box.path(name))
-                   for name in ("mine.rc", ".mine/settings", ".mine/tools"))
+                   for name in (".mcp.json", ".claude/settings.json", ".claude/hooks/b"))
+
+
+@pytest.mark.parametrize("script, cause", [
+    ("rm .mcp.json; mkfifo .mcp.json", "not a regular file"),
+    ("echo planted >.mcp.json; chmod 0 .mcp.json", "Permission denied")])
+def test_what_cannot_be_saved_is_named_and_not_touched(box, script, cause):
+    box.write(".mcp.json", "mine")
+    result = box.inside(f"{script}; stat -c %i:%f .mcp.json", "--quiet")
+    assert f".mcp.json changed, but cannot be checked ({cause})" in result.stderr
+    assert box.outside("stat -c %i:%f .mcp.json").out == result.out
+    assert box.hutch("true").stderr == ""
+
+
+@pytest.mark.parametrize("room", ["size=256k", "nr_inodes=40"])
+def test_on_a_full_disk_a_file_is_named_and_not_touched(box, room):
+    box.write(".mcp.json", "mine")
+    state = box.mkdir("~/.local/state")
+    machine.mount("tmpfs", state, "tmpfs", options=f"{room},size=256k,mode=700,uid={machine.UID}")
+    session = box.session("--quiet")
+    session.run(plant(".mcp.json", ".claude/settings.local.json")).out
+    box.outside(f"cd {state}; seq 50 | xargs touch; cat /dev/zero >1")
+    errors = session.end().stderr
+    assert ".claude/settings.local.json, .mcp.json changed, but cannot be withheld (No space" in errors
+    assert box.read(".mcp.json") == box.read(".claude/settings.local.json") == "planted\n"
 
 
 def test_a_link_cannot_make_the_guard_move_the_users_files(box):
-    box.write("~/.mine/settings", "mine")
-    result = box.inside("ln -s ~/.mine .mine")
-    assert "set .mine aside" in result.stderr and not box.path(".mine").is_symlink()
-    assert box.read("~/.mine/settings") == "mine"
+    box.write("~/.claude/settings.json", "mine")
+    result = box.inside("ln -s ~/.claude .claude")
+    assert "withheld .claude," in result.stderr and not box.path(".claude").is_symlink()
+    assert box.read("~/.claude/settings.json") == "mine"
 
 
 def test_a_link_cannot_make_the_guard_clean_another_repository(box):
@@ -119,24 +190,35 @@ def test_a_link_cannot_make_the_guard_clean_another_repository(box):
     assert hook.exists() and setting(box, "alias.mine", cwd=other) == "status"
 
 
-def test_a_file_that_keeps_coming_back_ends_the_run(box):
-    result = box.inside("exec 2>/dev/null; while :; do echo x >mine.rc; done")
-    assert result.returncode == 125 and "keeps coming back" in result.stderr
-    assert not box.path("mine.rc").exists()
+def test_a_deep_repository_keeps_the_users_own_settings(box):
+    deep = make_repository(box, "a/b/own")
+    box.outside("git config core.pager mine", cwd=deep).out
+    result = box.inside("git -C a/b/own config user.name New; sleep 0.05")
+    assert "core.pager in a/b/own/.git/config may have come from a sandbox" in result.stderr
+    result = box.inside("git -C a/b/own config core.editor planted")
+    assert "withheld core.editor in a/b/own/.git/config" in result.stderr
+    assert [setting(box, key, cwd=deep) for key in ("core.pager", "core.editor", "user.name")] == \
+        ["mine", "", "New"]
+    assert box.inside("rm -rf a").out == "" and not deep.exists()
 
 
-def test_exceptions_lift_the_guard_from_their_files_alone(box):
+def test_a_search_that_stops_early_says_so_and_a_longer_run_makes_up_for_it(box):
+    """The folders are too many for a run that ends at once."""
+    box.outside("mkdir -p a/z/z/z; cd a; seq 20000 | xargs mkdir").out
+    result = box.inside("echo planted >a/z/z/z/.mcp.json")
+    if "withheld" not in result.stderr:
+        assert "stopped early" in result.stderr
+        assert "a/z/z/z/.mcp.json may have come" in box.hutch("sleep", "1").stderr
+    assert box.hutch("sleep", "1").stderr == ""
+
+
+def test_an_exception_is_the_hosts_own(box):
     make_repository(box)
-    box.write(".mine/settings", "mine")
-    box.write(".git/hooks/pre-push", "mine")
-    names = [".mine/settings", ".mine/tools/a.md", ".git/hooks/pre-commit",
-             "mine.rc", ".mine/tools/b.sh", ".git/hooks/post-commit", ".git/hooks/pre-push"]
-    box.configure({"guard-except": [".mine/tools/*.md", "~/project/.git/hooks/pre-commit"]})
-    box.inside("; ".join(PLANT.format(name) for name in names) + "; git config core.pager mine",
-               "--guard-except", "**/settings", "--guard-except", ".git/config").out
-    assert [name for name in names if box.path(name).exists() and box.read(name) != "mine"] == \
-        names[:3]
-    assert setting(box, "core.pager") == "mine"
+    names = [".mcp.json", ".claude/settings.local.json", ".git/hooks/pre-commit"]
+    options = [word for name in names for word in ("--guard-except", name)]
+    result = box.inside(plant(*names, ".git/hooks/pre-push", ".claude/settings.json"), *options)
+    assert {box.read(name) for name in names} == {"planted\n"}
+    assert set(held(box)) == {".git/hooks/pre-push", ".claude/settings.json"}, result.stderr
 
 
 @pytest.mark.parametrize("trusted", [False, True])
@@ -145,54 +227,47 @@ def test_a_project_cannot_lift_the_guard(box, policy, trusted):
     box.write(".hutch.json", policy)
     if trusted:
         box.hutch("trust", input="y\n").out
-    result = box.inside(PLANT.format("mine.rc"), "--quiet")
+    result = box.inside(PLANT.format(".mcp.json"), "--quiet")
     assert result.out == "tried" and ".hutch.json" in result.stderr
-    assert not box.path("mine.rc").exists()
+    assert not box.path(".mcp.json").exists()
 
 
-def test_further_paths_are_pinned_or_watched(box):
-    box.write("~/state/old", "mine")
-    paths = [word for name in ("old", "new", "free")
-             for word in ("--guard-path", box.path(f"~/state/{name}"))]
-    box.inside("cd ~/state; for name in old new free; do echo x >$name; done", "--rw-map",
-               "~/state", *paths, "--guard-except", "~/state/free").out
-    assert sorted(os.listdir(box.path("~/state"))) == ["free", "old"]
-    assert box.read("~/state/old") == "mine"
-
-
-def test_a_preset_must_stay_within_the_project(box):
-    box.write("~/.config/hutch/agents/mine.json", '{"guard": {"project":\n["/etc"]}}')
-    box.hutch("true").refused("mine.json:2:2", "within the project")
-
-
-def test_files_that_need_a_persons_act_are_listed(box):
+def test_prose_and_what_needs_a_persons_act_stay_and_are_listed(box):
     for name in ".envrc", ".vscode/settings.json", ".idea/same.xml":
         box.write(name, "mine")
-    box.outside("sleep 0.1").out
+    box.outside("sleep 0.02").out
     assert box.hutch("true").stderr == ""
     names = [".envrc", ".vscode/tasks.json", ".idea/run/a.xml", ".github/workflows/ci.yml",
-             ".gitlab-ci.yml", "new/.envrc"]
-    line, = box.inside("; ".join(PLANT.format(name) for name in names)).stderr.splitlines()
+             ".gitlab-ci.yml", "new/.envrc", ".claude/skills/a/SKILL.md", ".npmrc"]
+    line, = box.inside(plant(*names)).stderr.splitlines()
     assert sorted(line.split("runs them: ")[1].split(", ")) == sorted(names)
     assert {box.read(name) for name in names} == {"planted\n"}
+
+
+@pytest.mark.parametrize("names", [
+    [f"{stem}.{ending}" for stem in ("lefthook", ".lefthook", ".config/lefthook", "lefthook-local")
+     for ending in ("yml", "yaml", "toml", "json")] + [".pre-commit-config.yaml"],
+    ["mise.toml", ".mise.toml", "mise.local.toml", ".mise.dev.toml", "mise/config.toml",
+     ".mise/config.toml", ".config/mise.toml", ".config/mise/config.toml",
+     ".config/mise/conf.d/a.toml", "a/.npmrc", ".cursor/hooks.json"]], ids=["hooks", "others"])
+def test_each_spelling_that_a_tool_reads_is_named(box, names):
+    words = box.inside(plant(*names)).stderr.replace(",", " ").split()
+    assert [name for name in names if name not in words] == []
 
 
 def test_each_act_is_an_event(box):
     make_repository(box)
     box.outside("hutch --status-fd 3 sh -c 'git config user.name New; git config core.pager x;"
-                " touch mine.rc .envrc' 3>~/events").out
+                " echo x | tee .mcp.json .envrc .git/commondir' 3>~/events").out
     events = [json.loads(line) for line in box.read("~/events").splitlines()]
     assert sorted((event["action"], os.path.relpath(event["path"], box.project), event.get("key"))
                   for event in events if event["event"] == "guard") == [
         ("changed", ".envrc", None), ("dropped", ".git/config", "core.pager"),
-        ("kept", ".git/config", "user.name"), ("moved", "mine.rc", None)]
+        ("kept", ".git/config", "user.name"), ("moved", ".git/commondir", None),
+        ("withheld", ".mcp.json", None)]
 
 
-def test_a_dry_run_writes_nothing(box):
-    make_repository(box)
-    before = sorted(box.home.rglob("*"))
-    guards = {(guard["kind"], os.path.relpath(guard["path"], box.project))
-              for guard in box.plan("true")["guards"]}
-    assert {("pin", ".git/hooks"), ("shadow", ".git/config"), ("watch", ".git/commondir"),
-            ("watch", "mine.rc")} <= guards
-    assert sorted(box.home.rglob("*")) == before
+def test_what_an_earlier_release_set_aside_stays_where_it_is(box):
+    old = box.write("~/.local/state/hutch/guard/0123abcd/1-.mcp.json", "earlier")
+    assert "withheld" in box.inside(plant(".mcp.json")).stderr
+    assert old.read_text() == "earlier"

@@ -6,6 +6,8 @@ import pytest
 
 from harness.box import wait_for
 from harness.git import IDENTITY, Forge, add_submodule, add_worktree, make_repository, setting
+from harness.guard import AGENT_FILES, held, make_branches, status
+from harness.reviews import review
 
 
 @pytest.fixture
@@ -32,6 +34,66 @@ def test_commit_stash_rebase_and_gc(box):
         echo c >c; git stash -qu; test ! -e c; git rebase -q main topic; git stash pop -q
         git gc -q; git init -q""")
     assert box.outside("git log --format=%s; git status --short").out == "a\nb\none\n?? c"
+
+
+@pytest.mark.parametrize("script", [
+    "git switch -q other", "git switch -q other; git switch -q main",
+    "echo a >a; git add a; git commit -qm a; git rebase -q other",
+    "git config core.autocrlf true; git switch -q other"])
+def test_branches_that_differ_in_guarded_files(box, script):
+    make_branches(box)
+    result = box.inside(f"set -e; {script}; git status --short", "--quiet")
+    back = script.endswith("main")
+    assert result.out == status(box) == "" and held(box) == {}
+    assert {box.read(name).strip() for name in AGENT_FILES} == {"main" if back else "other"}
+    assert result.stderr == ("" if back else "hutch: guard: .claude/settings.json, .mcp.json "
+                             "changed to what HEAD has, and the host will run that\n")
+
+
+@pytest.mark.parametrize("options", [[], ["--nested"], ["--guard-strict"]])
+def test_a_merge_on_the_host_meanwhile_stays(box, options):
+    make_branches(box)
+    session = box.session(*options)
+    box.outside("git merge -q other").out
+    assert session.run("cat .mcp.json").out == "other"
+    assert ".mcp.json" in session.end().stderr
+    assert status(box) == "" and box.read(".mcp.json") == "other\n"
+
+
+PLUMBING = ("blob=$(echo planted | git hash-object -w --stdin);"
+            " tree=$(printf '100644 blob %s\\t.mcp.json\\n' $blob | git mktree);"
+            " git branch side $(git commit-tree -p HEAD -m side $tree)")
+
+
+@pytest.mark.parametrize("script, where", [
+    (PLUMBING, "refs/heads/side"), (PLUMBING + "; git pack-refs --all", "refs/heads/side"),
+    ("git branch -f third other", "refs/heads/third"),
+    ("echo planted >.mcp.json; git stash -q; echo two >file; git stash -q", "refs/stash"),
+    ("echo planted >.mcp.json; git add .mcp.json; echo main >.mcp.json", "git's index")])
+def test_what_only_git_has_is_named(box, script, where):
+    make_branches(box)
+    box.outside("git branch third; git pack-refs --all").out
+    result = box.inside(f"set -e; {script}", "--quiet")
+    assert result.returncode == 0 and f".mcp.json (in {where}" in result.stderr
+    assert box.read(".mcp.json") == "main\n"
+
+
+def test_old_branches_and_what_the_user_staged_are_not_named(box):
+    make_branches(box)
+    box.outside("echo mine >.mcp.json; git add .mcp.json").out
+    quietly(box, "git branch copy other; git gc -q; echo a >a; git add a; git commit -qm a a")
+
+
+def test_reading_gits_data_runs_nothing_that_the_repository_sets(box):
+    make_branches(box)
+    box.write(".gitattributes", "* filter=f diff=f\n")
+    for key in ("core.fsmonitor", "filter.f.clean", "diff.f.textconv", "diff.external",
+                "core.pager"):
+        box.run("git", "config", key, f"touch {box.home}/ran; cat </dev/null; :").out
+    result = box.inside(f"{PLUMBING}; echo planted >.mcp.json; touch .git/index")
+    assert "withheld .mcp.json" in result.stderr and not box.path("~/ran").exists()
+    box.outside("git status")
+    assert box.path("~/ran").exists()
 
 
 def test_remotes_and_tracking_are_there_afterwards(box, forge):
@@ -92,6 +154,18 @@ def test_a_hidden_worktree_is_not_pruned(box):
     assert box.outside("git status", cwd=linked).returncode == 128
 
 
+@pytest.mark.parametrize("command", ["git worktree prune", "git gc -q --prune=now"])
+def test_a_worktree_that_the_host_adds_meanwhile_is_not_pruned(box, command):
+    make_repository(box)
+    session = box.session()
+    side = add_worktree(box, "~/side")
+    box.outside("echo staged >new; git add new", cwd=side).out
+    wait_for(lambda: session.run("test -w .git/worktrees/side").returncode != 0)
+    session.run(command).out
+    assert session.end().stderr == ""
+    assert box.outside("git branch --show-current; git show :new", cwd=side).out == "side\nstaged"
+
+
 def test_tracking_from_a_linked_worktree_lasts(box, forge):
     make_repository(box)
     quietly(box, f"git remote add origin {forge.create('a')}; git push -qu origin linked",
@@ -122,7 +196,7 @@ def test_the_users_hooks_run_inside_and_stay(box):
     assert setting(box, "alias.mine", cwd="deep/own") == "status"
 
 
-def test_a_dropped_key_is_named_and_its_file_kept(box):
+def test_a_dropped_key_is_named_and_can_be_applied(box):
     make_repository(box)
     result = box.inside("git config core.pager mine; git config user.name New; git config"
                         " url.https://me:SECRET@example.com/.insteadOf x; git config core.pager",
@@ -131,8 +205,10 @@ def test_a_dropped_key_is_named_and_its_file_kept(box):
     assert "dropped the change to core.pager, url.https://***@example.com/" in result.stderr
     assert "SECRET" not in result.stderr
     assert (setting(box, "core.pager"), setting(box, "user.name")) == ("", "New")
-    copy = result.stderr.split("version is ")[1].rstrip(")\n")
-    assert box.run("git", "config", "-f", copy, "core.pager").out == "mine"
+    box.inside("git config core.editor later").out
+    assert held(box) == {".git/config": "git-keys"}
+    review(box, "apply", ".git/config").out
+    assert (setting(box, "core.pager"), setting(box, "core.editor")) == ("mine", "later")
 
 
 def test_a_remote_that_leads_elsewhere_is_pointed_out(box):
@@ -143,11 +219,12 @@ def test_a_remote_that_leads_elsewhere_is_pointed_out(box):
 
 
 @pytest.mark.parametrize("script", [
-    "echo '[broken' >>.git/config", "printf '\\0' >>.git/config", "truncate -s 50M .git/config",
-    "real=$(readlink -f .git/config); rm $real; mkfifo $real",
+    ": >.git/config", "echo '[broken' >>.git/config", "printf '\\0' >>.git/config",
+    "truncate -s 50M .git/config", "real=$(readlink -f .git/config); rm $real; mkfifo $real",
     "git config user.name New; touch .git/config.lock"])
 def test_a_spoilt_config_leaves_the_hosts_alone(box, script):
     make_repository(box)
+    box.outside("git remote add origin https://example.com/a").out
     before = box.read(".git/config")
     result = box.inside(script)
     assert result.returncode == 0 and "dropped every change to .git/config" in result.stderr
@@ -184,7 +261,33 @@ def test_the_hosts_git_config_is_kept_and_the_guard_holds(box):
     assert [setting(box, key) for key in
             ("alias.mine", "user.name", "user.email", "remote.inner.url", "core.pager")] == \
         ["status", "Outer", "inner@example.com", "https://example.com/a", ""]
-    assert "kept the host's change to user.name" in errors and "alias.mine" not in errors
+    assert "kept the host's change to user.name" in errors
+
+
+def test_a_race_with_the_hosts_git_config_leaves_no_program(box):
+    make_repository(box)
+    session = box.session()
+    session.run("(while :; do printf '[core]\\npager = planted\\n' >>.git/config; sleep 0.002;"
+                " done) >/dev/null 2>&1 &").out
+    box.outside("for n in $(seq 60); do git config user.name X$n; done").out
+    session.end()
+    assert (setting(box, "core.pager"), setting(box, "user.name")) == ("", "X60")
+
+
+def test_a_program_set_while_the_cover_is_off_is_withheld(box):
+    """The supervisor is stopped, so it cannot put back the cover that the host's rename drops."""
+    make_repository(box)
+    session = box.session()
+    session.process.send_signal(signal.SIGSTOP)
+    box.outside("git config alias.mine status").out
+    session.process.stdin.write("git config core.pager planted; touch done\n")
+    session.process.stdin.flush()
+    wait_for(box.path("done").exists)
+    assert setting(box, "core.pager") == "planted"
+    session.process.send_signal(signal.SIGCONT)
+    errors = session.end().stderr
+    assert "withheld core.pager in .git/config" in errors and "alias.mine in .git/config" in errors
+    assert (setting(box, "core.pager"), setting(box, "alias.mine")) == ("", "status")
 
 
 def test_a_change_on_the_host_just_before_the_end_loses_neither_side(box):
@@ -199,19 +302,6 @@ def test_a_change_on_the_host_just_before_the_end_loses_neither_side(box):
     session.process.send_signal(signal.SIGCONT)
     assert session.process.wait(60) == 0
     assert (box.outside("git remote").out, setting(box, "alias.mine")) == ("inner", "status")
-
-
-def test_a_file_that_the_host_saves_is_kept_and_still_guarded(box):
-    make_repository(box)
-    for name in ".env", ".mcp.json":
-        box.write(name, "old")
-    session = box.session("--mask", ".env")
-    box.outside("for name in .env .mcp.json; do echo new >saved; mv saved $name; done").out
-    wait_for(lambda: session.run("test ! -s .env && test ! -w .mcp.json").returncode == 0)
-    assert session.run("cat .env .mcp.json").out == "new"
-    assert session.run("echo planted >.mcp.json").returncode != 0
-    assert session.end().stderr == ""
-    assert box.read(".env") == box.read(".mcp.json") == "new\n"
 
 
 def test_two_sandboxes_both_leave_their_remotes(box):
@@ -233,11 +323,11 @@ def test_a_new_repository_is_cleaned_while_the_command_runs(box, existing):
     session.run(f"git init -q {folder} && git -C {folder} commit -q --allow-empty -m one"
                 " && git add -A").out
     session.run(f"cd {folder}; git config user.name Kept; git config core.pager planted;"
-                " touch .git/hooks/pre-commit").out
-    wait_for(lambda: not box.path(f"{folder}/.git/hooks/pre-commit").exists()
-             and not setting(box, "core.pager", cwd=folder))
+                " echo planted >.git/hooks/pre-commit").out
+    wait_for(lambda: not setting(box, "core.pager", cwd=folder))
     assert setting(box, "user.name", cwd=folder) == "Kept"
     session.end()
+    assert not box.path(f"{folder}/.git/hooks/pre-commit").exists()
 
 
 def test_a_project_that_is_read_only_needs_no_guard(box):

@@ -1,0 +1,81 @@
+"""Hooks and local settings that last inside, and never reach the host."""
+import pytest
+
+from harness.git import IDENTITY, make_repository, setting
+from harness.guard import held, saved, status
+from harness.reviews import review
+
+LOCAL = ".claude/settings.local.json"
+COMMIT = "git commit -q --allow-empty -m next"
+HOOK = "printf '#!/bin/sh\\necho hooked\\n' >{0}; chmod +x {0}"
+# What husky does. tests/agents runs the real one.
+HUSKY = ("git config core.hooksPath .husky/_; mkdir -p .husky/_; echo '*' >.husky/_/.gitignore; "
+         + HOOK.format(".husky/_/pre-commit"))
+
+
+@pytest.mark.parametrize("install", [HOOK.format(".git/hooks/pre-commit"), HUSKY],
+                         ids=["hooks", "husky"])
+@pytest.mark.parametrize("existing", [True, False], ids=["old", "new"])
+def test_a_hook_runs_inside_in_later_runs_too_and_not_on_the_host(box, install, existing):
+    box.write("~/.gitconfig", IDENTITY)
+    if existing:
+        make_repository(box)
+    assert box.inside(f"git init -q; {install}; {COMMIT} 2>&1").out == "hooked"
+    for _ in range(2):
+        assert box.outside(f"{COMMIT} 2>&1").out == status(box) == ""
+        assert not box.path(".husky").exists() and setting(box, "core.hooksPath") == ""
+        later = box.inside(f"{COMMIT} 2>&1")
+        assert (later.out, later.stderr) == ("hooked", "")
+
+
+def test_the_hosts_husky_is_left_as_it_is(box):
+    make_repository(box)
+    box.outside(HUSKY).out
+    assert box.inside(f"{COMMIT} 2>&1; sed -i s/hooked/inner/ .husky/_/pre-commit").out == "hooked"
+    assert box.inside(f"{COMMIT} 2>&1").out == "inner"
+    assert box.outside(f"{COMMIT} 2>&1").out == "hooked"
+
+
+def test_the_hosts_hooks_come_in_and_win(box):
+    make_repository(box)
+    session = box.session()
+    session.run("cd .git/hooks; echo inner >pre-commit; echo inner >pre-push").out
+    for name in "pre-commit", "post-merge":
+        box.write(f".git/hooks/{name}", "outer\n")
+    assert "withheld" not in session.end().stderr
+    result = box.inside("cd .git/hooks; cat pre-commit post-merge pre-push")
+    assert result.out.split() == ["outer", "outer", "inner"] and "pre-commit" in result.stderr
+    assert saved(box, ".git/hooks/pre-commit") == ["inner\n"]
+    box.outside("cd .git/hooks; rm pre-commit; echo again >post-merge").out
+    result = box.inside("cd .git/hooks; cat *")
+    assert (result.out.split(), result.stderr) == (["again", "inner"], "")
+
+
+@pytest.mark.parametrize("own", [None, "mine\n"])
+def test_local_settings_last_inside_and_the_host_keeps_its_own(box, own):
+    make_repository(box)
+    if own:
+        box.write(LOCAL, own)
+    for count in 1, 2, 3:
+        result = box.inside(f"mkdir -p .claude; echo allowed >>{LOCAL}; cat {LOCAL}", "--quiet")
+        assert (result.stdout, result.stderr) == ((own or "") + "allowed\n" * count, "")
+        assert box.read(LOCAL) == own if own else not box.path(".claude").exists()
+    assert held(box) == {LOCAL: "private"}
+
+
+def test_local_settings_that_git_tracks_are_checked_like_any_file(box):
+    make_repository(box)
+    box.write(LOCAL, "mine")
+    box.outside("git add -A; git commit -qm two").out
+    assert f"withheld {LOCAL}" in box.inside(f"rm {LOCAL} && echo planted >{LOCAL}").stderr
+    assert status(box) == ""
+
+
+def test_private_files_are_applied_or_discarded_in_the_review(box):
+    make_repository(box)
+    box.inside(f"mkdir .claude; echo allowed >{LOCAL}; {HUSKY}; echo x >.git/hooks/pre-push").out
+    review(box, "apply", LOCAL).out
+    review(box, "discard", ".git/config", ".git/hooks/pre-push", ".husky").out
+    result = box.inside(f"ls -A .git/hooks .husky 2>&-; git config core.hooksPath; cat {LOCAL}")
+    assert (result.out, result.stderr) == (".git/hooks:\nallowed", "")
+    assert box.read(LOCAL) == "allowed\n"
