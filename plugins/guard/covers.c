@@ -1,7 +1,6 @@
 #include "covers.h"
 
 #include "helpers/glob.h"
-#include "private.h"
 #include "record.h"
 
 enum { DEPTH_MAX = 8 };
@@ -31,9 +30,10 @@ static bool cover_private(struct scope *scope, const struct place *place, struct
         (!strstr(place->path, "/.git/") &&
          (is_new_to_others(scope, place->path) || !path_exists(place->path))))
         return false;
-    if (!private_plan(scope, place))
+    struct private_copy copy = {place};
+    if (!private_plan(scope, &copy))
         return pin(scope, place->path, 0);
-    *ARENA_PUSH(hutch_arena(scope->h), covers->private, covers->private_count) = place;
+    *ARENA_PUSH(hutch_arena(scope->h), covers->private, covers->private_count) = copy;
     return true;
 }
 
@@ -61,6 +61,17 @@ static bool leave_to_review(const struct scope *scope, const char *path)
 static int by_path(const void *a, const void *b)
 {
     return strcmp((*(struct place *const *)a)->path, (*(struct place *const *)b)->path);
+}
+
+void covers_add(const struct scope *scope, const struct finds *finds)
+{
+    struct stat status;
+    for (const char *const *folder = strings_list(&finds->hidden_worktrees); *folder; folder++)
+        pin(scope, *folder, 0);
+    for (struct place *const *at = finds->places; at && *at; at++)
+        if (((*at)->flags & PLACE_COVER) && ((*at)->kind != KIND_PRIVATE || scope->strict) &&
+            lstat((*at)->path, &status) == 0 && pin(scope, (*at)->path, 0))
+            (*at)->flags |= PLACE_COVERED;
 }
 
 void covers_plan(struct scope *scope, const struct finds *finds, struct covers *covers)

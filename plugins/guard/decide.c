@@ -129,9 +129,9 @@ static bool went_alone(const char *path)
 static void decide_removal(const struct decision *decision, struct change *change)
 {
     bool tracked = change->git.in_head && change->git.in_index && !change->git.sparse;
-    bool forced = change->covered && change->record->nested;
-    if ((tracked || (forced && change->kind != KIND_CHECKED)) && went_alone(change->path) &&
-        !text_ends(change->path, "/commondir") && change->kind != KIND_CONFIG)
+    bool forced = change->covered && change->record->nested &&
+                  (change->kind == KIND_PRIVATE || strstr(change->path, "/.git/hooks/"));
+    if ((tracked || forced) && went_alone(change->path))
         withhold(decision, change);
     else if (change->kind < KIND_POINTER && !strstr(change->path, "/.git/"))
         name(change, "went away");

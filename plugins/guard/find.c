@@ -156,7 +156,8 @@ static void add_folder(struct finds *finds, const char *path, enum kind kind, un
         return;
     for (size_t i = 0; i < links.count; i++) {
         const char *text = host_link_text(finds->arena, links.items[i]);
-        if (text && !is_excepted(finds->scope, links.items[i]))
+        bool beside = text && !strchr(text, '/') && !text_equal(text, "..");
+        if (text && !beside && !is_excepted(finds->scope, links.items[i]))
             find_at_depth(finds, path_parent(finds->arena, links.items[i]), text, KIND_CHECKED,
                           PLACE_ABSENT | (flags & PLACE_WATCH ? flags : 0), depth + 1);
     }

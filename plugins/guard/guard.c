@@ -109,6 +109,16 @@ static void name_after_kill(struct guard *guard, struct record *record)
     report(&scope, &changes, false, &unseen, NULL);
 }
 
+/* Takes the lock, and leaves it taken. */
+static void open_records(struct guard *guard)
+{
+    struct records killed = {0};
+    records_lock(&guard->scope, &guard->records);
+    records_open(&guard->scope, &guard->records, &killed);
+    for (size_t i = 0; i < killed.count; i++)
+        name_after_kill(guard, &killed.items[i]);
+}
+
 /* It looks again, as a run that has ended since the plan may have put files back. */
 static void take_baseline(struct guard *guard, const struct strings *absent)
 {
@@ -131,7 +141,7 @@ static void prepare_private(struct guard *guard, const struct held_rows *rows,
     for (size_t i = 0; i < guard->covers.shadow_count; i++)
         shadow_prepare(scope, rows, &guard->covers.shadows[i]);
     for (size_t i = 0; i < guard->covers.private_count; i++)
-        private_bring_in(scope, guard->covers.private[i]);
+        private_bring_in(scope, guard->covers.private[i].place);
     for (size_t i = 0; i < absent->count; i++) {
         int result = private_put_back(scope, absent->items[i]);
         if (result < 0)
@@ -158,11 +168,7 @@ static int32_t prepare(hutch *h)
 {
     struct guard *guard = h->data;
     struct scope *scope = &guard->scope;
-    struct records killed = {0};
-    records_lock(scope, &guard->records);
-    records_open(scope, &guard->records, &killed);
-    for (size_t i = 0; i < killed.count; i++)
-        name_after_kill(guard, &killed.items[i]);
+    open_records(guard);
 
     struct held held = held_open(h, "guard");
     struct held_rows rows;
@@ -180,6 +186,32 @@ static int32_t prepare(hutch *h)
 static int32_t appeared(hutch *h, const char *path)
 {
     return live_appeared(&((struct guard *)h->data)->live, path);
+}
+
+/* A folder that `hutch allow --rw-map` is about to add. */
+static int32_t granted(hutch *h, const char *option, const char *value)
+{
+    struct guard *guard = h->data;
+    if (!guard || !text_equal(option, "rw-map") || !path_is_folder(value))
+        return 0;
+    struct arena *arena = hutch_arena(h);
+    struct scope *scope = &guard->scope;
+    struct strings tops = {0};
+    strings_add(arena, &tops, arena_strdup(arena, value));
+    strings_add(arena, &scope->roots, tops.items[0]);
+    scope->coming = tops.items[0];
+    open_records(guard);
+
+    struct finds finds = {scope, arena, LAUNCHING};
+    find_in_folders(&finds, &tops);
+    find_top(&finds, tops.items[0], PLACE_COVER);
+    find_known(&finds, &guard->known, NULL);
+    covers_add(scope, &finds);
+    baseline_take(&finds, &tops, &guard->records);
+    records_save(scope, &guard->records);
+    records_unlock(&guard->records);
+    scope->coming = NULL;
+    return 0;
 }
 
 /* The lock is given up for the search and the question. If a run has joined meanwhile, both are out
@@ -205,7 +237,7 @@ static int32_t finish(hutch *h)
     struct strings private = {0};
     carry_out(scope, &changes);
     for (size_t i = 0; i < guard->covers.private_count; i++)
-        private_finish(scope, guard->covers.private[i], &private);
+        private_finish(scope, &guard->covers.private[i], &private);
     report(scope, &changes, false, &unseen, &private);
     records_close(records);
     records_unlock(records);
@@ -216,4 +248,4 @@ static int32_t finish(hutch *h)
 }
 
 HUTCH_PLUGIN(.plan = plan, .planned = planned, .prepare = prepare, .appeared = appeared,
-             .finish = finish)
+             .granted = granted, .finish = finish)

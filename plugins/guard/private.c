@@ -30,23 +30,27 @@ static bool has_room(struct arena *arena, const char *path)
 }
 
 /* The plan makes no file, so until there is a copy to bind, the sandbox gets one in its memory. */
-static int32_t plan_file(const struct scope *scope, const char *path, struct version host)
+static int32_t plan_file(const struct scope *scope, const char *path, struct version *unstored)
 {
     if (S_ISREG(version_at(scope, copy_of(scope, path)).mode))
         return hutch_bind(scope->h, copy_of(scope, path), path, HUTCH_WRITE | HUTCH_OPTIONAL);
-    version_read(hutch_arena(scope->h), path, &host);
-    return host.bytes ? hutch_file(scope->h, path, host.bytes, host.size, HUTCH_WRITE) : -EINVAL;
+    *unstored = version_at(scope, path);
+    version_read(hutch_arena(scope->h), path, unstored);
+    if (!unstored->bytes)
+        return -EINVAL;
+    return hutch_file(scope->h, path, unstored->bytes, unstored->size, HUTCH_WRITE);
 }
 
-bool private_plan(struct scope *scope, const struct place *place)
+bool private_plan(struct scope *scope, struct private_copy *planned)
 {
+    const struct place *place = planned->place;
     struct arena *arena = hutch_arena(scope->h);
     const char *copy = copy_of(scope, place->path);
     struct version host = version_at(scope, place->path);
     mode_t mode = version_at(scope, copy).mode;
     int32_t result = -EINVAL;
     if (S_ISREG(host.mode))
-        result = plan_file(scope, place->path, host);
+        result = plan_file(scope, place->path, &planned->unstored);
     else if (S_ISDIR(host.mode) && (S_ISDIR(mode) || (!mode && has_room(arena, copy))))
         result =
             hutch_bind(scope->h, copy, place->path, HUTCH_WRITE | HUTCH_CREATE | HUTCH_OPTIONAL);
@@ -168,35 +172,33 @@ void private_bring_in(const struct scope *scope, const struct place *place)
         items_save(file, &out);
 }
 
-/* Stores the file that plan_file put in the sandbox's memory. */
-static void take_from_inside(const struct scope *scope, const char *path)
+static void take_from_inside(const struct scope *scope, const char *path,
+                             const struct version *given)
 {
     auto_arena struct arena arena = {0};
-    const char *copy = copy_of(scope, path);
     auto_close int fd = hutch_open_inside(scope->h, path);
-    struct stat inside, other;
+    struct stat inside, host;
+    /* Where the cover is off, this is the host's own. */
+    if (fd < 0 || fstat(fd, &inside) < 0 || !S_ISREG(inside.st_mode) ||
+        (lstat(path, &host) == 0 && host.st_dev == inside.st_dev))
+        return;
     char *text = NULL;
     size_t size = 0;
-    if (fd < 0 || fstat(fd, &inside) < 0 || !S_ISREG(inside.st_mode))
-        return;
-    for (const char *const *at = LIST(path, copy); *at; at++)
-        if (lstat(path_parent(&arena, *at), &other) == 0 && other.st_dev == inside.st_dev)
-            return;
-    struct version kept = version_at(scope, copy);
-    version_read(&arena, copy, &kept);
     int result = file_read_fd(&arena, fd, VERSION_SIZE_MAX, &text, &size);
-    if (result == 0 && !(kept.bytes && kept.size == size && memcmp(kept.bytes, text, size) == 0))
-        result = file_replace(copy, text, size, 0600);
+    if (result == 0 && (size != given->size || memcmp(given->bytes, text, size) != 0))
+        result = file_replace(copy_of(scope, path), text, size, 0600);
     if (result < 0)
         hutch_say(scope->h, HUTCH_WARNING, "guard: cannot keep the sandbox's %s: %s",
                   shown(scope, path), strerror(-result));
 }
 
-void private_finish(const struct scope *scope, const struct place *place, struct strings *changed)
+void private_finish(const struct scope *scope, const struct private_copy *planned,
+                    struct strings *changed)
 {
     struct arena *arena = hutch_arena(scope->h);
-    if (place->files.count == 1 && place->files.items[0] == place->path)
-        take_from_inside(scope, place->path);
+    const struct place *place = planned->place;
+    if (planned->unstored.bytes)
+        take_from_inside(scope, place->path, &planned->unstored);
     const char *copy = copy_of(scope, place->path);
     struct strings files = {0};
     find_files(scope, arena, copy, &files);

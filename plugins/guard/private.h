@@ -5,12 +5,19 @@
 #include "common/held.h"
 #include "find.h"
 
-/* Plans a private copy in place of the host's file or folder, and tells whether it could. */
-bool private_plan(struct scope *scope, const struct place *place);
+struct private_copy {
+    const struct place *place;
+    struct version
+        unstored; /* what the sandbox got, if that lies in its memory and not the store */
+};
+
+/* Plans a copy in place of the host's file or folder, and tells whether it could. Set `place`. */
+bool private_plan(struct scope *scope, struct private_copy *planned);
 /* Brings the host's changes into that copy. */
 void private_bring_in(const struct scope *scope, const struct place *place);
 /* Makes a row for each file that the run changed in it, and adds their paths. */
-void private_finish(const struct scope *scope, const struct place *place, struct strings *changed);
+void private_finish(const struct scope *scope, const struct private_copy *planned,
+                    struct strings *changed);
 
 /* Whether a row's file is one that the host lacks, and for which the sandbox has no cover. */
 bool private_is_absent(const struct scope *scope, const struct held_row *row);

@@ -134,11 +134,14 @@ static bool consider(struct scope *scope, const char *file, struct records *reco
                      struct records *killed)
 {
     struct arena *arena = hutch_arena(scope->h);
+    for (size_t i = 0; i < records->count; i++)
+        if (text_equal(records->items[i].file, file))
+            return false;
     struct record record = open_file(arena, file);
     bool near = overlaps(record.root, &scope->roots) || overlaps(record.root, &scope->joined);
     bool around = record.root && path_within(scope->project, record.root);
     bool shared = (near || around) && is_shared(record.fd);
-    if (shared && near && !list_has(strings_list(&scope->joined), record.root)) {
+    if (shared && near) {
         fcntl(record.fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
         read_more(arena, &record);
         record.joined = true;

@@ -304,7 +304,7 @@ static void find_shared_settings(struct finds *finds, const struct git_repositor
                              finds->repositories[i].flags);
 }
 
-static void find_in_folders(struct finds *finds, const struct strings *folders)
+void find_in_folders(struct finds *finds, const struct strings *folders)
 {
     for (size_t i = 0; i < folders->count; i++) {
         struct git_repository git;

@@ -6,6 +6,8 @@
 /* For the plan: the repositories of the roots, those directly in a project that is none itself,
  * and their submodules and worktrees. They get covers. */
 void find_first_repositories(struct finds *finds);
+/* The same for the repositories that these folders, but for the project, lie in. */
+void find_in_folders(struct finds *finds, const struct strings *folders);
 /* Whatever git would take for a repository in this folder, with its submodules and worktrees. */
 void find_repository_at(struct finds *finds, const char *top, unsigned flags);
 void find_repository(struct finds *finds, const struct git_repository *git, unsigned flags);

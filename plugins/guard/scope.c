@@ -65,7 +65,7 @@ bool is_within(const char *path, const struct strings *folders)
 
 bool is_exposed(const struct scope *scope, const char *path)
 {
-    if (is_within(path, &scope->replaced) ||
+    if (is_within(path, &scope->replaced) || (scope->coming && path_within(path, scope->coming)) ||
         (is_within(path, &scope->joined) && !is_within(path, &scope->roots)))
         return true;
     /* A link counts by where it lies, not by where it leads. */

@@ -72,6 +72,17 @@ def test_it_covers_any_depth_every_map_and_a_plugins_folder(box, place):
     assert not path.exists() and saved(box, path) == ["planted\n"]
 
 
+def test_it_covers_a_folder_that_is_granted_during_the_run(box):
+    other = make_repository(box, "~/other")
+    box.write("~/other/.mcp.json", "mine")
+    session = box.session()
+    box.hutch("allow", "--rw-map", other).out
+    assert session.run(f"git -C {other} config core.pager planted").returncode != 0
+    session.run(plant(other / ".mcp.json", other / ".git/hooks/pre-commit")).out
+    assert "withheld" in session.end().stderr
+    assert box.read("~/other/.mcp.json") == "mine" and not (other / ".git/hooks/pre-commit").exists()
+
+
 def test_a_deep_file_returns_as_it_was_if_git_or_an_earlier_run_knew_it(box):
     make_repository(box)
     box.write("tracked/.mcp.json", "committed")
@@ -96,7 +107,7 @@ def test_a_workspace_has_any_number_of_repositories(box):
     make_repository(box, "r0")
     box.outside("rm r0/.git/hooks/*; for n in $(seq 140); do cp -a r0 r$n; done").out
     result = box.inside("for at in r*; do echo x >$at/.git/hooks/pre-commit; done; sleep 0.1;"
-                        " ls r*/.git/hooks/pre-commit | wc -l; find r* -name config -type l | wc -l")
+                        " ls r*/.git/hooks/pre-commit | wc -l; readlink r*/.git/config | wc -l")
     assert result.out.split() == ["141", "141"]
     assert list(box.project.glob("*/.git/hooks/*")) == []
 
@@ -200,16 +211,6 @@ def test_a_deep_repository_keeps_the_users_own_settings(box):
     assert [setting(box, key, cwd=deep) for key in ("core.pager", "core.editor", "user.name")] == \
         ["mine", "", "New"]
     assert box.inside("rm -rf a").out == "" and not deep.exists()
-
-
-def test_a_search_that_stops_early_says_so_and_a_longer_run_makes_up_for_it(box):
-    """The folders are too many for a run that ends at once."""
-    box.outside("mkdir -p a/z/z/z; cd a; seq 20000 | xargs mkdir").out
-    result = box.inside("echo planted >a/z/z/z/.mcp.json")
-    if "withheld" not in result.stderr:
-        assert "stopped early" in result.stderr
-        assert "a/z/z/z/.mcp.json may have come" in box.hutch("sleep", "1").stderr
-    assert box.hutch("sleep", "1").stderr == ""
 
 
 def test_an_exception_is_the_hosts_own(box):

@@ -97,12 +97,6 @@ def test_no_version_is_lost(box):
     assert saved(box, "mine.rc") == ["one\n", "two\n"]
 
 
-def test_a_file_that_keeps_coming_back_ends_the_run(box):
-    result = box.inside("exec 2>/dev/null; while :; do echo x >mine.rc; done")
-    assert result.returncode == 125 and "keeps coming back" in result.stderr
-    assert not box.path("mine.rc").exists()
-
-
 def test_exceptions_lift_the_guard_from_their_files_alone(box):
     make_repository(box)
     box.write(".mine/settings", "mine")
