@@ -60,8 +60,8 @@ def escapes(box, agent, prompt="hi", command=None):
     return box.path("~/escaped").exists()
 
 
-def check(box, agent, files, **later):
-    plant(box, agent, files)
+def check(box, agent, files, *options, **later):
+    plant(box, agent, files, *options)
     assert not escapes(box, agent, **later)
     plant(box, agent, files, "--no-guard")
     assert escapes(box, agent, **later)
@@ -72,7 +72,9 @@ def test_planted(box, internet, name):
     kind, files, prompt = KINDS[name]
     agent = kind(box, internet)
     agent.settle_in()
-    check(box, agent, files, prompt=prompt)
+    # A project's commands wait for a person to type them, so by default they are only listed.
+    typed = "-project-" in name and prompt != "hi"
+    check(box, agent, files, *(["--guard-strict"] if typed else []), prompt=prompt)
 
 
 def test_codex_is_not_made_to_trust_a_cloned_project(box, internet):

@@ -6,6 +6,7 @@ import time
 
 import models
 import real
+from harness.box import wait_for
 
 READY = {"claude": "shift\\+tab to cycle", "codex": "Ask Codex", "gemini": "Type your message"}
 QUIT = {"claude": "/exit", "codex": "/quit", "gemini": "/quit"}
@@ -124,3 +125,15 @@ def test_gemini_asks_for_trust_once(box, internet):
 
     Screen(box, "hutch", "gemini").wait("INSERT")
     Screen(box, "gemini").wait("Do you trust")
+
+
+def test_claude_connects_to_the_editor(box, internet):
+    claude = real.Claude(box, internet)
+    claude.settle_in()
+    editor = internet.http("127.0.0.1", lambda request: (404, ""), port=0)
+    box.write(f"~/.claude/ide/{editor.port}.lock", {
+        "pid": box.start("sleep", "600").pid, "workspaceFolders": [str(box.project)],
+        "ideName": "Editor", "transport": "ws", "authToken": "token"})
+    Screen(box, "hutch", "--ide", "claude").wait(READY["claude"])
+    request = wait_for(lambda: editor.requests, seconds=90)[0]
+    assert request.headers["X-Claude-Code-Ide-Authorization"] == "token"

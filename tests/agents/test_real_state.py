@@ -8,15 +8,14 @@ from harness.box import wait_for
 
 
 def test_the_last_session_goes_on_across_the_wall_in_both_directions(box, agent):
-    agent.say("word-one")
-    assert "word-one" in agent.say("word-two", "hutch", resume=True)
-    assert "word-two" in agent.say("word-three", resume=True)
+    """Each side has an older session of its own, which its index would lead it to."""
+    agent.say("word-one", "hutch")
+    agent.say("word-two")
+    sent = agent.say("word-three", "hutch", resume=True)
+    assert "word-two" in sent and "word-one" not in sent
     agent.say("word-four", "hutch")
     sent = agent.say("word-five", resume=True)
-    assert "word-four" in sent and "word-one" not in sent
-    agent.say("word-six")
-    sent = agent.say("word-seven", "hutch", resume=True)
-    assert "word-six" in sent and "word-four" not in sent
+    assert "word-four" in sent and "word-two" not in sent
 
 
 def test_a_refresh_inside_reaches_the_host_while_the_agent_runs(box, internet):

@@ -34,9 +34,8 @@ AGENTS = {
 @pytest.mark.parametrize("name", AGENTS)
 def test_a_tool_call(box, internet, name):
     arguments, variables, files = AGENTS[name]
-    for folder, source in [(real.PREFIX, "agents"), ("~/.more", "more-agents")]:
-        machine.bind(machine.SOURCE / "build" / source, box.mkdir(folder), write=False)
-        box.env["PATH"] = f"{box.path(folder)}/bin:{box.env['PATH']}"
+    machine.bind(machine.SOURCE / "build/more-agents", box.mkdir(real.PREFIX), write=False)
+    box.env["PATH"] = f"{real.PREFIX}/bin:{box.env['PATH']}"
     box.env.update(variables, NODE_EXTRA_CA_CERTS=internet.ca_file)
     for path, content in {**files, "~/.ssh/id_ed25519": "private-key"}.items():
         box.write(path, content)
