@@ -78,6 +78,9 @@ static bool tell(const struct setup *setup, struct folders *folders, const struc
         if (name)
             hutch_text_file(h, path_join(hutch_arena(h), OWN_FOLDER "/note", name), text, 0);
         add(h, file, (struct addition){key, name ? OWN_FOLDER "/note" : text, name != NULL});
+        JSON_EACH (values, json_get(way, "with"))
+            if ((file = shapeable(setup, preset_path(h, setup->preset, values->key))))
+                file->view.under = values;
         return true;
     }
     bool is_private = folders && folders_private(folders, path) && !guard_excepts(h, path);

@@ -51,7 +51,7 @@ static const struct key slug_keys[] = {{"markers", PATHS}, {"registry", PATHS}, 
 static const struct key provider_keys[] = {{"when", TEXT},         {"hosts", TEXTS},
                                            {"credentials", TEXTS}, {"needs", TEXT},
                                            {"unless", TEXTS},      {0}};
-static const struct key note_keys[] = {{"key", TEXT}, {"file", TEXT}, {0}};
+static const struct key note_keys[] = {{"key", TEXT}, {"file", TEXT}, {"with", BY_PATH}, {0}};
 static const struct key organisation_keys[] = {{"folder", PATHS},
                                                {"settings", PATHS},
                                                {"defaults", TEXT},

@@ -69,8 +69,8 @@ def test_the_same_requests_go_to_the_same_hosts(box, internet, agent):
                     for server in internet.servers for request in server.requests}
         return requests, next(request.body for request in gateway.requests if request.body)
 
-    inside, first_inside = turn("hutch")
     outside, first_outside = turn()
+    inside, first_inside = turn("hutch")
     assert inside == outside
     assert {host for host, *_ in inside} == {"llm.example.com", "mcp.example.com"}
     assert NOTE in first_inside and NOTE not in first_outside
