@@ -14,7 +14,7 @@ struct survey {
     struct strings guarded; /* the paths that a pattern matches */
 };
 
-/* Looks through `path`, whose parent is `folder`, until the size passes `limit`. The patterns are
- * relative to any folder. */
+/* Looks through `path`, whose parent is `folder`, until the size passes `limit`, and lets its owner
+ * read all of it. The patterns are relative to any folder. */
 void survey_take(hutch *h, int folder, const char *path, const char *const *patterns,
                  uint64_t limit, struct survey *survey);

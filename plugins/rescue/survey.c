@@ -13,6 +13,7 @@ struct surveyor {
     const char *const *patterns;
     uint64_t limit;
     struct survey *survey;
+    dev_t device; /* of the private files */
 };
 
 /* Those of the parent, and as absolute globs the patterns that may begin with this name. */
@@ -50,6 +51,11 @@ static void visit(const struct surveyor *surveyor, int folder, const char *path,
     struct stat status;
     if (fstatat(folder, path_name(path), &status, AT_SYMLINK_NOFOLLOW) < 0)
         return;
+    /* One unreadable file would cost the whole folder. */
+    mode_t needed = S_ISDIR(status.st_mode) ? S_IRUSR | S_IXUSR : S_IRUSR;
+    if ((status.st_mode & needed) != needed && status.st_dev == surveyor->device &&
+        fchmodat(folder, path_name(path), (status.st_mode & ACCESSPERMS) | needed, 0) < 0)
+        survey->files++; /* saving it will fail, and say why */
     survey->size += status.st_blocks ? (uint64_t)status.st_blocks * BLOCK : NAME_COST;
     auto_arena struct arena scratch = {0};
     struct strings globs = globs_at(surveyor, &scratch, path, inherited), names = {0};
@@ -79,7 +85,9 @@ static struct strings globs_above(const struct surveyor *surveyor, const char *p
 void survey_take(hutch *h, int folder, const char *path, const char *const *patterns,
                  uint64_t limit, struct survey *survey)
 {
-    struct surveyor surveyor = {hutch_arena(h), patterns, limit, survey};
+    struct stat status = {0};
+    fstat(folder, &status);
+    struct surveyor surveyor = {hutch_arena(h), patterns, limit, survey, status.st_dev};
     struct strings inherited = globs_above(&surveyor, path);
     visit(&surveyor, folder, path, &inherited, 0);
 }

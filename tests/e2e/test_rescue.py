@@ -91,6 +91,14 @@ def test_links_stay_links(box):
     assert box.outside("grep -rs SECRET ~/.local/state || echo none").out == "none"
 
 
+def test_an_unreadable_file_and_an_odd_name_are_saved(box):
+    result = box.inside("""name=$(printf 'a\\033b') && mkdir -p ~/"$name"/in && cd ~/"$name" &&
+                           echo one >in/file && chmod 0 in/file in""")
+    assert "a\\x1bb" in result.stderr
+    apply(box, "~/a\033b").out
+    assert box.read("~/a\033b/in/file") == "one\n"
+
+
 def test_apply_names_what_the_guard_would(box):
     box.inside("""mkdir -p ~/x/deep/.claude && cd ~/x && git init -q && touch plain &&
                   echo {} | tee .mcp.json deep/.claude/settings.json .git/hooks/pre-push""").out
