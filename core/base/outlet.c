@@ -7,6 +7,8 @@
 #include "base/work.h"
 #include "helpers/file.h"
 
+enum { LOOK_AGAIN_MS = 100 };
+
 static void *write_queue(void *argument)
 {
     struct outlet *outlet = argument;
@@ -60,16 +62,18 @@ static bool has_room(const struct outlet *outlet)
 bool outlet_flush(struct outlet *outlet, int seconds)
 {
     outlet_pause(outlet, false);
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += seconds;
+    int64_t deadline = now() + 1000 * (int64_t)seconds;
     pthread_mutex_lock(&outlet->lock);
-    /* A pipe that is read only after hutch has ended can be made to hold the rest. */
-    if ((outlet->writing || !has_room(outlet)) && fcntl(outlet->fd, F_GETPIPE_SZ) < 4 * OUTLET_MAX)
-        fcntl(outlet->fd, F_SETPIPE_SZ, 4 * OUTLET_MAX);
-    while (outlet->writing &&
-           !pthread_cond_clockwait(&outlet->emptied, &outlet->lock, CLOCK_MONOTONIC, &deadline))
-        ;
+    for (;;) {
+        /* A pipe that is read only after hutch has ended can be made to hold the rest. */
+        if (!has_room(outlet) && fcntl(outlet->fd, F_GETPIPE_SZ) < 4 * OUTLET_MAX)
+            fcntl(outlet->fd, F_SETPIPE_SZ, 4 * OUTLET_MAX);
+        if (!outlet->writing || now() >= deadline)
+            break;
+        int64_t next = now() + LOOK_AGAIN_MS;
+        pthread_cond_clockwait(&outlet->emptied, &outlet->lock, CLOCK_MONOTONIC,
+                               &(struct timespec){next / 1000, next % 1000 * 1000000});
+    }
     bool written = !outlet->writing;
     pthread_mutex_unlock(&outlet->lock);
     return written && has_room(outlet);

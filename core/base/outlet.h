@@ -7,7 +7,7 @@
 
 #include "helpers/buffer.h"
 
-enum { OUTLET_MAX = 256 * 1024, OUTLET_FOREVER = 1 << 30 };
+enum { OUTLET_MAX = 256 * 1024 };
 
 /* Starts as {fd}. */
 struct outlet {

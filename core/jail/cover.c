@@ -40,11 +40,12 @@ static bool is_out_of_reach(void)
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES;
 }
 
-static int protect_parents(struct coverer *coverer, const char *inside)
+static int protect_parents(struct coverer *coverer, const char *inside, bool masked)
 {
     const char *folder = path_parent(&coverer->arena, inside);
     const struct mount *mount = plan_mount_at(coverer->plan, folder);
-    if (!mount_shows_host(mount) || !(mount->flags & HUTCH_WRITE))
+    /* Renaming a private folder would carry a map away from where its masks are put back. */
+    if (!mount || !(mount->flags & HUTCH_WRITE) || !(mount_shows_host(mount) || masked))
         return 0;
     for (; !text_equal(folder, mount->target) && !table_get(&coverer->protected, folder);
          folder = path_parent(&coverer->arena, folder)) {
@@ -125,6 +126,16 @@ static int by_path(const void *a, const void *b)
 /* Parents come first: cloning a folder costs as much as its mount has children. */
 static int cover_each(struct coverer *coverer, struct cover *const *covers, size_t count)
 {
+    const struct plan *plan = coverer->plan;
+    bool masking = false;
+    for (size_t i = 0; i < plan->pattern_count; i++)
+        masking |=
+            plan->patterns[i]->kind >= HUTCH_MASK && plan->patterns[i]->requester.rank >= RANK_USER;
+    for (size_t i = 0; i < plan->mount_count; i++)
+        if (plan->mounts[i]->kind != MOUNT_LINK &&
+            protect_parents(coverer, plan->mounts[i]->target,
+                            masking && mount_shows_host(plan->mounts[i])) < 0)
+            return FAILED;
     struct arena *arena = &coverer->arena;
     struct cover **sorted = (struct cover **)arena_copy(arena, covers, count * sizeof(void *));
     qsort((void *)sorted, count, sizeof(void *), by_path);
@@ -133,7 +144,7 @@ static int cover_each(struct coverer *coverer, struct cover *const *covers, size
         places[i] = plan_cover_places(arena, coverer->plan, sorted[i]);
         for (size_t j = 0; j < places[i].count; j++) {
             auto_close int place = open_place(coverer->root, places[i].items[j]);
-            if (place >= 0 && protect_parents(coverer, places[i].items[j]) < 0)
+            if (place >= 0 && protect_parents(coverer, places[i].items[j], false) < 0)
                 return FAILED;
         }
     }
@@ -174,10 +185,6 @@ int cover_all(const struct plan *plan, int root, int *parents)
     if (make_tools(&coverer) < 0 ||
         (*parents = coverer.parents = parents_make(coverer.tools, blanks[1][1])) < 0)
         return fail_with(errno, "make " INSIDE_TOOLS);
-    for (size_t i = 0; i < plan->mount_count; i++)
-        if (plan->mounts[i]->kind != MOUNT_LINK &&
-            protect_parents(&coverer, plan->mounts[i]->target) < 0)
-            return FAILED;
     return cover_each(&coverer, plan->covers, plan->cover_count);
 }
 

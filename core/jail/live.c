@@ -107,7 +107,7 @@ static int bind_as_visitor(const struct jail *jail, struct plan *plan, const str
     auto_close int place = make_place(plan->arena, jail->root, mount->target, mount->folder);
     if (place < 0 || tree_attach(copy, place) < 0)
         return fail_with(errno, "make %s inside", mount->target);
-    return 0;
+    return cover_again(plan, jail->root, jail->root, jail->parents, plan->covers, 0);
 }
 
 int live_bind(const struct jail *jail, struct plan *plan, const struct mount *mount)

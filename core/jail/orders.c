@@ -79,6 +79,10 @@ static void carry_orders(struct wire *wire, struct orders **at)
     carry(wire, (void *)&plan->mounts, plan->mount_count * sizeof(void *));
     for (size_t i = 0; i < plan->mount_count; i++)
         carry_mount(wire, &plan->mounts[i]);
+    /* Of a pattern, init reads only the kind and the rank. */
+    carry(wire, (void *)&plan->patterns, plan->pattern_count * sizeof(void *));
+    for (size_t i = 0; i < plan->pattern_count; i++)
+        carry(wire, (void *)&plan->patterns[i], sizeof(struct pattern));
     carry(wire, (void *)&plan->covers, plan->cover_count * sizeof(void *));
     for (size_t i = 0; i < plan->cover_count; i++)
         carry_cover(wire, &plan->covers[i]);
@@ -111,6 +115,8 @@ int orders_write(const struct plan *plan, const struct inheritance *inheritance)
          .program = plan->program,
          .mounts = plan->mounts,
          .mount_count = plan->mount_count,
+         .patterns = plan->patterns,
+         .pattern_count = plan->pattern_count,
          .covers = plan->covers,
          .cover_count = plan->cover_count,
          .network = plan->network,

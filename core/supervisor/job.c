@@ -77,6 +77,7 @@ static void signalled(struct watcher *watcher, uint32_t events)
     } else if (!job->started) {
         job->status = signal == SIGTSTP ? -1 : EXIT_SIGNAL + signal;
     } else {
+        job->interrupted |= signal == SIGTERM || signal == SIGHUP || signal == SIGINT;
         job->stopping |= signal == SIGTSTP;
         signal_command(job, signal);
         if (signal == SIGTERM || signal == SIGHUP)

@@ -15,6 +15,7 @@ struct job {
     struct timer timeout;
     int status; /* the command's; -1 while it runs */
     bool started, timed_out, stopping;
+    bool interrupted; /* hutch has been told to end */
 };
 
 /* Blocks the signals that the loop will serve. The members above `signals` are the caller's. */

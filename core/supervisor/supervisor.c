@@ -222,7 +222,8 @@ static void end(struct supervisor *supervisor)
         refusals_report(&supervisor->network.refusals, plan_topic(loader->plan, "optional-hosts"));
 }
 
-/* A caller that set a time limit must not be kept waiting by a reader that is stuck. */
+/* A caller that set a time limit, or tells hutch to end, must not be kept waiting by a reader that
+ * is stuck. */
 static void say_last_words(struct supervisor *supervisor, int status)
 {
     struct outlet *events = &supervisor->events.status;
@@ -233,10 +234,18 @@ static void say_last_words(struct supervisor *supervisor, int status)
     if (events->dropped)
         events_emit(&supervisor->events, "dropped", "\"count\":%zu", events->dropped);
     events_emit(&supervisor->events, "exited", "\"status\":%d", status);
-    int seconds = supervisor->job.seconds ? READER_PATIENCE_SECONDS : OUTLET_FOREVER;
-    if (events->fd >= 0)
-        outlet_flush(events, seconds);
-    outlet_flush(&supervisor->messages.outlet, seconds);
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGINT);
+    int seconds = supervisor->job.seconds || supervisor->job.interrupted ? READER_PATIENCE_SECONDS
+                                                                         : INT32_MAX;
+    struct outlet *const outlets[] = {events, &supervisor->messages.outlet};
+    for (size_t i = 0; i < COUNT(outlets); i++)
+        for (int waited = 0; outlets[i]->fd >= 0 && waited < seconds; waited++)
+            if (outlet_flush(outlets[i], 1) || !outlets[i]->writing ||
+                sigtimedwait(&ending, NULL, &(struct timespec){0}) > 0)
+                break;
 }
 
 int supervise(struct loader *loader, struct jail *jail)

@@ -173,3 +173,10 @@ def test_such_a_name_is_masked_in_silence_where_it_exists(box):
     result = box.inside("cat *; echo ran", "--mask=a,b", "--mask=$x", "--mask={c,d}")
     assert (result.out, result.stderr) == ("ran", "")
     box.hutch("--mask", "{a,b}" * 20, "true").refused("more than 256")
+
+
+def test_a_project_cannot_be_moved_away_from_its_masks(box):
+    project = box.mkdir("~/code/team/app")
+    script = "mv ~/code ~/moved 2>&1 || true"
+    assert box.inside(script, cwd=project).out == ""
+    assert "busy" in box.inside(script, "--mask=.env", cwd=project).out
