@@ -19,17 +19,20 @@ packages_for() {
 # Whether the tests' user would find a program.
 system_has() { [ -x "/usr/local/bin/$1" ] || [ -x "/usr/bin/$1" ]; }
 
+install_as_root() { as_root "$root/contrib/without-services" "$@"; }
+
 apt_has() {
     dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
 }
 apt_install() {
     as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+    install_as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "$@"
 }
 dnf_has() { rpm -q --whatprovides "$1" >/dev/null; }
-dnf_install() { as_root dnf install -y "$@"; }
+dnf_install() { install_as_root dnf install -y "$@"; }
 pacman_has() { pacman -T "$1" >/dev/null; }
-pacman_install() { as_root pacman -S --needed --noconfirm "$@"; }
+pacman_install() { install_as_root pacman -S --needed --noconfirm "$@"; }
 
 # provide PURPOSE...: installs what is missing, and says what.
 provide() {
@@ -49,7 +52,7 @@ provide() {
         "${manager}_has" "${package%=*}" || missing+=("${package%=*}")
     done
     if [ ${#missing[@]} -gt 0 ]; then
-        echo "Installing with $manager: ${missing[*]}" >&2
+        echo "Installing with $manager, as root, and starting no service: ${missing[*]}" >&2
         "${manager}_install" "${missing[@]}" >&2 </dev/null
     fi
 }
