@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "helpers/buffer.h"
 
 enum { WORD_MAX = 64 };
 
@@ -32,12 +31,13 @@ struct strings text_split(struct arena *arena, const char *text, const char *sep
 
 char *text_join(struct arena *arena, const char *const *list, const char *separator)
 {
-    auto_buffer struct buffer joined = {0};
-    for (size_t i = 0; list && list[i]; i++) {
-        buffer_add_text(&joined, i ? separator : "");
-        buffer_add_text(&joined, list[i]);
-    }
-    return arena_copy(arena, joined.bytes, joined.size);
+    size_t size = 1;
+    for (size_t i = 0; list && list[i]; i++)
+        size += strlen(list[i]) + strlen(separator);
+    char *joined = arena_alloc(arena, size), *end = joined;
+    for (size_t i = 0; list && list[i]; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), list[i]);
+    return joined;
 }
 
 bool list_has(const char *const *list, const char *text)

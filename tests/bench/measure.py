@@ -10,23 +10,26 @@ PEERS = SOURCE / "build/peers/bin"
 
 RACE = """
 import json, os, sys, time
-commands, rounds = json.loads(sys.argv[1]), int(sys.argv[2])
+commands, rounds, burst = json.loads(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
 times = {name: [] for name in commands}
 quiet = [(os.POSIX_SPAWN_OPEN, 1, "/dev/null", os.O_WRONLY, 0)]
 for _ in range(rounds):
     for name, argv in commands.items():
         time.sleep(0.03)  # the kernel tears the last one's namespaces down in the background
         start = time.perf_counter()
-        status = os.waitpid(os.posix_spawnp(argv[0], argv, os.environ, file_actions=quiet), 0)[1]
-        times[name].append(time.perf_counter() - start)
-        assert status == 0, name
+        for _ in range(burst):
+            pid = os.posix_spawnp(argv[0], argv, os.environ, file_actions=quiet)
+            assert os.waitpid(pid, 0)[1] == 0, name
+        times[name].append((time.perf_counter() - start) / burst)
 print(json.dumps(times))
 """
 
 
-def race(box, commands, rounds, pick=statistics.median, **options):
-    """The seconds of each command: its median, unless `pick` chooses otherwise."""
-    output = box.run(*python(RACE, json.dumps(commands), rounds), timeout=3000, **options).out
+def race(box, commands, rounds, pick=statistics.median, burst=1, **options):
+    """The seconds of each command: its median, unless `pick` chooses otherwise. Each turn runs it
+    `burst` times, back to back."""
+    output = box.run(*python(RACE, json.dumps(commands), rounds, burst), timeout=3000,
+                     **options).out
     return {name: pick(times) for name, times in json.loads(output).items()}
 
 

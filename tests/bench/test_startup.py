@@ -17,19 +17,31 @@ def repository(box):
     box.hutch("true").out
 
 
-def compare(box, figures, label, commands, rounds):
-    seconds = race(box, {"bubblewrap": [*bubblewrap(box), "true"], **commands}, rounds)
+def compare(box, figures, label, commands, rounds, **options):
+    seconds = race(box, {"bubblewrap": [*bubblewrap(box), "true"], **commands}, rounds, **options)
     for name in commands:
         figures.add(f"{label}: {name}, to bubblewrap", seconds[name] / seconds["bubblewrap"],
                     f"{seconds[name] * 1000:.2f} ms, {seconds['bubblewrap'] * 1000:.2f} ms")
 
 
-def test_start(box, figures):
-    compare(box, figures, "start", {
-        "hutch": ["hutch", "true"],
-        "hutch, no guard": ["hutch", "--no-guard", "true"],
-        "hutch, guard alone": ["hutch", "--no-git", "--no-toolchains", "true"],
-        "hutch, no plugin": ["hutch", "--no-git", "--no-guard", "--no-toolchains", "true"]}, 200)
+@pytest.mark.parametrize("label, rounds, burst", [("spaced", 100, 1), ("back to back", 12, 25)])
+def test_start(box, figures, label, rounds, burst):
+    box.env["KEY"] = "made-up-value"
+    variants = {"": [], " --agent claude": ["--agent=claude"], " --agent codex": ["--agent=codex"],
+                " --secret": ["--secret=KEY=example.test"], " --no-guard": ["--no-guard"],
+                ", no plugin": ["--no-git", "--no-guard", "--no-toolchains", "--no-rescue"]}
+    compare(box, figures, f"start, {label}",
+            {f"hutch{name}": ["hutch", *options, "true"] for name, options in variants.items()},
+            rounds, burst=burst)
+
+
+def test_first_start(box, figures):
+    times = []
+    for _ in range(9):
+        box.outside("rm -rf ~/.cache/hutch ~/.local/state/hutch").out
+        times.append(race(box, {"first": ["hutch", "true"], "later": ["hutch", "true"]}, 1))
+    first, later = (sorted(turn[name] for turn in times)[4] for name in ("first", "later"))
+    figures.add("start: the first ever, to a later one", first / later, f"{first * 1000:.2f} ms")
 
 
 def test_start_of_peers(box, figures):
