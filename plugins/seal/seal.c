@@ -24,7 +24,7 @@ static int32_t plan(hutch *h)
         if (hutch_enabled(h, unsealable[i].option))
             return hutch_fail(h, "--seal cannot hold with --%s, which %s; drop one of them",
                               unsealable[i].option, unsealable[i].why);
-    if (hutch_access(h, hutch_fact(h, "home")) != HUTCH_HIDDEN)
+    if (!hutch_enabled(h, "private-home") || hutch_access(h, hutch_fact(h, "home")) != HUTCH_HIDDEN)
         return hutch_fail(h, "--seal cannot hold while your home folder, with its logins, shows "
                              "inside; drop --no-private-home or the map");
     return 0;

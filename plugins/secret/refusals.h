@@ -7,8 +7,9 @@
 
 enum { REFUSALS_SHOWN = 10 };
 
-/* Starts as {0}. */
+/* The caller sets the first member, and zeroes the rest. */
 struct refusals {
+    const char *const *unreported; /* domains that nothing needs */
     struct {
         const char *place, *advice;
         size_t times;

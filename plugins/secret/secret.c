@@ -26,6 +26,7 @@ struct state {
         const char *run;
         struct authority authority;
     } making;
+    struct strings java_stores;
     struct link link;
     unsigned starts;
     struct refusals refusals;
@@ -86,7 +87,7 @@ static int32_t give_authority(hutch *h, void *data)
         return hutch_fail(h, "OpenSSL cannot make a certificate for the intercepted hosts");
     dotted_set(arena, state->settings, "wrap-key", base64_encode(arena, key, sizeof key));
     dotted_set(arena, state->settings, "authority", authority->with_key);
-    dotted_set(arena, state->settings, "trust", trust_prepare(h, authority->certificate));
+    dotted_set(arena, state->settings, "trust", trust_prepare(h, &state->java_stores,  authority->certificate));
     return 0;
 }
 
@@ -119,7 +120,8 @@ static int32_t planned(hutch *h)
         result = described_plan(h, &state->supplies[i]);
     }
     copies_mask_env_files(h, sites);
-    trust_plan(h);
+    state->java_stores = trust_plan(h);
+    state->refusals.unreported = hutch_facts(h, "optional-hosts");
     return result;
 }
 

@@ -4,6 +4,7 @@ enum {
     /* Clients refresh with five minutes left, and would come straight back for less. */
     FRESH_SECONDS = 360,
     USABLE_SECONDS = 30,
+    WINNER_MS = 1000,
     LOCK_PAUSE_MS = 50,
     LOCK_ATTEMPTS = 800
 };
@@ -178,6 +179,7 @@ static void take_file(struct supply *supply)
 }
 
 static int32_t take_next(hutch *h, void *data);
+static int32_t look_again(hutch *h, void *data);
 
 static int32_t saved(hutch *h, void *data)
 {
@@ -187,6 +189,11 @@ static int32_t saved(hutch *h, void *data)
         hutch_say(h, HUTCH_WARNING, "save the new tokens in %s: %s; log in again after this run",
                   supply->file.path, strerror(-job->result));
     take_file(supply);
+    /* Some tools lock only to save, so one that spent the token first may be about to do that. */
+    if (supply->lost && !is_usable(supply) && !supply->closing &&
+        hutch_after(h, WINNER_MS, look_again, supply) == 0)
+        return 0;
+    supply->lost = false;
     if (supply->question_count > 0)
         answer_plainly(supply, job->to_save || is_usable(supply), job->scope);
     supply->stage = SUPPLY_IDLE;
@@ -204,6 +211,14 @@ static void save(hutch *h, struct supply *supply, const char *text)
         adopt(supply, job->to_save);
     supply->stage = SUPPLY_SAVING;
     run_job(h, supply, save_job, saved);
+}
+
+static int32_t look_again(hutch *h, void *data)
+{
+    struct supply *supply = data;
+    supply->lost = false;
+    save(h, supply, NULL);
+    return 0;
 }
 
 static int32_t was_read(hutch *h, void *data)
@@ -256,6 +271,7 @@ bool supply_ask(hutch *h, struct supply *supply, const struct notice *notice, co
 
     if (!supply->renewal.take) {
         supply->rejected |= notice->kind == NOTICE_REJECTED;
+        supply->lost |= ends_step && !*text && supply->file.path;
         if (ends_step)
             save(h, supply, text);
         return take_next(h, supply) == 0;

@@ -26,6 +26,7 @@ struct supply {
     } * questions; /* oldest first; the first is being dealt with */
     size_t question_count;
     enum { SUPPLY_IDLE, SUPPLY_READING, SUPPLY_GRANTED, SUPPLY_SAVING } stage;
+    bool lost; /* the server did not take the refresh token */
     bool closing;
     unsigned attempts;
     uint64_t last_read; /* a hash of the tokens that the file had */

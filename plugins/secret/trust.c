@@ -6,6 +6,7 @@
 #include <openssl/x509.h>
 
 #include "helpers/login.h"
+#include "java.h"
 
 #define BUNDLE "/run/hutch-secret/ca-bundle.pem"
 /* Node adds this to its own roots, and would parse a whole bundle at every start. */
@@ -22,9 +23,11 @@ static const char *const bundle_variables[] = {"SSL_CERT_FILE",
                                                "AWS_CA_BUNDLE",
                                                "DENO_CERT",
                                                "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "CONDA_SSL_VERIFY", "MAMBA_SSL_VERIFY", "HTTPLIB2_CA_CERTS",
                                                NULL};
 
 struct collection {
+    const char *system;
     struct strings seen;
     struct buffer inside, for_servers;
 };
@@ -52,12 +55,13 @@ static void write_bundles(hutch *h, const char *bundle, const char *extras)
         hutch_text_file(h, system, bundle, 0);
 }
 
-void trust_plan(hutch *h)
+struct strings trust_plan(hutch *h)
 {
     write_bundles(h, "", "");
     for (const char *const *name = bundle_variables; *name; name++)
         hutch_setenv(h, *name, BUNDLE, HUTCH_FORCE);
     hutch_setenv(h, EXTRAS_VARIABLE, EXTRAS, HUTCH_FORCE);
+    return java_plan(h);
 }
 
 /* Takes nothing but certificates: such a file may also hold a private key. */
@@ -91,7 +95,12 @@ static void collect_file(hutch *h, struct collection *all, const char *named)
         return;
     strings_add(hutch_arena(h), &all->seen, path);
     auto_buffer struct buffer found = {0};
-    add_certificates(&found, path);
+    /* The system's own is clean, and decoding it would take as long as the rest of a launch. */
+    const char *whole = text_equal(path, all->system) ? hutch_read(h, path) : NULL;
+    if (whole && !strstr(whole, "PRIVATE KEY"))
+        buffer_add_text(&found, whole), buffer_add_text(&found, "\n");
+    else
+        add_certificates(&found, path);
     buffer_add(&all->inside, found.bytes, found.size);
     if (!hutch_is_untrusted(h, hutch_path(h, named)))
         buffer_add(&all->for_servers, found.bytes, found.size);
@@ -116,11 +125,12 @@ static void collect_folder(hutch *h, struct collection *all, const char *folder,
             collect_file(h, all, path_join(arena, folder, names.items[i]));
 }
 
-const char *trust_prepare(hutch *h, const char *authority)
+const char *trust_prepare(hutch *h, const struct strings *stores, const char *authority)
 {
     struct collection all = {0};
     const char *system = system_bundle(h), *for_node = hutch_get_secret(h, EXTRAS_VARIABLE);
     buffer_add_text(&all.inside, authority);
+    all.system = system;
     collect_file(h, &all, system);
     collect_file(h, &all, for_node);
     for (const char *const *name = bundle_variables; *name; name++)
@@ -134,6 +144,7 @@ const char *trust_prepare(hutch *h, const char *authority)
     if (for_node)
         add_certificates(&extras, hutch_path(h, for_node));
     write_bundles(h, all.inside.bytes, extras.bytes);
+    java_prepare(h, stores, authority, all.inside.bytes);
     const char *for_servers = arena_strdup(hutch_arena(h), buffer_text(&all.for_servers));
     buffer_free(&all.inside);
     buffer_free(&all.for_servers);

@@ -3,7 +3,7 @@
 
 #include "helpers/sdk.h"
 
-/* Plans the bundles inside, and the variables that name them. */
-void trust_plan(hutch *h);
+/* Plans the bundles inside, and the variables that name them. Returns the stores of Java. */
+struct strings trust_plan(hutch *h);
 /* Fills them with `authority` and the host's own. Returns what servers are checked against. */
-const char *trust_prepare(hutch *h, const char *authority);
+const char *trust_prepare(hutch *h, const struct strings *stores, const char *authority);

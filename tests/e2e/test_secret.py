@@ -42,6 +42,10 @@ strict = ssl.create_default_context()
 strict.verify_flags |= ssl.VERIFY_X509_STRICT
 request = u.Request("{URL}", headers={{"Authorization": "Bearer " + os.environ["KEY"]}})
 print(u.urlopen(request, context=strict).read().decode())'""",
+    "java": f"""echo 'class Get {{ public static void main(String[] words) throws Exception {{
+var connection = new java.net.URL("{URL}").openConnection();
+connection.setRequestProperty("Authorization", "Bearer " + System.getenv("KEY"));
+connection.getInputStream().transferTo(System.out); }} }}' >/tmp/Get.java && java /tmp/Get.java""",
     "requests": f"""/usr/bin/python3 -c 'import os, requests
 print(requests.get("{URL}", auth=("me", os.environ["KEY"])).text)'""",
 }
