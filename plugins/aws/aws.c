@@ -1,6 +1,6 @@
 /* Gives the sandbox one AWS profile, and the hosts that serve it. */
 #include "helpers/url.h"
-#include "profile.h"
+#include "keys.h"
 
 static const char *setting(const struct profile *profile, const char *variable, const char *key)
 {
@@ -15,11 +15,17 @@ static const char *region_of(const struct profile *profile)
 
 static void allow_endpoint(hutch *h, const char *url)
 {
+    struct keys *keys = h->data;
     const char *rule = url_rule(hutch_arena(h), url, false);
-    if (rule)
-        hutch_allow_server(h, rule, 0);
-    else
+    if (!rule) {
         hutch_say(h, HUTCH_WARNING, "--aws: an endpoint_url is not an http or https URL");
+        return;
+    }
+    hutch_allow_server(h, rule, 0);
+    bool plain = strncasecmp(url, "http://", strlen("http://")) == 0;
+    strings_add(hutch_arena(h), &keys->hosts, hutch_format(h, "%s%s", plain ? "http://" : "", rule));
+    if (!plain) /* a bucket's name may go in front */
+        strings_add(hutch_arena(h), &keys->hosts, hutch_format(h, "*.%s", rule));
 }
 
 static void allow_service_endpoints(hutch *h, const struct profile *profile)
@@ -56,11 +62,15 @@ static void allow_hosts(hutch *h, const struct profile *profile)
     const char *endpoint = setting(profile, "AWS_ENDPOINT_URL", "endpoint_url");
     if (custom)
         allow_service_endpoints(h, profile);
-    if (custom && endpoint)
+    if (custom && endpoint) {
         allow_endpoint(h, endpoint);
-    else
-        for (const char *const *domain = domains_of(region_of(profile)); *domain; domain++)
-            hutch_allow_host(h, *domain, 0);
+        return;
+    }
+    struct keys *keys = h->data;
+    for (const char *const *domain = domains_of(region_of(profile)); *domain; domain++) {
+        hutch_allow_host(h, *domain, 0);
+        strings_add(hutch_arena(h), &keys->hosts, hutch_format(h, "*.%s", *domain));
+    }
 }
 
 /* Under --inherit-env the host's variables would lead the tools past the generated files. */
@@ -84,57 +94,44 @@ static void set_variables(hutch *h, const struct profile *profile)
     }
 }
 
-static int32_t give_keys(hutch *h, const struct profile *profile)
-{
-    auto_buffer struct buffer keys = {0};
-    profile_write_keys(profile, &keys);
-    return hutch_text_file(h, hutch_path(h, "~/.aws/credentials"), buffer_text(&keys), 0);
-}
-
 static int32_t plan(hutch *h)
 {
-    struct profile *profile = arena_alloc(hutch_arena(h), sizeof *profile);
+    struct keys *keys = arena_alloc(hutch_arena(h), sizeof *keys);
+    struct profile *profile = &keys->profile;
+    hutch_share(h, "sealed", "aws");
     const char *problem = profile_load(h, hutch_value(h, "aws"), profile);
     if (problem)
         return hutch_missing(h, "aws", "%s", problem);
     if (profile->exported && !hutch_which(h, "aws"))
         return hutch_missing(h, "aws", "the profile \"%s\" needs the AWS CLI 2.9 or later on PATH",
                              profile->name);
-    h->data = profile;
+    h->data = keys;
 
     auto_buffer struct buffer config = {0};
     profile_write_config(profile, &config);
     hutch_tmpfs(h, hutch_path(h, "~/.aws"));
     hutch_text_file(h, hutch_path(h, "~/.aws/config"), buffer_text(&config), HUTCH_WRITE);
     const char *bundle = profile_get(profile, "ca_bundle");
-    if (bundle)
+    if (bundle) {
         hutch_share_file(h, hutch_path(h, bundle));
+        hutch_share(h, "authorities", hutch_path(h, bundle));
+    }
     set_variables(h, profile);
     allow_hosts(h, profile);
-    return give_keys(h, profile);
+    return keys_plan(h, keys);
 }
 
 static int32_t prepare(hutch *h)
 {
-    struct profile *profile = h->data;
-    if (!profile || !profile->exported)
-        return 0;
-    /* Without a name the CLI makes the same choice as profile_load, from the same variables. */
-    const char *flag =
-        hutch_value(h, "aws") ? hutch_format(h, "--profile=%s", profile->name) : NULL;
-    struct hutch_program cli = {.argv = LIST("aws", "configure", "export-credentials", flag)};
-    struct json *reply = NULL;
-    const char *problem = hutch_fetch_login(h, cli, &reply);
-    profile->key = json_string(json_get(reply, "AccessKeyId"));
-    profile->secret = json_string(json_get(reply, "SecretAccessKey"));
-    profile->token = json_string(json_get(reply, "SessionToken"));
-    if (!profile->key || !profile->secret)
-        return hutch_missing(h, "aws", "log in to the profile \"%s\" on the host first: %s",
-                             profile->name, problem ? problem : "aws printed no keys");
-    const char *expiry = json_string(json_get(reply, "Expiration"));
-    if (expiry)
-        hutch_say(h, HUTCH_NOTE, "--aws: the credentials expire at %s", expiry);
-    return give_keys(h, profile);
+    return h->data ? keys_prepare(h, h->data) : 0;
 }
 
-HUTCH_PLUGIN(.plan = plan, .prepare = prepare)
+static int32_t event(hutch *h, const char *type, const char *json)
+{
+    (void)json;
+    if (h->data && text_equal(type, "started"))
+        keys_start(h, h->data);
+    return 0;
+}
+
+HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .event = event)

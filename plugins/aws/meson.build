@@ -1,1 +1,4 @@
-plugin = {'sources': files('aws.c', 'profile.c')}
+plugin = {
+  'sources': files('../common/dotted.c', '../common/refill.c', '../common/renewal.c',
+                   '../common/seal.c', 'aws.c', 'keys.c', 'profile.c'),
+}

@@ -136,20 +136,3 @@ void profile_write_config(const struct profile *profile, struct buffer *out)
         write_entries(&profile->services, out);
     }
 }
-
-static void write_keys(const struct profile *profile, const char *section, struct buffer *out)
-{
-    buffer_printf(out, "[%s]\naws_access_key_id = %s\naws_secret_access_key = %s\n", section,
-                  profile->key, profile->secret);
-    if (profile->token)
-        buffer_printf(out, "aws_session_token = %s\n", profile->token);
-}
-
-void profile_write_keys(const struct profile *profile, struct buffer *out)
-{
-    if (!profile->key || !profile->secret)
-        return;
-    write_keys(profile, "default", out);
-    if (!text_equal(profile->name, "default"))
-        write_keys(profile, profile->name, out);
-}

@@ -15,6 +15,5 @@ struct profile {
  * or the problem. */
 const char *profile_load(hutch *h, const char *wanted, struct profile *profile);
 const char *profile_get(const struct profile *profile, const char *key);
-/* The config file and the credentials file for the sandbox. */
+/* The config file for the sandbox. */
 void profile_write_config(const struct profile *profile, struct buffer *out);
-void profile_write_keys(const struct profile *profile, struct buffer *out);

@@ -31,6 +31,30 @@ const char *seal_value(hutch *h, const char *name, const char *url, const char *
     return placeholder;
 }
 
+void seal_describe(hutch *h, const struct json *description, const struct hutch_program *program)
+{
+    auto_buffer struct buffer text = {0};
+    json_write(&text, description, 0);
+    if (program) {
+        text.size--; /* the closing brace */
+        buffer_add_text(&text, ",\"command\":");
+        buffer_add_json_list(&text, program->argv);
+        buffer_add_text(&text, ",\"environment\":");
+        buffer_add_json_list(&text, program->env ? program->env : LIST(NULL));
+        buffer_add_text(&text, ",\"input\":");
+        buffer_add_json(&text, program->input);
+        buffer_add_text(&text, "}");
+    }
+    hutch_share(h, "seal", text.bytes);
+}
+
+void seal_offer(hutch *h, const char *name, const struct json *output)
+{
+    auto_buffer struct buffer text = {0};
+    json_write(&text, output ? output : &(struct json){.type = JSON_OBJECT}, 0);
+    hutch_put_secret(h, hutch_format(h, "output for %s", name), text.bytes);
+}
+
 void seal_list_readable(hutch *h, const char *name)
 {
     hutch_share(h, "status", hutch_format(h, "credential %s: readable inside", name));

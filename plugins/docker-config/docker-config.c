@@ -1,20 +1,21 @@
 /* Gives the sandbox a Docker config.json that holds the registry logins and nothing else. */
-#include "helpers/base64.h"
+#include "common/dotted.h"
+#include "common/refill.h"
+#include "common/seal.h"
 #include "helpers/login.h"
 #include "helpers/url.h"
+#include "login.h"
 
 #define OPTION "docker-config"
+#define CONFIG "~/.docker/config.json"
 
-struct login {
-    const char *registry; /* as config.json spells it */
-    const char *rule;
-    const char *helper;
-    const char *entry; /* its object in "auths"; NULL until the helper has answered */
-};
+enum { CLOUD_SECONDS = 1800 }; /* half the life of the shortest of the clouds' tokens */
 
 struct logins {
     struct login *items;
     size_t count;
+    bool renewed; /* the file inside is written again while the command runs */
+    int file;
 };
 
 /* Public registries that send clients elsewhere for tokens or layers. */
@@ -35,14 +36,12 @@ static const char *filled(const struct json *object, const char *key)
     return text && *text ? text : NULL;
 }
 
-static const char *stored_entry(hutch *h, const struct json *entry)
+static const struct json *stored_entry(const struct json *entry)
 {
     if (!filled(entry, "auth") && !filled(entry, "password") && !filled(entry, "identitytoken") &&
         !filled(entry, "registrytoken"))
         return NULL;
-    auto_buffer struct buffer text = {0};
-    json_write(&text, entry, 0);
-    return arena_strdup(hutch_arena(h), text.bytes);
+    return entry;
 }
 
 static void add_login(hutch *h, const struct json *config, const char *registry,
@@ -54,7 +53,7 @@ static void add_login(hutch *h, const struct json *config, const char *registry,
                           json_get(helpers, registry) ? filled(helpers, registry)
                                                       : filled(config, "credsStore")};
     if (!login.helper)
-        login.entry = stored_entry(h, json_get(json_get(config, "auths"), registry));
+        login.entry = stored_entry(json_get(json_get(config, "auths"), registry));
     /* A web login also keeps the Docker account's own tokens, under made-up registry names. */
     bool account = text_ends(registry, "/access-token") || text_ends(registry, "/refresh-token");
     if (login.rule && !account && (login.helper || login.entry))
@@ -97,7 +96,7 @@ static void allow_registry(hutch *h, const char *rule)
     }
 }
 
-static int32_t give_config(hutch *h, const struct logins *logins)
+static const char *config_text(struct arena *arena, const struct logins *logins)
 {
     auto_buffer struct buffer config = {0};
     const char *separator = "";
@@ -107,47 +106,84 @@ static int32_t give_config(hutch *h, const struct logins *logins)
             continue;
         buffer_printf(&config, "%s\n  ", separator);
         buffer_add_json(&config, logins->items[i].registry);
-        buffer_printf(&config, ": %s", logins->items[i].entry);
+        buffer_printf(&config, ": %s", dotted_write(arena, logins->items[i].entry));
         separator = ",";
     }
-    buffer_add_text(&config, "\n}}\n");
-    return hutch_text_file(h, hutch_path(h, "~/.docker/config.json"), config.bytes, 0);
+    return arena_printf(arena, "%s\n}}\n", config.bytes);
+}
+
+static int32_t give_config(hutch *h, const struct logins *logins)
+{
+    return hutch_text_file(h, hutch_path(h, CONFIG), config_text(hutch_arena(h), logins),
+                           logins->renewed ? HUTCH_WRITE : 0);
+}
+
+/* Only the clouds' helpers are asked again unprompted: a password store could want a passphrase. */
+static void plan_login(hutch *h, struct logins *logins, struct login *login)
+{
+    allow_registry(h, login->rule);
+    login->renewal = (struct renewal){hutch_format(h, "the login for %s", login->registry), .data = login};
+    if (login->helper) {
+        struct strings words = {0};
+        strings_add(hutch_arena(h), &words, hutch_format(h, "docker-credential-%s", login->helper));
+        strings_add(hutch_arena(h), &words, "get");
+        login->renewal.program = (struct hutch_program){words.items, .input = login->registry};
+        if (list_has(LIST("ecr-login", "gcloud", "gcr", "acr", "acr-env"), login->helper))
+            login->lasts = CLOUD_SECONDS;
+    }
+    if (hutch_enabled(h, "seal")) {
+        login_seal(h, login);
+    } else {
+        seal_list_readable(h, login->renewal.name);
+        logins->renewed |= login->lasts > 0;
+    }
 }
 
 static int32_t plan(hutch *h)
 {
     struct logins *logins = arena_alloc(hutch_arena(h), sizeof *logins);
+    hutch_share(h, "sealed", OPTION);
     const char *problem = find_logins(h, logins);
     if (problem)
         return hutch_missing(h, OPTION, "%s", problem);
     h->data = logins;
     for (size_t i = 0; i < logins->count; i++)
-        allow_registry(h, logins->items[i].rule);
+        plan_login(h, logins, &logins->items[i]);
     if (getenv("DOCKER_CONFIG"))
         hutch_setenv(h, "DOCKER_CONFIG", NULL, 0);
     hutch_tmpfs(h, hutch_path(h, "~/.docker"));
     return give_config(h, logins);
 }
 
-static const char *ask_helper(hutch *h, struct login *login)
+static const char *take_reply(hutch *h, struct login *login, const struct json *reply)
 {
-    const char *name = hutch_format(h, "docker-credential-%s", login->helper);
-    struct hutch_program helper = {.argv = LIST(name, "get"), .input = login->registry};
-    struct json *reply = NULL;
-    const char *problem = hutch_fetch_login(h, helper, &reply);
     const char *user = json_string(json_get(reply, "Username")), *secret = filled(reply, "Secret");
     if (!user || !secret)
-        return problem ? problem : hutch_format(h, "%s printed none", name);
-    auto_buffer struct buffer text = {0};
-    if (text_equal(user, "<token>")) {
-        buffer_add_json(&text, secret);
-        login->entry = hutch_format(h, "{\"identitytoken\":%s}", text.bytes);
-    } else {
-        buffer_printf(&text, "%s:%s", user, secret);
-        login->entry = hutch_format(h, "{\"auth\":\"%s\"}",
-                                    base64_encode(hutch_arena(h), text.bytes, text.size));
-    }
+        return hutch_format(h, "%s printed none", login->renewal.program.argv[0]);
+    if (login->placeholder)
+        login->entry = login_entry(h, text_equal(user, "<token>") ? user : "hutch", login->placeholder);
+    else
+        login->entry = login_entry(h, user, secret);
+    login->renewal.expires = login->lasts ? time(NULL) + login->lasts : 0;
     return NULL;
+}
+
+static const char *take_renewed(hutch *h, struct renewal *renewal)
+{
+    auto_arena struct arena scratch = {0};
+    const struct logins *logins = h->data;
+    const char *problem = take_reply(h, renewal->data, dotted_parse(&scratch, renewal->output));
+    int result = problem ? 0 : refill(logins->file, config_text(&scratch, logins));
+    return result < 0 ? hutch_format(h, "write " CONFIG ": %s", strerror(-result)) : problem;
+}
+
+static const char *ask_helper(hutch *h, struct login *login)
+{
+    struct json *reply = NULL;
+    const char *problem = hutch_fetch_login(h, login->renewal.program, &reply);
+    if (login->placeholder)
+        seal_offer(h, login->renewal.name, reply);
+    return problem ? problem : take_reply(h, login, reply);
 }
 
 /* One stale login among several is usual, and must not cost the others. */
@@ -168,4 +204,18 @@ static int32_t prepare(hutch *h)
                : hutch_missing(h, OPTION, "no helper gave a login; run `docker login`");
 }
 
-HUTCH_PLUGIN(.plan = plan, .prepare = prepare)
+static int32_t event(hutch *h, const char *type, const char *json)
+{
+    (void)json;
+    struct logins *logins = h->data;
+    if (!logins || !logins->renewed || !text_equal(type, "started") ||
+        (logins->file = refill_open(h, hutch_path(h, CONFIG))) < 0)
+        return 0;
+    for (size_t i = 0; i < logins->count; i++) {
+        logins->items[i].renewal.take = take_renewed;
+        renewal_start(h, &logins->items[i].renewal);
+    }
+    return 0;
+}
+
+HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .event = event)

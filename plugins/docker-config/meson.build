@@ -1,1 +1,4 @@
-plugin = {'sources': files('docker-config.c')}
+plugin = {
+  'sources': files('../common/dotted.c', '../common/refill.c', '../common/renewal.c',
+                   '../common/seal.c', 'docker-config.c', 'login.c'),
+}

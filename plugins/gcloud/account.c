@@ -1,5 +1,7 @@
 #include "account.h"
 
+#include <stdbool.h>
+
 #include <sqlite3.h>
 
 #include "helpers/cleanup.h"
@@ -62,6 +64,15 @@ static int copy_rows(sqlite3 *database, const char *path, const char *table, con
     return result == SQLITE_OK ? query(&scratch, database, insert, account, NULL) : result;
 }
 
+static struct database serialise(struct arena *arena, sqlite3 *database)
+{
+    sqlite3_int64 size = 0;
+    unsigned char *bytes = sqlite3_serialize(database, "main", &size, 0);
+    struct database copy = {bytes ? arena_copy(arena, bytes, (size_t)size) : NULL, (size_t)size};
+    sqlite3_free(bytes);
+    return copy;
+}
+
 const char *account_extract(struct arena *arena, const char *path, const char *table,
                             const char *account, struct database *copy)
 {
@@ -76,11 +87,27 @@ const char *account_extract(struct arena *arena, const char *path, const char *t
         return arena_printf(arena, "read %s: %s", path, sqlite3_errstr(result));
     if (sqlite3_changes(database) == 0)
         return NULL;
-    sqlite3_int64 size = 0;
-    unsigned char *bytes = sqlite3_serialize(database, "main", &size, 0);
-    if (!bytes)
-        return arena_printf(arena, "copy %s: out of memory", path);
-    *copy = (struct database){arena_copy(arena, bytes, (size_t)size), (size_t)size};
-    sqlite3_free(bytes);
-    return NULL;
+    *copy = serialise(arena, database);
+    return copy->bytes ? NULL : arena_printf(arena, "copy %s: out of memory", path);
+}
+
+const char *account_login(struct arena *arena, const char *path, const char *account)
+{
+    auto_database sqlite3 *database = NULL;
+    const char *login = NULL;
+    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK &&
+        sqlite3_busy_timeout(database, BUSY_MILLISECONDS) == SQLITE_OK)
+        query(arena, database, "SELECT value FROM credentials WHERE account_id = ?1", account, &login);
+    return login;
+}
+
+struct database account_database(struct arena *arena, const char *account, const char *login)
+{
+    auto_database sqlite3 *database = NULL;
+    char *sql = sqlite3_mprintf("CREATE TABLE \"credentials\" (account_id TEXT PRIMARY KEY, value BLOB);"
+                                "INSERT INTO credentials VALUES (%Q, %Q)", account, login);
+    bool made = sql && sqlite3_open(":memory:", &database) == SQLITE_OK &&
+                sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
+    sqlite3_free(sql);
+    return made ? serialise(arena, database) : (struct database){0};
 }

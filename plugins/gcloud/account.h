@@ -12,3 +12,7 @@ struct database {
  * others. Returns NULL or the problem. */
 const char *account_extract(struct arena *arena, const char *path, const char *table,
                             const char *account, struct database *copy);
+/* One account's login in credentials.db, as JSON; or NULL. */
+const char *account_login(struct arena *arena, const char *path, const char *account);
+/* A credentials.db that has this login alone. */
+struct database account_database(struct arena *arena, const char *account, const char *login);

@@ -1,53 +1,15 @@
 /* Gives the sandbox a private gcloud folder: the active configuration, its account, and the
  * application default credentials. It keeps the host's path, which the files in it spell out. */
-#include <ctype.h>
-
 #include "account.h"
-#include "helpers/login.h"
+#include "common/seal.h"
 #include "helpers/url.h"
-
-struct copy {
-    const char *name, *bytes;
-    size_t size;
-};
-
-struct setup {
-    const char *folder;
-    struct ini properties;
-    struct copy *copies;
-    size_t count;
-};
-
-static const char *in_folder(hutch *h, const struct setup *setup, const char *name)
-{
-    return path_join(hutch_arena(h), setup->folder, name);
-}
-
-static char *variable_of(hutch *h, const char *section, const char *key)
-{
-    char *variable = hutch_format(h, "CLOUDSDK_%s_%s", section, key);
-    for (char *letter = variable; *letter; letter++)
-        *letter = (char)toupper((unsigned char)*letter);
-    return variable;
-}
-
-static const char *property(hutch *h, const struct setup *setup, const char *section,
-                            const char *key)
-{
-    const char *value = hutch_getenv(variable_of(h, section, key));
-    return value ? value : ini_get(&setup->properties, section, key);
-}
-
-static void keep(hutch *h, struct setup *setup, const char *name, const char *bytes, size_t size)
-{
-    *ARENA_PUSH(hutch_arena(h), setup->copies, setup->count) = (struct copy){name, bytes, size};
-}
+#include "sealed.h"
 
 static const char *keep_file(hutch *h, struct setup *setup, const char *name)
 {
-    const char *text = NULL, *problem = hutch_read_settings(h, in_folder(h, setup, name), &text);
+    const char *text = NULL, *problem = hutch_read_settings(h, setup_path(h, setup, name), &text);
     if (text)
-        keep(h, setup, name, text, strlen(text));
+        setup_keep(h, setup, name, text, strlen(text));
     return problem;
 }
 
@@ -55,28 +17,28 @@ static const char *keep_configuration(hutch *h, struct setup *setup)
 {
     const char *name = hutch_getenv("CLOUDSDK_ACTIVE_CONFIG_NAME");
     const char *problem =
-        name ? NULL : hutch_read_settings(h, in_folder(h, setup, "active_config"), &name);
+        name ? NULL : hutch_read_settings(h, setup_path(h, setup, "active_config"), &name);
     if (problem)
         return problem;
     name = name ? text_trim(hutch_arena(h), name) : "";
     name = *name ? name : "default";
     if (strchr(name, '/'))
         return hutch_format(h, "\"%s\" is not the name of a configuration", name);
-    keep(h, setup, "active_config", name, strlen(name));
-    const char *file = hutch_format(h, "configurations/config_%s", name);
-    problem = hutch_read_ini(h, in_folder(h, setup, file), &setup->properties);
-    return problem ? problem : keep_file(h, setup, file);
+    setup_keep(h, setup, "active_config", name, strlen(name));
+    const char *file = setup->configuration = hutch_format(h, "configurations/config_%s", name);
+    problem = hutch_read_ini(h, setup_path(h, setup, file), &setup->properties);
+    return problem || hutch_enabled(h, "seal") ? problem : keep_file(h, setup, file);
 }
 
 static const char *keep_rows(hutch *h, struct setup *setup, const char *table, const char *account)
 {
-    const char *name = hutch_format(h, "%s.db", table), *path = in_folder(h, setup, name);
+    const char *name = hutch_format(h, "%s.db", table), *path = setup_path(h, setup, name);
     if (!path_exists(path) || hutch_is_untrusted(h, path))
         return NULL;
     struct database copy = {0};
     const char *problem = account_extract(hutch_arena(h), path, table, account, &copy);
     if (copy.bytes)
-        keep(h, setup, name, copy.bytes, copy.size);
+        setup_keep(h, setup, name, copy.bytes, copy.size);
     return problem;
 }
 
@@ -96,8 +58,8 @@ static bool has_other_login(hutch *h, const struct setup *setup)
 {
     return path_exists(hutch_env_path(h, "GOOGLE_APPLICATION_CREDENTIALS", NULL)) ||
            hutch_getenv("CLOUDSDK_AUTH_ACCESS_TOKEN") ||
-           property(h, setup, "auth", "credential_file_override") ||
-           property(h, setup, "auth", "access_token_file");
+           setup_property(h, setup, "auth", "credential_file_override") ||
+           setup_property(h, setup, "auth", "access_token_file");
 }
 
 static const char *load(hutch *h, struct setup *setup)
@@ -108,9 +70,11 @@ static const char *load(hutch *h, struct setup *setup)
                             "writable maps",
                             setup->folder);
     const char *problem = keep_configuration(h, setup);
-    const char *account = property(h, setup, "core", "account");
+    const char *account = setup_property(h, setup, "core", "account");
     size_t without_logins = setup->count;
-    if (!problem && account && !strchr(account, '/'))
+    if (problem || hutch_enabled(h, "seal"))
+        return problem;
+    if (account && !strchr(account, '/'))
         problem = keep_account(h, setup, account);
     if (!problem)
         problem = keep_file(h, setup, "application_default_credentials.json");
@@ -124,22 +88,27 @@ static const char *load(hutch *h, struct setup *setup)
 
 static void allow_endpoint(hutch *h, const char *url)
 {
+    struct setup *setup = h->data;
     const char *rule = url ? url_rule(hutch_arena(h), url, false) : NULL;
-    if (rule)
+    if (rule) {
         hutch_allow_server(h, rule, HUTCH_EXACT);
-    else if (url)
+        strings_add(hutch_arena(h), &setup->hosts, text_after(url, "http://") ? hutch_format(h, "http://%s", rule) : rule);
+    } else if (url) {
         hutch_say(h, HUTCH_WARNING, "--gcloud: an overridden endpoint is not an http or https URL");
+    }
 }
 
-static void allow_hosts(hutch *h, const struct setup *setup)
+static void allow_hosts(hutch *h, struct setup *setup)
 {
-    const char *universe = property(h, setup, "core", "universe_domain");
-    hutch_allow_host(h, universe ? universe : "googleapis.com", 0);
-    allow_endpoint(h, property(h, setup, "auth", "token_host"));
+    const char *universe = setup_property(h, setup, "core", "universe_domain");
+    universe = universe ? universe : "googleapis.com";
+    hutch_allow_host(h, universe, 0);
+    strings_add(hutch_arena(h), &setup->hosts, hutch_format(h, "*.%s", universe));
+    allow_endpoint(h, setup_property(h, setup, "auth", "token_host"));
     for (size_t i = 0; i < setup->properties.count; i++) {
         const struct ini_entry *entry = &setup->properties.entries[i];
         if (entry->key && text_equal(entry->section, "api_endpoint_overrides"))
-            allow_endpoint(h, property(h, setup, entry->section, entry->key));
+            allow_endpoint(h, setup_property(h, setup, entry->section, entry->key));
     }
 }
 
@@ -151,7 +120,7 @@ static void pass_variables(hutch *h)
         if (text_after(name, "CLOUDSDK_API_ENDPOINT_OVERRIDES_"))
             allow_endpoint(h, hutch_getenv(name));
         if (text_after(name, "CLOUDSDK_") && !text_after(name, "CLOUDSDK_PYTHON") &&
-            !text_equal(name, "CLOUDSDK_CONFIG"))
+            !text_equal(name, "CLOUDSDK_CONFIG") && !(hutch_enabled(h, "seal") && sealed_leads_to_login(name)))
             hutch_pass_env(h, name);
     }
     hutch_pass_env(h, "GOOGLE_CLOUD_PROJECT");
@@ -162,7 +131,7 @@ static void share_unless_copied(hutch *h, const struct setup *setup, const char 
 {
     const char *path = named ? hutch_path(h, named) : NULL;
     for (size_t i = 0; i < setup->count; i++)
-        if (text_equal(path, in_folder(h, setup, setup->copies[i].name)))
+        if (text_equal(path, setup_path(h, setup, setup->copies[i].name)))
             return;
     hutch_share_file(h, path);
 }
@@ -173,25 +142,34 @@ static void share_named_files(hutch *h, const struct setup *setup)
     if (key_file)
         hutch_setenv(h, "GOOGLE_APPLICATION_CREDENTIALS", key_file, 0);
     share_unless_copied(h, setup, key_file);
-    share_unless_copied(h, setup, property(h, setup, "auth", "credential_file_override"));
-    share_unless_copied(h, setup, property(h, setup, "auth", "access_token_file"));
-    share_unless_copied(h, setup, property(h, setup, "core", "custom_ca_certs_file"));
+    share_unless_copied(h, setup, setup_property(h, setup, "auth", "credential_file_override"));
+    share_unless_copied(h, setup, setup_property(h, setup, "auth", "access_token_file"));
+    seal_list_readable(h, "gcloud's logins");
 }
 
 static int32_t plan(hutch *h)
 {
-    struct setup setup = {.folder = hutch_env_path(h, "CLOUDSDK_CONFIG", "~/.config/gcloud")};
-    const char *problem = load(h, &setup);
+    struct setup *setup = h->data = arena_alloc(hutch_arena(h), sizeof *setup);
+    setup->folder = hutch_env_path(h, "CLOUDSDK_CONFIG", "~/.config/gcloud");
+    hutch_share(h, "sealed", "gcloud");
+    const char *problem = load(h, setup);
     if (problem)
         return hutch_missing(h, "gcloud", "%s", problem);
-    hutch_tmpfs(h, setup.folder);
-    for (const struct copy *copy = setup.copies; copy < setup.copies + setup.count; copy++)
-        hutch_file(h, in_folder(h, &setup, copy->name), copy->bytes, copy->size, HUTCH_WRITE);
-    if (getenv("CLOUDSDK_CONFIG"))
-        hutch_setenv(h, "CLOUDSDK_CONFIG", setup.folder, 0);
-    share_named_files(h, &setup);
     pass_variables(h);
-    allow_hosts(h, &setup);
+    allow_hosts(h, setup);
+    if (!hutch_enabled(h, "seal"))
+        share_named_files(h, setup);
+    else if ((problem = sealed_plan(h, setup)))
+        return hutch_missing(h, "gcloud", "%s", problem);
+    const char *authority = setup_property(h, setup, "core", "custom_ca_certs_file");
+    share_unless_copied(h, setup, authority);
+    if (authority)
+        hutch_share(h, "authorities", hutch_path(h, authority));
+    hutch_tmpfs(h, setup->folder);
+    for (const struct copy *copy = setup->copies; copy < setup->copies + setup->count; copy++)
+        hutch_file(h, setup_path(h, setup, copy->name), copy->bytes, copy->size, HUTCH_WRITE);
+    if (getenv("CLOUDSDK_CONFIG"))
+        hutch_setenv(h, "CLOUDSDK_CONFIG", setup->folder, 0);
     return 0;
 }
 

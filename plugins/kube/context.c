@@ -1,5 +1,6 @@
 #include "context.h"
 
+#include "common/dotted.h"
 #include "common/yaml/yaml_tree.h"
 #include "helpers/base64.h"
 
@@ -26,33 +27,15 @@ bool field_true(const struct json *object, const char *key)
                     !strcasecmp(text, "on") || !strcasecmp(text, "y"));
 }
 
-static void put(hutch *h, struct json *object, const char *key, struct json value)
-{
-    struct json **place = &object->first;
-    while (*place && !text_equal((*place)->key, key))
-        place = &(*place)->next;
-    value.key = key;
-    value.next = *place ? (*place)->next : NULL;
-    *place = arena_alloc(hutch_arena(h), sizeof value);
-    **place = value;
-}
-
-void field_set(hutch *h, struct json *object, const char *key, const char *text)
-{
-    if (text)
-        put(h, object, key, (struct json){.type = JSON_STRING, .text = text});
-}
-
 /* A new object with these members of another. Scalars become strings. */
 static struct json *pick(hutch *h, const struct json *from, const char *const *keys)
 {
-    struct json *object = arena_alloc(hutch_arena(h), sizeof *object);
-    object->type = JSON_OBJECT;
+    struct json *object = dotted_object(hutch_arena(h));
     for (; *keys; keys++) {
         const struct json *value = json_get(from, *keys);
         if (json_first(value))
-            put(h, object, *keys, *value);
-        field_set(h, object, *keys, field(from, *keys));
+            dotted_put(hutch_arena(h), object, *keys, value);
+        dotted_set(hutch_arena(h), object, *keys, field(from, *keys));
     }
     return object;
 }
@@ -114,7 +97,7 @@ static const char *inline_file(hutch *h, struct source entry, const char *key, s
     const char *data_key = hutch_format(h, "%s-data", key), *text = NULL;
     const char *data = field(entry.root, data_key);
     const char *problem = data ? NULL : read_named(h, entry, key, &text);
-    field_set(h, into, data_key, text ? base64_encode(hutch_arena(h), text, strlen(text)) : data);
+    dotted_set(hutch_arena(h), into, data_key, text ? base64_encode(hutch_arena(h), text, strlen(text)) : data);
     return problem;
 }
 
@@ -126,8 +109,8 @@ static const char *take_cluster(hutch *h, struct source entry, struct context *c
     static const char *const switches[] = {"insecure-skip-tls-verify", "disable-compression"};
     for (size_t i = 0; i < COUNT(switches); i++)
         if (field_true(entry.root, switches[i]))
-            put(h, context->cluster, switches[i],
-                (struct json){.type = JSON_BOOLEAN, .text = "true"});
+            dotted_put(hutch_arena(h), context->cluster, switches[i],
+                &(struct json){.type = JSON_BOOLEAN, .text = "true"});
     context->exec_config =
         named(json_get(entry.root, "extensions"), "client.authentication.k8s.io/exec", "extension");
     return inline_file(h, entry, "certificate-authority", context->cluster);
@@ -137,10 +120,10 @@ static const char *take_cluster(hutch *h, struct source entry, struct context *c
 static const char *take_token(hutch *h, struct source entry, struct json *user)
 {
     const struct json *provider = json_get(json_get(entry.root, "auth-provider"), "config");
-    field_set(h, user, "token", field(provider, "access-token"));
-    field_set(h, user, "token", field(provider, "id-token"));
+    dotted_set(hutch_arena(h), user, "token", field(provider, "access-token"));
+    dotted_set(hutch_arena(h), user, "token", field(provider, "id-token"));
     const char *text = NULL, *problem = read_named(h, entry, "tokenFile", &text);
-    field_set(h, user, "token", text ? text_trim(hutch_arena(h), text) : NULL);
+    dotted_set(hutch_arena(h), user, "token", text ? text_trim(hutch_arena(h), text) : NULL);
     return problem;
 }
 

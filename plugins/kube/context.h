@@ -21,5 +21,3 @@ void context_write(const struct context *context, struct buffer *out);
 const char *field(const struct json *object, const char *key);
 /* Whether a member is one of YAML 1.1's words for true. */
 bool field_true(const struct json *object, const char *key);
-/* Sets a string member, unless `text` is NULL. */
-void field_set(hutch *h, struct json *object, const char *key, const char *text);

@@ -1,7 +1,5 @@
 #include "exec.h"
 
-#include "helpers/base64.h"
-
 /* A command with a slash is relative to its kubeconfig; another is found on PATH. */
 static const char *command_of(hutch *h, const struct context *context)
 {
@@ -43,7 +41,7 @@ static const char *request_variable(hutch *h, const struct context *context)
     return hutch_format(h, "%s}}", out.bytes);
 }
 
-static struct hutch_program program_of(hutch *h, const struct context *context)
+struct hutch_program exec_program(hutch *h, const struct context *context)
 {
     struct arena *arena = hutch_arena(h);
     struct strings argv = {0}, env = {0};
@@ -57,26 +55,4 @@ static struct hutch_program program_of(hutch *h, const struct context *context)
     }
     strings_add(arena, &env, request_variable(h, context));
     return (struct hutch_program){.argv = argv.items, .env = env.items};
-}
-
-const char *exec_fetch(hutch *h, struct context *context, const char **expiry)
-{
-    struct json *reply = NULL;
-    const char *problem = hutch_fetch_login(h, program_of(h, context), &reply);
-    if (problem)
-        return problem;
-    const struct json *status = json_get(reply, "status");
-    const char *certificate = field(status, "clientCertificateData");
-    const char *key = field(status, "clientKeyData");
-    if (certificate && key) {
-        field_set(h, context->user, "client-certificate-data",
-                  base64_encode(hutch_arena(h), certificate, strlen(certificate)));
-        field_set(h, context->user, "client-key-data",
-                  base64_encode(hutch_arena(h), key, strlen(key)));
-    } else if (!field(status, "token")) {
-        return hutch_format(h, "%s printed no token or certificate", command_of(h, context));
-    }
-    field_set(h, context->user, "token", field(status, "token"));
-    *expiry = field(status, "expirationTimestamp");
-    return NULL;
 }

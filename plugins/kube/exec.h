@@ -3,7 +3,6 @@
 
 #include "context.h"
 
-/* Both return NULL or the problem. The first runs nothing. */
+/* Returns NULL or the problem. It runs nothing. */
 const char *exec_check(hutch *h, const struct context *context);
-/* Puts the program's token or certificate into the context's user. `expiry` may become NULL. */
-const char *exec_fetch(hutch *h, struct context *context, const char **expiry);
+struct hutch_program exec_program(hutch *h, const struct context *context);

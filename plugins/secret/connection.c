@@ -130,12 +130,12 @@ static bool greet_both(struct connection *connection)
     return false;
 }
 
-/* Under --seal, plain HTTP comes here too. A port that is known to have TLS gets nothing else. */
-static bool is_plain(const struct connection *connection)
+/* Under --seal, plain HTTP comes here too. A port that is known only with TLS gets nothing else. */
+static bool is_plain(const struct connection *connection, const struct site *plain)
 {
     const struct site *site = &connection->site;
     unsigned char first = TLS_HANDSHAKE;
-    if (site->sealed && site->count + site->login_count + site->allowed.count == 0 &&
+    if (site->sealed && (plain->count > 0 || site->count + site->login_count + site->allowed.count == 0) &&
         peer_wait(&connection->client, POLLIN, deadline_in(PATIENCE_SECONDS)))
         (void)recv(connection->client.fd, &first, 1, MSG_PEEK);
     return first != TLS_HANDSHAKE;
@@ -250,13 +250,17 @@ static void take_leave(struct connection *connection)
         continue;
 }
 
-static bool find_site(struct connection *connection, const struct sites *sites, const char *name,
-                      bool plain)
+static bool open_site(struct connection *connection, const struct sites *sites, const char *name)
 {
-    struct origin origin;
-    if (!origin_parse(&connection->arena, name, plain, &origin))
+    struct arena *arena = &connection->arena;
+    struct origin with_tls, without;
+    if (!origin_parse(arena, name, false, &with_tls) || !origin_parse(arena, name, true, &without))
         return false;
-    connection->site = site_at(&connection->arena, sites, &origin);
+    connection->site = site_at(arena, sites, &with_tls);
+    struct site plain = site_at(arena, sites, &without);
+    if (!is_plain(connection, &plain))
+        return greet_both(connection);
+    connection->site = plain;
     return true;
 }
 
@@ -267,9 +271,7 @@ void connection_run(struct tls *tls, const struct sites *sites, struct keeper *k
     struct connection connection = {
         .tls = tls, .client = {fds[0]}, .server = {fds[1]}, .scratch = scratch};
     connection.exchange = (struct exchange){&connection.site, keeper};
-    if (find_site(&connection, sites, name, false) &&
-        (is_plain(&connection) ? find_site(&connection, sites, name, true)
-                               : greet_both(&connection))) {
+    if (open_site(&connection, sites, name)) {
         connection.legs =
             exchange_start(&connection.exchange, peer_speaks_2(&connection.client),
                            !connection.exchange.server_fault && peer_speaks_2(&connection.server));

@@ -116,6 +116,22 @@ static bool needs_body(const struct signing *signing)
            text_equal(signing->service, "iam");
 }
 
+static bool is_within_scope(struct stream *stream)
+{
+    for (size_t i = 0; i < stream->use_count && !stream->exchanges; i++) {
+        const struct credential *credential = stream->uses[i].credential;
+        struct rules only = {0};
+        if (!credential || credential->only.count == 0)
+            continue;
+        rules_select(&stream->arena, &credential->only, &stream->exchange->site->origin, &only);
+        if (!rules_find(&only, stream->request.method, stream->clean_path) && !is_named_by_rule(stream))
+            return stream_refuse_by_rule(stream, NOTICE_NEW_KEY,
+                                         "this is no known use of the credential, and could return another");
+        stream->path = stream->clean_path;
+    }
+    return true;
+}
+
 static bool gather_for(struct stream *stream, enum gathering gathering)
 {
     if (stream->gathering)
@@ -144,6 +160,8 @@ static bool judge_under_seal(struct stream *stream)
         return refuse_new_key(stream);
     stream->exchanges =
         !stream->signing && rules_may_cover(&site->exchanges, request->method, stream->path);
+    if (!is_within_scope(stream))
+        return false;
     if (stream->exchanges && request->has_body)
         return make_plain(stream, "--seal") && gather_for(stream, GATHER_TOKEN);
     if (stream->signing)

@@ -198,6 +198,9 @@ static bool carries_credential(struct stream *stream, const struct field *field)
 {
     const char *name = field_name(&stream->arena, field);
     const struct site *site = stream->exchange->site;
+    /* For browsers, which cannot set headers, some APIs take a key as a subprotocol. */
+    if (text_equal(name, "sec-websocket-protocol"))
+        return strcasestr(field->value, "bearer") || strcasestr(field->value, "api-key");
     for (size_t i = 0; i < site->count; i++)
         if (is_among(json_strings(&stream->arena,
                                   json_get(site->credentials[i]->description, "headers")),

@@ -43,6 +43,7 @@ static const char *read_description(struct arena *arena, struct credential *cred
         url ? rules_add(arena, &credential->token_url, arena_printf(arena, "* %s", url), true)
             : NULL,
         add_rules(arena, &credential->anonymous, json_get(root, "anonymous"), true),
+        add_rules(arena, &credential->only, json_get(root, "only"), true),
         add_rules(arena, &credential->refused, json_get(root, "refuse"), true),
         add_rules(arena, &credential->exchanges, json_get(root, "exchanges"), true)};
     for (size_t i = 0; i < COUNT(errors); i++)

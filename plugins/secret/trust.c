@@ -5,10 +5,11 @@
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
+#include "common/seal.h"
 #include "helpers/login.h"
 #include "java.h"
 
-#define BUNDLE "/run/hutch-secret/ca-bundle.pem"
+
 /* Node adds this to its own roots, and would parse a whole bundle at every start. */
 #define EXTRAS "/run/hutch-secret/ca-extras.pem"
 #define EXTRAS_VARIABLE "NODE_EXTRA_CA_CERTS"
@@ -49,7 +50,7 @@ static const char *system_bundle(hutch *h)
 static void write_bundles(hutch *h, const char *bundle, const char *extras)
 {
     const char *system = system_bundle(h);
-    hutch_text_file(h, BUNDLE, bundle, 0);
+    hutch_text_file(h, SEAL_BUNDLE, bundle, 0);
     hutch_text_file(h, EXTRAS, extras, 0);
     if (system)
         hutch_text_file(h, system, bundle, 0);
@@ -59,7 +60,7 @@ struct strings trust_plan(hutch *h)
 {
     write_bundles(h, "", "");
     for (const char *const *name = bundle_variables; *name; name++)
-        hutch_setenv(h, *name, BUNDLE, HUTCH_FORCE);
+        hutch_setenv(h, *name, SEAL_BUNDLE, HUTCH_FORCE);
     hutch_setenv(h, EXTRAS_VARIABLE, EXTRAS, HUTCH_FORCE);
     return java_plan(h);
 }
@@ -135,6 +136,8 @@ const char *trust_prepare(hutch *h, const struct strings *stores, const char *au
     collect_file(h, &all, for_node);
     for (const char *const *name = bundle_variables; *name; name++)
         collect_file(h, &all, hutch_get_secret(h, *name));
+    for (const char *const *file = hutch_facts(h, "authorities"); *file; file++)
+        collect_file(h, &all, *file);
     struct strings folders = text_split(hutch_arena(h), hutch_get_secret(h, "SSL_CERT_DIR"), ":");
     for (size_t i = 0; i < folders.count; i++)
         collect_folder(h, &all, folders.items[i], system);

@@ -146,7 +146,7 @@ struct json *values_disguise(struct arena *arena, const struct json *description
     struct json *shown = dotted_object(arena);
     dotted_set(arena, shown, "value", disguise(arena, dotted_text(values, "value"), placeholder));
     dotted_set(arena, shown, "id", disguise(arena, dotted_text(values, "id"), placeholder));
-    if (json_get(values, "refresh"))
+    if (json_get(values, "refresh") || json_get(description, "command"))
         dotted_set(arena, shown, "refresh", dotted_text(description, "refresh-placeholder"));
     dotted_put(arena, shown, "expires", json_get(values, "expires"));
     return shown;

@@ -75,7 +75,6 @@ def test_a_named_profile_comes_alone_with_its_settings(box):
 def test_a_role_is_assumed_on_the_host(box):
     result = box.inside(WHO, "--aws=role")
     assert result.out == "KEYROLE+session"
-    assert "expire at 2099-01-01" in result.stderr
     seen = everything_at_home(box, "--aws", env={"AWS_PROFILE": "role"})
     assert "secret-role" in seen and "secret-dev" not in seen
 

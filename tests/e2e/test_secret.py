@@ -301,9 +301,9 @@ def test_a_crash_of_the_service_closes_its_connections_and_leaks_nothing(box, in
     internet.https(HOST, stall)
     box.env["KEY"] = VALUE
     session = Session(box.start("prlimit", "--core=unlimited", "hutch", *SECRET, "sh"))
-    before = with_openssl()
     assert session.run(CURL).out == "welcome"
-    (service,) = with_openssl() - before
+    (service,) = (pid for pid in with_openssl()
+                  if Path(f"/proc/{pid}/comm").read_text() == "hutch-service\n")
     assert Path(f"/proc/{service}/environ").stat().st_uid == 0  # the mark of a non-dumpable one
     session.run(f"({CURL}stall -N -o reply; echo $? >status) >/dev/null 2>&1 &")
     wait_for(lambda: box.path("reply").exists() and box.read("reply"))
