@@ -32,7 +32,8 @@ static const char *context_address(hutch *h, const char *config)
 static int32_t announce(hutch *h, const char *address)
 {
     hutch_say(h, HUTCH_WARNING,
-              "--docker: access to %s equals root on the host, or your account if it is rootless",
+              "--docker: access to %s equals root on the host, or your account if it is rootless; "
+              "--containers runs an engine inside instead",
               address);
     hutch_pass_env(h, "DOCKER_API_VERSION");
     return hutch_setenv(h, "DOCKER_HOST", address, 0);

@@ -1,0 +1,17 @@
+/* A project's folder in the cache, in the layout of version 1:
+ *     1/HASH/stores/N   an engine's images and volumes; the only part that the sandbox sees
+ *     1/HASH/lock       shared by the runs whose engines have started
+ *     1/HASH/since      made when an engine starts, and removed once the files are the user's */
+#pragma once
+
+#include "ids.h"
+
+const char *project_path(hutch *h, const char *name);
+/* Opens the lock without taking it; -1 if that fails. */
+int project_open_lock(hutch *h);
+/* Waits for a share of the lock, and records that containers may write from now on. */
+int project_begin_use(hutch *h, int lock);
+/* [finish] If no engine of the project still runs, gives the user what containers have left. */
+void project_end_use(hutch *h, const struct ids *ids);
+/* The command `prune`. */
+int32_t project_prune(hutch *h, const char *const *arguments);

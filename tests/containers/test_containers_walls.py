@@ -1,0 +1,122 @@
+"""Containers are bound as the sandbox is, and leave nothing behind."""
+import base64
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import containers, git, machine, processes
+from harness.box import wait_for
+
+HIDDEN = ["~/.ssh/id_ed25519", ".env", "denied/file", "/srv/data/file", "/tmp/file"]
+LEAVE = "docker run -q --rm -v $PWD:/work -u 999:999 busybox sh -c " \
+        "'mkdir -m 700 /work/out/own && echo data >/work/out/own/file && ln -s ../../old /work/out/own'"
+# The password is "hunter2".
+HTPASSWD = "tester:$2b$04$GRlxp8Hul9XpnKFQMw1vwOJe3i65mzEN8dEG7xXp2EjS0Lg6TP5La\n"
+
+
+def names(pids):
+    return {name for pid in pids for name in processes.field(pid, "Name")}
+
+
+def test_a_containers_root_sees_and_reaches_only_what_the_sandbox_does(host, internet, hub):
+    git.make_repository(host)
+    for name in HIDDEN:
+        host.write(name, "private")
+    host.mkdir("/etc/mine")
+    internet.http("example.com")
+    other = internet.http("other.example.org")
+    session = host.session("--containers", "--mask", ".env", "--deny-path", "denied",
+                           "--allow-host", "example.com")
+    session.run("docker pull busybox").out
+    files = " ".join(f".{host.path(name)}" for name in [*HIDDEN, "file"])
+    look = f"cat {files} 2>/dev/null; touch etc/mine/new 2>/dev/null && echo wrote; true"
+    as_root = "docker run --rm --cap-add ALL --security-opt seccomp=unconfined -v /:/host -w /host"
+    assert session.run(f"{as_root} busybox sh -c 'umount .{host.project}/.env 2>/dev/null; "
+                       f"{look}'").out == "one"
+    assert host.outside(look, cwd="/").out == "private" * len(HIDDEN) + "one\nwrote"
+
+    fetch = "; ".join(f"wget -qO - http://{name} 2>/dev/null || echo -n ' refused'"
+                      for name in ("example.com", "other.example.org", other.address))
+    fetch = fetch.replace("wget", "timeout 20 wget")
+    expected = "hello from example.com refused refused"
+    for network in ("bridge", "host"):
+        assert session.run(f'docker run --rm --network {network} busybox sh -c "{fetch}"').out \
+            == expected
+    host.write("Dockerfile", f"FROM busybox\nRUN ({fetch}) >/seen\n")
+    session.run("docker build -t built .").out
+    assert session.run("docker run --rm built cat /seen").out == expected
+    assert "blocked other.example.org" in session.end().stderr
+    assert other.requests == []
+    assert host.outside(fetch.replace("wget", "busybox wget")).out.count("hello") == 3
+
+
+def test_sigkill_leaves_nothing_and_the_next_run_works(host, hub):
+    host.mkdir("out").chmod(0o777)
+    mounts = Path("/proc/thread-self/mounts").read_text()
+    session = host.session("--containers")
+    assert "dockerd" not in names(processes.family(session.process.pid))
+    session.run(f"{LEAVE} && docker run -d --restart always --name kept -u 999 busybox sleep 999").out
+    family = processes.family(session.process.pid)
+    assert {"dockerd", "slirp4netns", "sleep"} <= names(family)
+    session.process.kill()
+    wait_for(lambda: all(processes.field(pid, "State")[:1] in ([], ["Z"]) for pid in family))
+    assert Path("/proc/thread-self/mounts").read_text() == mounts
+
+    again = host.inside("docker ps -aq; docker run --pull never --name kept busybox echo ran",
+                        "--containers")
+    assert (again.out, again.stderr) == ("ran", "")
+    assert host.outside("cat out/own/file && rm -r out").out == "data"
+
+
+@pytest.mark.parametrize("review", [False, True])
+def test_a_containers_files_become_the_users(host, hub, review):
+    host.mkdir("out").chmod(0o777)
+    # What another engine of the user's had left there before is not this run's.
+    old = host.write("old")
+    os.chown(old, containers.FIRST_ID + 5, containers.FIRST_ID + 5)
+    wait_for(lambda: host.write("/tmp/now").stat().st_mtime > old.stat().st_ctime + 3)
+    result = host.inside(f"{LEAVE}; stat -c %u out/own", "--containers", *["--review"] * review)
+    assert result.out == str(containers.FIRST_ID + 998)
+    if review:
+        assert not host.path("out/own").exists()
+        host.hutch("review", "apply").out
+    assert {(path.lstat().st_uid, path.lstat().st_gid) for path in host.path("out").rglob("*")} \
+        == {(machine.UID, machine.UID)}
+    assert host.outside("cat out/own/file && rm -r out").out == "data"
+    assert old.stat().st_uid == containers.FIRST_ID + 5
+
+
+def test_two_runs_get_two_stores_and_prune_frees_them(host, hub):
+    first = host.session("--containers")
+    first.run("docker run --rm -v kept:/kept busybox chown 999 /kept").out
+    second = host.inside("docker images -q; docker volume ls -q; echo ran", "--containers")
+    assert second.out == "ran" and "a store of its own" in second.stderr
+    busy = host.hutch("plugins", "run", "containers", "prune")
+    assert busy.returncode == 1 and "a run is using it" in busy.stderr
+    assert "store" not in first.end().stderr
+    assert host.inside("docker volume ls -q", "--containers").out == "kept"
+    stores = next(host.path("~/.cache/hutch/containers").glob("1/*/stores"))
+    host.hutch("plugins", "run", "containers", "prune", cwd=host.mkdir("~/other")).out
+    assert sorted(os.listdir(stores)) == ["1", "2"]
+    host.hutch("plugins", "run", "containers", "prune").out
+    assert os.listdir(stores) == []
+
+
+@pytest.mark.parametrize("mirror, name, port", [
+    ("https://mirror.example.com", "mirror.example.com", 443),
+    ("http://localhost:5000/", "127.0.0.1", 5000)])
+def test_the_users_mirror_is_used(host, internet, images, mirror, name, port):
+    images.serve(host, internet, name, port)
+    host.write("~/.config/docker/daemon.json", {"registry-mirrors": [mirror]})
+    assert "busybox" in host.hutch("--containers", "docker", "pull", "-q", "busybox").out
+
+
+def test_logins_come_from_docker_config(host, internet, images):
+    registry, login = "registry.example.com", base64.b64encode(b"tester:hunter2").decode()
+    images.serve(host, internet, registry, auth={"htpasswd": {
+        "realm": "test", "path": str(host.write("/srv/htpasswd", HTPASSWD))}})
+    host.write("~/.docker/config.json", {"auths": {registry: {"auth": login}}})
+    script = f"cat ~/.docker/config.json; docker pull -q {registry}/library/busybox"
+    assert host.inside(script, "--containers", "--allow-host", registry).returncode == 1
+    assert login in host.inside(script, "--containers", "--docker-config").out
