@@ -181,3 +181,37 @@ def test_a_plugin_in_rust_runs(box):
     assert box.inside("date -d @0 +%R", "--timezone", "Asia/Tokyo").out == "09:00"
     assert box.inside("date -d @0 +%R").out == "00:00"
     box.inside("echo ran", "--timezone", "Mars/Olympus").refused("Mars/Olympus")
+
+
+@pytest.fixture
+def newer_calls(box):
+    install_plugin(box, "newer-calls", FIXTURES / "newer-calls.c")
+    box.write(f"{USER_PLUGINS}/newer-calls.json", manifest(
+        "newer-calls", shares={"colours": ["red"]},
+        options=[{"name": "count", "type": "number", "help": "a number"}]))
+
+
+def test_the_newer_calls_work(box, internet, newer_calls):
+    box.link("link", box.write("~/other"))
+    for host in ("taken.example", "chosen.example"):
+        internet.tcp(host, 7000, lambda connection, host=host: connection.send(host.encode()))
+    box.start("socat", "UNIX-LISTEN:/tmp/host.sock", "EXEC:rev")
+    wait_for(box.path("/tmp/host.sock").exists)
+    with open(box.write("~/log"), "w") as log:
+        inside = box.session("--count=42", "--allow-host=chosen.example:7000", stderr=log)
+    assert inside.run("echo $WRAPPED; git config user.name; git config user.email").out == \
+        "yes\nO'Neil = x\no@example.test"
+    assert inside.run("echo abc | socat -t 30 - UNIX:/run/relayed").out == "cba"
+    for host in ("taken.example", "chosen.example"):
+        assert inside.run(f"socat -u TCP:{host}:7000 -").out == host
+    wait_for(lambda: len(box.read("~/log").splitlines()) == 5)
+    inside.end()
+    assert sorted(box.read("~/log").replace("hutch: ", "").splitlines()) == [
+        "helper on hutch", "number 42; red blue; /run/relayed; steered 1 0",
+        "took taken.example:7000, and not another: Permission denied", "worked", "worked"]
+
+
+def test_a_dry_run_drops_work_and_a_number_must_be_one(box, newer_calls):
+    result = box.hutch("--dry-run", "--count=1", "true")
+    assert "env WRAPPED=yes" in result.out and "worked" not in result.stderr
+    box.hutch("--count=many", "true").refused("--count many", "whole number")

@@ -46,3 +46,9 @@ def test_a_dropped_clipboard_write_is_mentioned_once(box):
 ])
 def test_notifications_pass_cleaned(box, sequence, passes):
     assert shown(box, f"<\033{sequence}\a>") == (f"<\033{sequence}\a>" if passes else "<>")
+
+
+def test_a_hint_to_resume_is_repeated_with_hutch(box):
+    text = "Resume this session with:\n\033[2mclaude --resume\033[22m \033[1m6f1c-2a90\033[m\n"
+    assert "hutch claude --resume 6f1c-2a90\r\n" in shown(box, text, "--agent=claude")
+    assert "hutch" not in shown(box, text)

@@ -65,3 +65,14 @@ def test_a_full_tmp_costs_no_setting_and_can_be_emptied(box):
     assert session.run("cat .env; rm /tmp/big; git config user.email a@example.com").out == ""
     session.end()
     assert box.outside("git config user.name; git config user.email").out == "Before\na@example.com"
+
+
+def test_timeout_holds_while_masks_are_searched_without_inotify(box):
+    box.outside("for a in $(seq 300); do mkdir $a; (cd $a; seq 300 | xargs mkdir); done",
+                timeout=600).out
+    # The limit is each user namespace's own.
+    script = ("echo 40 >/proc/sys/user/max_inotify_watches; exec unshare --map-user=4242 "
+              "--map-group=4242 hutch --timeout=2 --mask='**/*.pem' --mask='**/*.key' "
+              "--mask='**/.env' sleep 1000")
+    result = box.run("unshare", "--map-root-user", "sh", "-c", script, timeout=300)
+    assert result.returncode == 124 and "inotify's limits are reached" in result.stderr
