@@ -5,18 +5,13 @@
 #   makes_manifest  true if it builds and installs NAME.json itself
 #   units         {NAME: sources} for tests/unit/test_NAME.c
 #   fuzzers       {NAME: sources} for tests/fuzz/fuzz_NAME.c
-bundled = ['agents', 'ai-jail', 'ask', 'audio', 'audit', 'aws', 'display', 'docker',
-           'docker-config', 'gcloud', 'git', 'github', 'gpu', 'guard', 'host-shm', 'kube', 'kvm',
-           'nested', 'pictures', 'ports', 'ptrace', 'review', 'secret', 'ssh', 'systemd-user',
-           'tailscale', 'toolchains', 'x11']
+bundled = ['agents', 'ai-jail', 'ask', 'audio', 'audit', 'aws', 'clipboard', 'display', 'docker',
+           'docker-config', 'gcloud', 'git', 'github', 'gpu', 'guard', 'host-shm', 'ide', 'kube',
+           'kvm', 'nested', 'nix', 'pictures', 'ports', 'ptrace', 'rescue', 'review', 'seal',
+           'secret', 'sign', 'ssh', 'systemd-user', 'tailscale', 'toolchains', 'vm', 'x11']
 
-foreach name : ['clipboard', 'containers', 'ide', 'nix', 'rescue', 'seal', 'sign', 'vm']
-  bundled += fs.exists(name / 'meson.build') ? [name] : []
-endforeach
 foreach name : ['toml', 'xml', 'yaml']
-  if fs.exists('common' / name / 'meson.build')
-    subdir('common' / name)
-  endif
+  subdir('common' / name)
 endforeach
 
 # Code that only bundled plugins share is included as "common/NAME.h".
