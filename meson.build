@@ -27,6 +27,8 @@ endif
 
 plugin_dir = get_option('libdir') / 'hutch' / 'plugins'
 
+read_manifests = find_program('contrib/read-manifests.py')
+
 # Each maps NAME to the dependency that tests/unit/test_NAME.c or tests/fuzz/fuzz_NAME.c exercises.
 units = {}
 fuzzers = {}

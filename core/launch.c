@@ -4,6 +4,7 @@
 
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
+#include "plan/judge.h"
 #include "plan/stages.h"
 #include "policy/layer.h"
 #include "policy/trust.h"
@@ -15,12 +16,14 @@ static struct document *add_file(struct launch *launch, enum layer layer)
     return &file->document;
 }
 
-static int add_plugin_folder(struct launch *launch, const char *folder)
+static int add_plugin_folder(struct launch *launch, const char *folder, bool typed)
 {
     const struct places *places = &launch->places;
-    const char *verdict = ceiling_on_user_plugins(&launch->ceiling);
-    if (verdict || (verdict = ceiling_on_option(&launch->ceiling, "plugin-dir")))
-        return fail("--plugin-dir %s is %s", folder, verdict);
+    /* A file's gets its note with the other settings. */
+    const char *verdict = ceiling_on_option(&launch->ceiling, "plugin-dir");
+    if (verdict)
+        return typed ? ceiling_refuse(&launch->ceiling, "command line", verdict, "--plugin-dir")
+                     : 0;
     folder = path_expand(&launch->arena, folder, places->home, places->project);
     if (!path_is_folder(folder))
         return fail("--plugin-dir %s: no such folder", folder);
@@ -37,7 +40,7 @@ static int add_user_file(struct launch *launch, const char *path, unsigned flags
         /* A relative one would let each project choose code that runs on the host. */
         if (**folder != '/' && !text_after(*folder, "~/"))
             return fail_at(document, folders->place, "a plugin folder must start with / or ~/");
-        if (add_plugin_folder(launch, *folder) < 0)
+        if (add_plugin_folder(launch, *folder, false) < 0)
             return FAILED;
     }
     return 0;
@@ -66,7 +69,7 @@ static int scout(struct launch *launch, const char *const *words)
         if (add_user_file(launch, value->text, DOCUMENT_STREAM) < 0)
             return FAILED;
     EACH_VALUE (value, settings_find(&launch->settings, "plugin-dir"))
-        if (add_plugin_folder(launch, value->text) < 0)
+        if (add_plugin_folder(launch, value->text, true) < 0)
             return FAILED;
     return 0;
 }
@@ -80,10 +83,13 @@ int launch_open(struct launch *launch, const char *const *words, bool bare)
         (!bare && ceiling_load(&launch->ceiling, arena) < 0))
         return FAILED;
     plan_init(&launch->plan, arena, places, &launch->ceiling);
+    if (judge_open(&launch->plan) < 0)
+        return FAILED;
 
     launch->loader.settings = &launch->settings;
     launch->loader.plan = &launch->plan;
-    launch->loader.catalog = (struct catalog){.arena = arena, .ceiling = &launch->ceiling};
+    launch->loader.catalog =
+        (struct catalog){.arena = arena, .ceiling = &launch->ceiling, .places = places};
     if (catalog_add_folder(&launch->loader.catalog, places->system_plugins) < 0 ||
         catalog_add_folder(&launch->loader.catalog, places->user_plugins) < 0 ||
         (!bare && add_user_file(launch, places->config_file, DOCUMENT_OPTIONAL) < 0) ||
@@ -196,7 +202,8 @@ int launch_settle(struct launch *launch)
                         name) < 0)
             return FAILED;
     }
-    if (ceiling_apply(&launch->ceiling, &launch->settings, name) < 0)
+    if (ceiling_enforce(&launch->ceiling, &launch->settings, name) < 0 ||
+        ceiling_filter(&launch->ceiling, &launch->settings) < 0)
         return FAILED;
     return plugins_settle(&launch->loader);
 }
@@ -228,10 +235,13 @@ static int plan_in_stages(struct launch *launch)
     struct plan *plan = &launch->plan;
     const struct settings *settings = &launch->settings;
     launch->loader.phase = PHASE_PLAN;
-    if (plan_system(plan, settings) < 0 || plan_maps(plan, settings) < 0 ||
-        plan_command(plan) < 0 || plan_masks(plan, settings) < 0 ||
+    if (plugins_grant(&launch->loader) < 0 || plan_system(plan, settings) < 0 ||
+        plan_maps(plan, settings) < 0 || plan_command(plan) < 0 || plan_masks(plan, settings) < 0 ||
         plugins_plan(&launch->loader) < 0)
         return FAILED;
+    for (size_t i = 0; i < plan->mount_count; i++)
+        if (plan_mask_map(plan, settings, plan->mounts[i]) < 0)
+            return FAILED;
     /* Plugins may have implied settings of these. */
     if (plan_network(plan, settings) < 0 || plan_surroundings(plan) < 0 ||
         plan_environment(plan, settings) < 0 || plan_limits(plan, settings) < 0)
@@ -246,6 +256,17 @@ int launch_plan(struct launch *launch)
     int result = plan_in_stages(launch);
     pthread_mutex_unlock(&launch->loader.lock);
     return result;
+}
+
+void launch_tell_refusal(struct launch *launch)
+{
+    const char *reason = ceiling_take_refusal(&launch->ceiling);
+    const char *subcommand = launch->arguments.subcommand;
+    if (!reason || (subcommand && !text_equal(subcommand, "allow")) ||
+        settings_on(&launch->settings, "dry-run"))
+        return;
+    if (launch->plan.command || ceiling_enforce(&launch->ceiling, &launch->settings, NULL) == 0)
+        plugins_tell_refusal(&launch->loader, reason);
 }
 
 static int note_unless_read_only(struct launch *launch, const char *name)

@@ -36,5 +36,7 @@ int launch_find_files(struct launch *launch);
 /* Chooses the command, and applies every layer. */
 int launch_settle(struct launch *launch);
 int launch_plan(struct launch *launch);
+/* If the organisation's policy stopped a launch or a live grant, has that recorded. */
+void launch_tell_refusal(struct launch *launch);
 /* Under "trusted-folders", records the policy files that this run could plant. */
 int launch_note_open_policy(struct launch *launch);

@@ -87,6 +87,7 @@ int main(int argc, char **argv)
     warm_heap();
     int status = dispatch(&launch, words);
     jail_end(&launch.jail);
+    launch_tell_refusal(&launch);
     /* Lookups may still run on their threads, and everything in `launch` lasts until here. */
     exit(status < 0 ? EXIT_HUTCH : status);
 }

@@ -16,10 +16,16 @@ foreach part : get_option('bindir').split('/')
   plugins_from_binary = '..' / plugins_from_binary
 endforeach
 
+# What the core knows of the bundled plugins, whichever of them are installed.
+bundled_header = custom_target(
+  output: 'bundled.h', depfile: 'bundled.d', capture: true,
+  command: [read_manifests, 'header', meson.project_source_root() / 'plugins', '@OUTDIR@',
+            get_option('prefix') / get_option('sysconfdir') / 'hutch'])
+
 core_libraries = [sdk, dependency('libnl-3.0'), dependency('threads'),
                   cc.find_library('dl', required: false)]
 core_library = static_library(
-  'core', seccomp_filters,
+  'core', seccomp_filters, bundled_header,
   files(
     'base/document.c',
     'base/loop.c',
@@ -59,6 +65,7 @@ core_library = static_library(
     'jail/watch.c',
     'launch.c',
     'loader/catalog.c',
+    'loader/grants.c',
     'loader/manifest.c',
     'loader/object.c',
     'loader/plugins.c',
@@ -80,6 +87,7 @@ core_library = static_library(
     'plan/command.c',
     'plan/covers.c',
     'plan/environment.c',
+    'plan/judge.c',
     'plan/limits.c',
     'plan/mounts.c',
     'plan/names.c',

@@ -2,7 +2,7 @@ scdoc = find_program('scdoc', native: true)
 
 pages = {
   'hutch.1': custom_target(output: 'hutch.1.scd', input: ['man/hutch.1.scd', manifests],
-                           command: [find_program('man/list-plugins.py'), '@INPUT@'],
+                           command: [read_manifests, 'manual', '@INPUT@'],
                            capture: true),
   'hutch-plugin.3': files('man/hutch-plugin.3.scd'),
   'hutch-policy.5': files('man/hutch-policy.5.scd'),

@@ -1,5 +1,5 @@
 # Each folder's meson.build sets `plugin` to a dictionary:
-#   sources       its files
+#   sources       its files, unless its manifest is all of it
 #   dependencies  its libraries, looked up with `required: false`
 #   data          a folder to install as NAME/ beside NAME.so
 #   makes_manifest  true if it builds and installs NAME.json itself
@@ -21,7 +21,9 @@ automatic = get_option('plugins') == ['auto']
 built = []
 manifests = []
 left_out = []
-foreach name : automatic ? bundled : get_option('plugins')
+chosen = automatic ? bundled : run_command(read_manifests, 'needs', meson.current_source_dir(),
+                                           get_option('plugins'), check: true).stdout().split()
+foreach name : chosen
   assert(name in bundled, 'there is no plugin named "@0@"'.format(name))
   subdir(name)
 
@@ -38,13 +40,15 @@ foreach name : automatic ? bundled : get_option('plugins')
 
   built += name
   manifests += files(name / name + '.json')
-  shared_module(name, plugin['sources'],
-                name_prefix: '',
-                dependencies: [sdk, common, libraries],
-                gnu_symbol_visibility: 'hidden',
-                link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-                install: true,
-                install_dir: plugin_dir)
+  if 'sources' in plugin
+    shared_module(name, plugin['sources'],
+                  name_prefix: '',
+                  dependencies: [sdk, common, libraries],
+                  gnu_symbol_visibility: 'hidden',
+                  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+                  install: true,
+                  install_dir: plugin_dir)
+  endif
   if not plugin.get('makes_manifest', false)
     install_data(name / name + '.json', install_dir: plugin_dir)
   endif

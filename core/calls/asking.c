@@ -12,15 +12,35 @@ static const char *const *host_option(hutch *h, const char *name)
     return setting ? setting_texts(plan_of(h)->arena, setting) : NULL;
 }
 
+static int32_t source_of(const struct value *value)
+{
+    if (!value)
+        return HUTCH_UNSET;
+    if (value->layer == LAYER_IMPLIED)
+        return HUTCH_FROM_PLUGIN;
+    return value->layer == LAYER_TYPED ? HUTCH_FROM_COMMAND_LINE : HUTCH_FROM_FILE;
+}
+
 static int32_t host_option_source(hutch *h, const char *name)
 {
     const struct setting *setting = settings_find(loader_of(h)->settings, name);
-    if (!setting || !setting->count)
-        return HUTCH_UNSET;
-    enum layer layer = setting_strongest(setting)->layer;
-    if (layer == LAYER_IMPLIED)
-        return HUTCH_FROM_PLUGIN;
-    return layer == LAYER_TYPED ? HUTCH_FROM_COMMAND_LINE : HUTCH_FROM_FILE;
+    return source_of(setting ? setting_strongest(setting) : NULL);
+}
+
+static int32_t host_on_behalf(hutch *h, const char *option, const char *text)
+{
+    struct plugin *plugin = plugin_of(h);
+    const struct setting *setting = option ? settings_find(loader_of(h)->settings, option) : NULL;
+    const struct value *giver = NULL;
+    for (size_t i = 0; setting && i < setting->count; i++)
+        if (text_equal(setting->values[i].text, text) &&
+            (!giver || value_cause(giver).user || value_cause(&setting->values[i]).enforced))
+            giver = &setting->values[i];
+    plugin->cause = giver ? value_cause(giver) : plugin_cause(plugin);
+    if (text && !option)
+        plugin->cause = (struct cause){arena_strdup(plan_of(h)->arena, text), .user = true};
+    plugin->cause.user |= !plugin->system;
+    return plugin->cause.enforced ? HUTCH_FROM_ORGANISATION : source_of(giver);
 }
 
 static const char *host_fact(hutch *h, const char *name)
@@ -42,6 +62,7 @@ static const char *host_fact(hutch *h, const char *name)
         {"run", places->run},
         {"command", plan->command ? path_name(plan->command[0]) : NULL},
         {"program", plan->program},
+        {"contact", ceiling_contact(plan->ceiling)},
         {"data", plugin_of(h)->folder, true},
         {"config", places->config, true},
         {"state", places->state, true},
@@ -107,8 +128,9 @@ static void add_policy_facts(const struct loader *loader, const char *name, stru
     for (size_t i = 0; i < ceiling->count; i++) {
         const struct json *root = ceiling->files[i].root;
         if (text_equal(name, "forbidden")) {
-            JSON_EACH (item, json_get(root, "forbid"))
-                strings_add(arena, out, item->text + (text_after(item->text, "--") ? 2 : 0));
+            for (const char *const *item = json_strings(arena, json_get(root, "forbid")); *item;
+                 item++)
+                strings_add(arena, out, *item + (text_after(*item, "--") ? 2 : 0));
             continue;
         }
         const struct json *enforced = json_get(root, "enforce");
@@ -168,6 +190,7 @@ void calls_add_asking(struct hutch_host *table)
 {
     table->option = host_option;
     table->option_source = host_option_source;
+    table->on_behalf = host_on_behalf;
     table->fact = host_fact;
     table->access = host_access;
     table->guarded = host_guarded;

@@ -5,6 +5,8 @@
 #include "calls/calls.h"
 #include "helpers/path.h"
 #include "jail/live.h"
+#include "loader/grants.h"
+#include "plan/judge.h"
 #include "supervisor/supervisor.h"
 
 /* Takes a result of the plan, and makes a reported failure before the start stop the launch. */
@@ -17,7 +19,7 @@ static int32_t binding(hutch *h, int result)
 
 static struct requester requester_of(hutch *h)
 {
-    return (struct requester){plugin_of(h)->name, RANK_PLUGIN, plugin_of(h)};
+    return (struct requester){plugin_of(h)->name, RANK_PLUGIN, plugin_of(h), plugin_of(h)->cause};
 }
 
 static bool is_absolute(const char *path)
@@ -36,34 +38,11 @@ static const char *copy(hutch *h, const char *text)
     return arena_strdup(plan_of(h)->arena, text);
 }
 
-/* Why a plugin cannot imply an option, or NULL. */
-static const char *obstacle(hutch *h, const struct setting *setting, const char *value)
-{
-    if (!setting)
-        return "not offered by any installed plugin";
-    const char *owner = setting->option.plugin;
-    if (owner ? !plugin_precedes(plugin_of(h), owner) : !(setting->option.flags & IMPLIABLE))
-        return owner ? "missing from its \"needs\" and \"before\"" : "for users alone";
-    if (text_equal(value, "false"))
-        return NULL;
-    const char *denied = owner ? catalog_find(&loader_of(h)->catalog, owner)->denied : NULL;
-    return denied ? denied : ceiling_on_option(plan_of(h)->ceiling, setting->option.name);
-}
-
 static int32_t host_imply(hutch *h, const char *option, const char *value, uint32_t flags)
 {
     if (!call_is_admitted(h, "imply", PHASE_PLAN, option && value && only(flags, HUTCH_OPTIONAL)))
         return -EINVAL;
-    struct setting *setting = settings_find(loader_of(h)->settings, option);
-    const char *why = obstacle(h, setting, value);
-    if (why && flags & HUTCH_OPTIONAL)
-        return setting ? -EACCES : -ENOENT;
-    if (why)
-        return binding(
-            h, fail("the plugin \"%s\" needs --%s, which is %s", plugin_of(h)->name, option, why));
-    setting_add(plan_of(h)->arena, setting,
-                (struct value){copy(h, value), LAYER_IMPLIED, plugin_of(h)->name});
-    return 0;
+    return binding(h, grants_imply(plugin_of(h), option, value, flags & HUTCH_OPTIONAL));
 }
 
 static int32_t host_bind(hutch *h, const char *source, const char *target, uint32_t flags)
@@ -154,6 +133,11 @@ static int32_t host_setenv(hutch *h, const char *name, const char *value, uint32
     if (!call_is_admitted(h, "setenv", PHASE_PLAN | PHASE_PREPARE, valid))
         return -EINVAL;
     struct requester requester = requester_of(h);
+    bool binds = value && requester.cause.user && loader_of(h)->phase == PHASE_PLAN;
+    const char *verdict = binds ? ceiling_on_option(plan_of(h)->ceiling, "env") : NULL;
+    if (verdict)
+        return binding(h, ceiling_object(plan_of(h)->ceiling, requester.cause, verdict,
+                                         "the variable %s", name));
     requester.rank = flags & HUTCH_FORCE ? RANK_FORCED : requester.rank;
     if (loader_of(h)->phase == PHASE_PREPARE)
         return binding(h, plan_change_variable(plan_of(h), requester, name, copy(h, value)));
@@ -193,9 +177,13 @@ static int32_t host_forward(hutch *h, uint16_t host_port, uint16_t inside_port)
 {
     if (!call_is_admitted(h, "forward", PHASE_PLAN | PHASE_RUN, host_port && inside_port))
         return -EINVAL;
-    struct port port = {false, inside_port, host_port, 0, plugin_of(h)->name};
-    if (loader_of(h)->phase == PHASE_RUN)
-        return network_open_port(&loader_of(h)->supervisor->network, &port);
+    struct port port = {false, inside_port, host_port, 0, plugin_of(h)->name, plugin_of(h)->cause};
+    if (loader_of(h)->phase == PHASE_RUN) {
+        const char *verdict = judge_port(plan_of(h), &port);
+        return verdict ? ceiling_refuse(plan_of(h)->ceiling, port.by, verdict,
+                                        "the host localhost:%u", host_port)
+                       : network_open_port(&loader_of(h)->supervisor->network, &port);
+    }
     return binding(h, plan_add_port(plan_of(h), port));
 }
 

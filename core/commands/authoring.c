@@ -9,6 +9,7 @@
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 #include "helpers/path.h"
+#include "loader/grants.h"
 #include "loader/manifest.h"
 #include "loader/plugins.h"
 
@@ -31,6 +32,30 @@ static char *fill_in(struct arena *arena, const char *text, const char *name)
     return arena_strdup(arena, buffer_text(&out));
 }
 
+static int write_new(const char *path, const char *text, mode_t mode)
+{
+    auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    int result = fd < 0 ? -errno : file_write_all(fd, text, strlen(text));
+    return result < 0 ? fail_with(-result, "write %s", path) : 0;
+}
+
+static int write_manifest(const struct plan *plan, const char *name)
+{
+    static const char manifest[] =
+        "{\n  \"name\": \"@name@\",\n  \"abi\": 1,\n  \"summary\": \"Lets programs inside use "
+        "@name@\",\n"
+        "  \"risk\": \"Say in one sentence what can go wrong.\",\n"
+        "  \"options\": [{ \"name\": \"@name@\", \"type\": \"switch\", \"tightens\": \"off\", "
+        "\"help\": \"allow @name@\" }],\n"
+        "  // Keys of a policy, such as \"map\", \"rw-map\", \"allow-host\" and \"secret\".\n"
+        "  \"grants\": { \"env\": [\"@NAME@_ENABLED=1\"] }\n}\n";
+    const char *path = arena_printf(plan->arena, "%s.json", name);
+    if (write_new(path, fill_in(plan->arena, manifest, name), 0666) < 0)
+        return FAILED;
+    say("wrote %s; to use it, copy it into %s", path, plan->places->user_plugins);
+    return 0;
+}
+
 static int copy_template(struct arena *arena, const char *from, const char *to, const char *name)
 {
     struct stat status;
@@ -50,10 +75,7 @@ static int copy_template(struct arena *arena, const char *from, const char *to, 
     struct document file;
     if (document_read(arena, from, 0, &file) < 0)
         return FAILED;
-    const char *text = fill_in(arena, file.text, name);
-    auto_close int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0777);
-    int result = fd < 0 ? -errno : file_write_all(fd, text, strlen(text));
-    return result < 0 ? fail_with(-result, "write %s", to) : 0;
+    return write_new(to, fill_in(arena, file.text, name), status.st_mode & 0777);
 }
 
 int command_plugins_new(const struct loader *loader, const char *name)
@@ -63,6 +85,8 @@ int command_plugins_new(const struct loader *loader, const char *name)
         return fail("\"%s\" cannot name a plugin: use lower-case letters, digits and -", name);
     if (settings_find(loader->settings, name) || catalog_find(&loader->catalog, name))
         return fail("an option or a plugin is named \"%s\" already", name);
+    if (settings_on(loader->settings, "manifest-only"))
+        return write_manifest(loader->plan, name);
     const char *template =
         path_join(arena, path_parent(arena, loader->plan->places->system_plugins), "template");
     if (copy_template(arena, template, name, name) < 0)
@@ -85,15 +109,9 @@ static int check_hooks(const struct plugin *plugin)
 
 static int check(struct loader *loader, struct plugin *plugin)
 {
-    if (manifest_load(loader->plan->arena, plugin) < 0)
+    if (manifest_load(loader->plan->arena, plugin) < 0 ||
+        plugin_declare(plugin, loader->settings) < 0 || grants_check(plugin) < 0)
         return FAILED;
-    JSON_EACH (row, json_get(plugin->manifest.root, "options")) {
-        struct option option = manifest_option(plugin, row);
-        const struct setting *installed = settings_find(loader->settings, option.name);
-        if ((!installed || !text_equal(installed->option.plugin, plugin->name)) &&
-            settings_declare(loader->settings, &option) < 0)
-            return FAILED;
-    }
     for (const char *const *name = plugin_list(loader->plan->arena, plugin, "needs"); *name; name++)
         if (!catalog_find(&loader->catalog, *name))
             say("it needs the plugin \"%s\", which is not installed here", *name);
@@ -110,9 +128,7 @@ int command_plugins_check(struct loader *loader, const char *path)
                             .loader = loader};
     plugin.system =
         text_equal(path_real(arena, plugin.folder), loader->plan->places->system_plugins);
-    plugin.denied = plugin.system ? NULL : ceiling_on_user_plugins(loader->plan->ceiling);
-    plugin.denied =
-        plugin.denied ? plugin.denied : ceiling_on_plugin(loader->plan->ceiling, plugin.name);
+    plugin.denied = ceiling_on_plugin(loader->plan->ceiling, plugin.name, plugin.system);
 
     /* In a child, since loading a broken object may crash. */
     pid_t child = fork();

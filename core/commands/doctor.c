@@ -1,12 +1,15 @@
 /* `hutch doctor`: tries each of the kernel's features for real, or checks a policy. */
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 
 #include "commands/commands.h"
 #include "helpers/cleanup.h"
+#include "helpers/path.h"
 #include "jail/advice.h"
 #include "jail/init.h"
 #include "jail/landlock.h"
@@ -85,7 +88,14 @@ static int try_scopes(struct launch *launch)
 
 static int try_overlay(struct launch *launch)
 {
-    (void)launch;
+    struct statfs disk = {0};
+    const char *state = launch->places.state;
+    while (statfs(state, &disk) < 0 && state[1])
+        state = path_parent(&launch->arena, state);
+    if (disk.f_type == OVERLAYFS_SUPER_MAGIC || disk.f_type == NFS_SUPER_MAGIC)
+        return fail("copy-on-write cannot keep its changes on the file system of %s; set "
+                    "XDG_STATE_HOME to a folder on a local disk, or in a container on a volume",
+                    state);
     if (enter_namespaces() < 0)
         return FAILED;
     if (tree_create("overlay", LIST("lowerdir", "/usr/bin:/usr/lib", "userxattr", ""), 0) < 0)
@@ -106,6 +116,7 @@ static int try_inotify(struct launch *launch)
 static int try_launch(struct launch *launch)
 {
     launch->loader.catalog = (struct catalog){0};
+    launch->ceiling.files = NULL, launch->ceiling.count = 0;
     launch->places.project = "/usr";
     launch->plan.command = LIST("true");
     launch->jail = jail_start((char *[]){NULL, NULL});
@@ -149,7 +160,7 @@ static void ask_plugins(struct loader *loader)
 {
     loader->phase = PHASE_COMMAND;
     EACH_PLUGIN (plugin, loader) {
-        if (!plugin->system || plugin->denied ||
+        if (!plugin->system || ceiling_on_plugin(loader->catalog.ceiling, plugin->name, true) ||
             !json_true(json_get(plugin->manifest.root, "doctor")) || plugin_load(plugin) < 0 ||
             !plugin->hooks.doctor)
             continue;
@@ -179,21 +190,54 @@ static void warn_of_strangers(struct launch *launch, const struct document *file
     }
 }
 
-/* Fails if it would stop every launch. */
+/* `hutch true` under the ceiling, in the project that is set, as a user with no files would run it.
+ */
+static int try_ceiling(struct launch *doctor, bool for_real)
+{
+    struct launch launch = {.ceiling = doctor->ceiling,
+                            .jail = for_real ? jail_start((char *[]){NULL, NULL}) : NO_JAIL,
+                            .loader = {.calls = doctor->loader.calls, .lock = doctor->loader.lock}};
+    if (chdir(doctor->places.project) < 0 || launch_open(&launch, LIST("true"), true) < 0)
+        _exit(1);
+    /* A value that waits for a user to turn its plugin on is tried too. */
+    EACH_FILE (file, &launch.ceiling)
+        JSON_EACH (member, json_get(file->root, "enforce")) {
+            const struct setting *setting = settings_find(&launch.settings, member->key);
+            if (setting && setting->option.flags & PASSIVE && member->type != JSON_BOOLEAN)
+                catalog_find(&launch.loader.catalog, setting->option.plugin)->needed = true;
+        }
+    _exit(for_real ? command_run(&launch) != 0
+                   : launch_settle(&launch) < 0 || launch_plan(&launch) < 0);
+}
+
+static int launch_under_ceiling(struct launch *launch)
+{
+    return try_ceiling(launch, true);
+}
+
+static int plan_under_ceiling(struct launch *launch)
+{
+    say("this machine cannot launch at all, so the policy is only planned");
+    return try_ceiling(launch, false);
+}
+
+static int try_true(struct launch *launch)
+{
+    char *project = arena_strdup(&launch->arena, "/tmp/hutch-doctor-XXXXXX");
+    if (!mkdtemp(project))
+        return fail_with(errno, "make a project in /tmp");
+    launch->places.project = project;
+    bool starts = passes(launch_under_ceiling, launch) ||
+                  (!passes(try_launch, launch) && passes(plan_under_ceiling, launch));
+    rmdir(project);
+    return starts ? 0 : fail("`hutch true` does not start under %s", launch->ceiling.files->path);
+}
+
 static int check_policy(struct launch *launch, const char *path)
 {
     struct ceiling *ceiling = &launch->ceiling;
-    *ceiling = (struct ceiling){.arena = &launch->arena};
     if ((path ? ceiling_add(ceiling, path) : ceiling_load(ceiling, &launch->arena)) < 0 ||
-        ceiling_apply(ceiling, &launch->settings, NULL) < 0 ||
-        plan_network(&launch->plan, &launch->settings) < 0 ||
-        plan_limits(&launch->plan, &launch->settings) < 0)
-        return FAILED;
-    for (size_t i = 0; i < launch->loader.catalog.count; i++) {
-        struct plugin *plugin = launch->loader.catalog.all[i];
-        plugin->denied = ceiling_on_plugin(ceiling, plugin->name);
-    }
-    if (plugins_settle(&launch->loader) < 0)
+        (ceiling->count && try_true(launch) < 0))
         return FAILED;
     auto_buffer struct buffer out = {0};
     for (size_t i = 0; i < ceiling->count; i++) {

@@ -67,12 +67,32 @@ static struct plugin *named(struct launch *launch, const char *name)
     return plugin;
 }
 
+/* Says what a plugin implies, and lists it with the plugins that this brings in, at any remove. */
+static void add_implied(struct buffer *out, const struct settings *settings, struct strings *names)
+{
+    for (size_t at = 0; at < names->count; at++)
+        for (size_t i = 0; i < settings->count; i++) {
+            const struct setting *setting = settings->all[i];
+            const char *owner = setting->option.plugin;
+            EACH_VALUE (value, setting) {
+                if (!value->implier || !text_equal(value->origin, names->items[at]))
+                    continue;
+                add_line(out, "%-14s Implies --%s %s", "", setting->option.name,
+                         setting_shown(settings->arena, setting, value->text));
+                if (owner && !list_has(names->items, owner))
+                    strings_add(settings->arena, names, owner);
+            }
+        }
+}
+
 static int show(struct launch *launch, const char *name)
 {
     struct plugin *plugin = named(launch, name);
     if (!plugin)
         return FAILED;
     plugin->needed = true;
+    if (plugin_load(plugin) < 0)
+        return FAILED;
     struct setting *own = settings_find(&launch->settings, name);
     if (own && text_equal(own->option.plugin, name) && !own->count &&
         (own->option.type == OPTION_SWITCH || own->option.type == OPTION_OPTIONAL))
@@ -81,8 +101,11 @@ static int show(struct launch *launch, const char *name)
         return FAILED;
     auto_buffer struct buffer out = {0};
     write_text(&out, plugin);
+    struct strings names = {0};
+    strings_add(&launch->arena, &names, name);
+    add_implied(&out, &launch->settings, &names);
     buffer_add_text(&out, "\n");
-    plan_write_table(&out, &launch->plan, name);
+    plan_write_table(&out, &launch->plan, names.items);
     return print_buffer(&out);
 }
 

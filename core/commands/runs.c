@@ -2,6 +2,7 @@
 #include "commands/commands.h"
 #include "helpers/file.h"
 #include "helpers/path.h"
+#include "plan/judge.h"
 #include "policy/edit.h"
 #include "supervisor/control.h"
 
@@ -96,8 +97,14 @@ static int allow(const struct loader *loader, const char *option, const char *va
     const char *shown = option ? arena_printf(plan->arena, "--%s %s", option, value) : value;
     struct rule rule;
     const char *why = option ? NULL : plan_make_rule(plan, RULE_ALLOW, value, 0, &rule);
-    if (why || (why = ceiling_on_option(plan->ceiling, key)))
+    if (why)
         return fail("allow %s: %s", shown, why);
+    why = option ? ceiling_on_value(plan->ceiling, loader->settings,
+                                    &settings_find(loader->settings, option)->option,
+                                    &(struct value){value, LAYER_TYPED})
+                 : judge_host(plan, rule.host, rule.port, 0);
+    if (why)
+        return ceiling_refuse(plan->ceiling, "hutch allow", why, "%s", shown);
     if (choose_run(loader, &run) < 0 ||
         (run &&
          ask_run(loader, run, option ? arena_printf(plan->arena, "--%s=%s", option, value) : value,

@@ -52,6 +52,20 @@ static void write_files(const struct section *section, const struct launch *laun
         row(section, LIST("organisation", launch->ceiling.files[i].path, "trusted"));
 }
 
+/* What it enforces is among the settings. */
+static void write_ceiling(const struct section *section, const struct ceiling *ceiling)
+{
+    EACH_FILE (file, ceiling)
+        JSON_EACH (member, file->root) {
+            if (list_has(LIST("enforce", "version", "$schema"), member->key))
+                continue;
+            if (!member->first)
+                row(section, LIST(member->key, member->text ? member->text : "", file->path));
+            JSON_EACH (item, member)
+                row(section, LIST(member->key, item->text, file->path));
+        }
+}
+
 static void write_settings(const struct section *section, struct launch *launch)
 {
     for (size_t i = 0; i < launch->settings.count; i++) {
@@ -112,7 +126,11 @@ int command_status(struct launch *launch)
     }
     struct section section = begin(&out, json, "files", LIST("layer", "path", "trust"));
     write_files(&section, launch);
-    section = begin(&out, json, "settings", LIST("name", "value", "origin"));
+    const char *const *keys = LIST("name", "value", "origin");
+    if (json || launch->ceiling.count)
+        section = begin(&out, json, "ceiling", keys);
+    write_ceiling(&section, &launch->ceiling);
+    section = begin(&out, json, "settings", keys);
     write_settings(&section, launch);
     write_limits(&section, launch);
     section = begin(&out, json, "walls", LIST("name", "state", "note"));

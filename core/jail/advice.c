@@ -37,8 +37,8 @@ static const char *namespace_mend(struct arena *arena, int error)
     if (getenv("HUTCH_RUN"))
         return "this is already a sandbox; start the outer one with --nested";
     if (strstr(text_of(arena, "/proc/self/status"), "Seccomp:\t2"))
-        return "a system call filter forbids them, as a container's does; give the container a "
-               "profile that allows them, or `--security-opt seccomp=unconfined`";
+        return "a system call filter forbids it, as a container's does; start that with hutch's "
+               "profile, `--security-opt seccomp=/usr/share/hutch/seccomp/container.json`";
     return "the kernel needs user namespaces (Linux 5.15 or later), and a chroot cannot have them";
 }
 
@@ -49,10 +49,23 @@ int advise_on_namespaces(int error)
                 namespace_mend(&scratch, error));
 }
 
+int advise_on_root_id(void)
+{
+    return fail("root needs the capability SETFCAP to enter a user namespace; run hutch as an "
+                "ordinary user, or start the container with `--cap-add SETFCAP`");
+}
+
+int advise_on_new_root(int error)
+{
+    auto_arena struct arena scratch = {0};
+    return error == EPERM ? fail("a new root is refused: %s", namespace_mend(&scratch, error))
+                          : fail_with(error, "enter the new root");
+}
+
 int advise_on_proc(int error)
 {
     return fail("a fresh /proc is refused (%s): parts of this one are covered, as in a container; "
                 "start that with `--security-opt systempaths=unconfined` (Docker) or "
-                "`--security-opt unmask=ALL` (Podman)",
+                "`--security-opt unmask=/proc/*` (Podman)",
                 strerror(error));
 }

@@ -37,7 +37,10 @@ static int write_setting(const char *path, const char *format, unsigned id)
     auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
     char text[32];
     int length = snprintf(text, sizeof text, format, id, id);
-    return fd < 0 || write(fd, text, (size_t)length) < 0 ? advise_on_namespaces(errno) : 0;
+    if (fd >= 0 && write(fd, text, (size_t)length) >= 0)
+        return 0;
+    bool as_root = errno == EPERM && id == 0 && text_ends(path, "uid_map");
+    return as_root ? advise_on_root_id() : advise_on_namespaces(errno);
 }
 
 int init_map_ids(uid_t uid, gid_t gid)

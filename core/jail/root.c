@@ -274,7 +274,7 @@ int root_build(const struct plan *plan, int control, int *parents)
      * carries later covers into nested sandboxes. */
     if (fchdir(builder.root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
         umount2(".", MNT_DETACH) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SHARED, NULL) < 0)
-        return fail_with(errno, "enter the new root");
+        return advise_on_new_root(errno);
     close_fd(&builder.parent);
     close_fd(&builder.store);
     close_fd(&builder.root);

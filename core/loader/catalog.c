@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "bundled.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
+#include "helpers/path.h"
 #include "loader/manifest.h"
 
 const char *plugin_text(const struct plugin *plugin, const char *key)
@@ -14,11 +16,6 @@ const char *plugin_text(const struct plugin *plugin, const char *key)
 const char *const *plugin_list(struct arena *arena, const struct plugin *plugin, const char *key)
 {
     return json_strings(arena, json_get(plugin->manifest.root, key));
-}
-
-char *plugin_file(struct arena *arena, const struct plugin *plugin, const char *suffix)
-{
-    return arena_printf(arena, "%s/%s%s", plugin->folder, plugin->name, suffix);
 }
 
 bool plugin_precedes(const struct plugin *plugin, const char *other)
@@ -34,17 +31,34 @@ struct plugin *catalog_find(const struct catalog *catalog, const char *name)
     return NULL;
 }
 
+/* A broken manifest, which was reported, costs that plugin alone, unless a wall would go with it.
+ */
+static int leave_out(struct catalog *catalog, const struct plugin *plugin)
+{
+    const struct bundled *row = bundled;
+    while (row->name && !(plugin->system && text_equal(row->name, plugin->name)))
+        row++;
+    bool vital = !plugin->system && json_true(json_get(plugin->manifest.root, "protects"));
+    for (const char *const *path = row->vital_with; path && *path; path++)
+        vital |= path_exists(
+            path_expand(catalog->arena, *path, catalog->places->home, catalog->places->project));
+    if (vital && !plugin->denied)
+        return fail("nothing starts without the plugin \"%s\"; mend or remove %s", plugin->name,
+                    plugin_file(catalog->arena, plugin, ".json"));
+    say("left out %s", plugin_file(catalog->arena, plugin, ".json"));
+    strings_add(catalog->arena, &catalog->broken, plugin->name);
+    return 0;
+}
+
 static int add_plugin(struct catalog *catalog, const char *folder, const char *name)
 {
     struct plugin found = {.name = name, .folder = folder, .system = catalog->folders.count == 1};
     struct plugin *earlier = catalog_find(catalog, name);
     if (earlier && earlier->system && catalog->ceiling->count)
         return 0;
-    found.denied = found.system ? NULL : ceiling_on_user_plugins(catalog->ceiling);
-    if (!found.denied)
-        found.denied = ceiling_on_plugin(catalog->ceiling, name);
+    found.denied = ceiling_on_plugin(catalog->ceiling, name, found.system);
     if (manifest_load(catalog->arena, &found) < 0)
-        return FAILED;
+        return leave_out(catalog, &found);
     for (const char *const *key = LIST("needs", "before"); *key; key++)
         for (const char *const *other = plugin_list(catalog->arena, &found, *key); *other; other++)
             strings_add(catalog->arena, &found.followers, *other);
@@ -75,19 +89,47 @@ int catalog_add_folder(struct catalog *catalog, const char *folder)
     return 0;
 }
 
+int plugin_declare(const struct plugin *plugin, struct settings *settings)
+{
+    const struct json *rows = json_get(plugin->manifest.root, "options");
+    JSON_EACH (row, rows) {
+        const struct setting *other = settings_find(settings, json_get(row, "name")->text);
+        if (other && !text_equal(other->option.plugin, plugin->name))
+            return fail("the plugin \"%s\" declares --%s, which belongs to %s", plugin->name,
+                        other->option.name,
+                        other->option.plugin ? other->option.plugin : "the core");
+    }
+    JSON_EACH (row, rows) {
+        struct option option = manifest_option(plugin, row);
+        settings_declare(settings, &option);
+    }
+    return 0;
+}
+
 int catalog_declare(struct catalog *catalog, struct settings *settings)
 {
+    size_t kept = 0;
     for (size_t i = 0; i < catalog->count; i++) {
-        const struct plugin *plugin = catalog->all[i];
-        JSON_EACH (row, json_get(plugin->manifest.root, "options")) {
-            struct option option = manifest_option(plugin, row);
-            if (settings_declare(settings, &option) < 0)
+        struct plugin *plugin = catalog->all[i];
+        catalog->all[i] = NULL;
+        if (plugin_declare(plugin, settings) < 0) {
+            if (leave_out(catalog, plugin) < 0)
                 return FAILED;
+            continue;
         }
+        catalog->all[kept++] = plugin;
         JSON_EACH (spelling, json_get(plugin->manifest.root, "spellings"))
             if (!plugin->denied || plugin->system)
                 table_put(catalog->arena, &catalog->spellings, spelling->key, spelling);
     }
+    catalog->count = kept;
+    settings->broken = catalog->broken.items;
+    for (size_t i = 0; i < catalog->count; i++)
+        JSON_EACH (grant, json_get(catalog->all[i]->manifest.root, "grants")) {
+            const struct setting *setting = settings_find(settings, grant->key);
+            if (setting && setting->option.plugin)
+                strings_add(catalog->arena, &catalog->all[i]->followers, setting->option.plugin);
+        }
     return 0;
 }
 

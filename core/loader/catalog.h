@@ -3,6 +3,7 @@
 
 #include <hutch/plugin.h>
 
+#include "base/places.h"
 #include "policy/ceiling.h"
 
 struct plugin {
@@ -14,7 +15,8 @@ struct plugin {
     const char *denied;       /* the organisation's verdict, or NULL */
 
     struct loader *loader;
-    bool loaded, needed, active, prepared, pausing;
+    struct cause cause; /* of what it adds to the plan just now */
+    bool loaded, granted, needed, active, prepared, pausing;
     struct hutch_plugin hooks; /* all NULL until it is loaded */
 };
 
@@ -25,6 +27,8 @@ struct catalog {
     struct plugin **all;
     size_t count;
     struct table spellings;
+    struct strings broken; /* the plugins that are left out for their manifests */
+    const struct places *places;
 };
 
 /* The folder may be absent. A plugin replaces an earlier one of its name, unless an organisation
@@ -36,10 +40,16 @@ int catalog_declare(struct catalog *catalog, struct settings *settings);
 int catalog_order(struct catalog *catalog);
 struct plugin *catalog_find(const struct catalog *catalog, const char *name);
 
+/* Declares its options, unless one of them belongs to another. */
+int plugin_declare(const struct plugin *plugin, struct settings *settings);
 /* A manifest's string, or NULL; and its list, or an empty one. */
 const char *plugin_text(const struct plugin *plugin, const char *key);
 const char *const *plugin_list(struct arena *arena, const struct plugin *plugin, const char *key);
 /* FOLDER/NAME and the suffix. */
-char *plugin_file(struct arena *arena, const struct plugin *plugin, const char *suffix);
+static inline char *plugin_file(struct arena *arena, const struct plugin *plugin,
+                                const char *suffix)
+{
+    return arena_printf(arena, "%s/%s%s", plugin->folder, plugin->name, suffix);
+}
 /* Whether the manifest puts the other plugin after this one. */
 bool plugin_precedes(const struct plugin *plugin, const char *other);

@@ -34,6 +34,8 @@ static int check_option(const struct document *manifest, const struct json *row)
         {"activates", SHAPE_BOOLEAN},
         {"hidden", SHAPE_BOOLEAN},
         {"live", SHAPE_BOOLEAN},
+        {"counts-as", SHAPE_STRING},
+        {"excludes", SHAPE_STRING},
         {0},
     };
     if (document_check(manifest, row, fields) < 0)
@@ -42,6 +44,9 @@ static int check_option(const struct document *manifest, const struct json *row)
     const struct json *tightens = json_get(row, "tightens");
     if (!manifest_name_is_valid(name->text) || text_equal(name->text, "commands"))
         return fail_at(manifest, name->place, "\"%s\" cannot name an option", name->text);
+    for (const struct json *later = row->next; later; later = later->next)
+        if (text_equal(json_string(json_get(later, "name")), name->text))
+            return fail_at(manifest, later->place, "\"%s\" is declared twice", name->text);
     if (!list_has(type_names, type->text))
         return fail_at(manifest, type->place,
                        "\"type\" is switch, value, number, list or optional");
@@ -68,23 +73,16 @@ static int check_parts(const struct document *manifest)
 int manifest_load(struct arena *arena, struct plugin *plugin)
 {
     static const struct field fields[] = {
-        {"name", SHAPE_STRING, true},
-        {"abi", SHAPE_NUMBER, true},
-        {"summary", SHAPE_STRING, true},
-        {"risk", SHAPE_STRING, true},
-        {"options", SHAPE_ARRAY},
-        {"needs", SHAPE_STRINGS},
-        {"before", SHAPE_STRINGS},
-        {"commands", SHAPE_STRINGS},
-        {"presets", SHAPE_BOOLEAN},
-        {"protects", SHAPE_BOOLEAN},
-        {"command", SHAPE_STRING},
-        {"translates", SHAPE_OBJECT},
-        {"spellings", SHAPE_OBJECT},
-        {"shares", SHAPE_OBJECT},
-        {"doctor", SHAPE_BOOLEAN},
-        {"strict-service", SHAPE_BOOLEAN},
-        {0},
+        {"name", SHAPE_STRING, true},      {"abi", SHAPE_NUMBER, true},
+        {"summary", SHAPE_STRING, true},   {"risk", SHAPE_STRING, true},
+        {"options", SHAPE_ARRAY},          {"needs", SHAPE_STRINGS},
+        {"before", SHAPE_STRINGS},         {"commands", SHAPE_STRINGS},
+        {"presets", SHAPE_BOOLEAN},        {"protects", SHAPE_BOOLEAN},
+        {"command", SHAPE_STRING},         {"translates", SHAPE_OBJECT},
+        {"spellings", SHAPE_OBJECT},       {"shares", SHAPE_OBJECT},
+        {"doctor", SHAPE_BOOLEAN},         {"grants", SHAPE_OBJECT},
+        {"missing", SHAPE_STRING},         {"hears-refusals", SHAPE_BOOLEAN},
+        {"strict-service", SHAPE_BOOLEAN}, {0},
     };
     struct document *manifest = &plugin->manifest;
     if (document_load(arena, plugin_file(arena, plugin, ".json"), 0, manifest) < 0)
@@ -121,7 +119,11 @@ struct option manifest_option(const struct plugin *plugin, const struct json *ro
         .help = json_string(json_get(row, "help")),
         .fallback = fallback ? fallback->text : NULL,
         .plugin = plugin->name,
-        .flags = (text_equal(tightens, "on") ? TIGHTENS_ON : 0) |
+        .counts_as = json_string(json_get(row, "counts-as")),
+        .excludes = json_string(json_get(row, "excludes")),
+        .denied = plugin->denied,
+        .flags = (json_true(json_get(plugin->manifest.root, "protects")) ? PROTECTS : 0) |
+                 (text_equal(tightens, "on") ? TIGHTENS_ON : 0) |
                  (text_equal(tightens, "off") ? TIGHTENS_OFF : 0) |
                  (is_false(json_get(row, "project")) ? NOT_FROM_PROJECT : 0) |
                  (is_false(json_get(row, "activates")) ? PASSIVE : 0) |

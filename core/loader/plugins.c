@@ -5,7 +5,9 @@
 #include "base/work.h"
 #include "helpers/file.h"
 #include "helpers/path.h"
+#include "loader/grants.h"
 #include "loader/object.h"
+#include "plan/stages.h"
 
 enum { OBJECT_SIZE_MAX = 64 << 20 };
 
@@ -43,8 +45,10 @@ int plugin_load(struct plugin *plugin)
     const char *path = plugin_file(plugin->loader->catalog.arena, plugin, ".so");
     const char *verdict = plugin->denied ? plugin->denied : denied_as_alias(plugin, path);
     if (verdict)
-        return fail("the plugin \"%s\" is %s", plugin->name, verdict);
-    if (object_open(path, plugin->loader->calls, &plugin->hooks) < 0)
+        return ceiling_refuse(plugin->loader->catalog.ceiling, plugin->folder, verdict,
+                              "the plugin \"%s\"", plugin->name);
+    bool has_code = !json_get(plugin->manifest.root, "grants") || path_exists(path);
+    if (has_code && object_open(path, plugin->loader->calls, &plugin->hooks) < 0)
         return FAILED;
     plugin->handle.host = plugin->loader->calls;
     plugin->loaded = true;
@@ -134,12 +138,8 @@ int plugins_settle(struct loader *loader)
     if (check_numbers(loader->settings) < 0)
         return FAILED;
     EACH_PLUGIN (plugin, loader) {
-        const struct setting *asked = activating_option(plugin, false);
-        if (asked && plugin->denied)
-            return fail("--%s (%s) needs the plugin \"%s\", which is %s", asked->option.name,
-                        setting_strongest(asked)->origin, plugin->name, plugin->denied);
         struct setting *setting = own_switch(plugin);
-        if (setting && !asked && has_no_default(plugin))
+        if (setting && has_no_default(plugin) && !activating_option(plugin, false))
             setting->option.fallback = NULL;
     }
     return 0;
@@ -175,15 +175,55 @@ static int mark_needs(const struct plugin *plugin)
     for (const char *const *name = plugin_list(loader->catalog.arena, plugin, "needs"); *name;
          name++) {
         struct plugin *other = catalog_find(&loader->catalog, *name);
-        if (!other || other->denied || is_switched_off(other))
+        if (other && other->denied)
+            return ceiling_refuse(loader->catalog.ceiling, plugin->name, other->denied,
+                                  "the plugin \"%s\"", *name);
+        if (!other || is_switched_off(other))
             return fail("the plugin \"%s\" needs the plugin \"%s\", which is %s", plugin->name,
-                        *name,
-                        !other          ? "not installed"
-                        : other->denied ? other->denied
-                                        : "off");
+                        *name, other ? "off" : "not installed");
         other->needed = true;
     }
     return 0;
+}
+
+struct cause plugin_cause(const struct plugin *plugin)
+{
+    const struct setting *asked = activating_option(plugin, false);
+    bool typed = asked && value_cause(setting_strongest(asked)).typed;
+    return (struct cause){
+        typed ? arena_printf(plugin->loader->catalog.arena, "--%s", asked->option.name)
+              : plugin->name,
+        !plugin->system, typed};
+}
+
+/* Returns whether it had grants to set. */
+static int activate(struct plugin *plugin)
+{
+    plugin->cause = plugin_cause(plugin);
+    if (mark_needs(plugin) < 0)
+        return FAILED;
+    if (plugin->granted || !json_get(plugin->manifest.root, "grants"))
+        return 0;
+    plugin->granted = true;
+    return plugin_load(plugin) < 0 || grants_apply(plugin) < 0 ? FAILED : 1;
+}
+
+int plugins_grant(struct loader *loader)
+{
+    EACH_PLUGIN (plugin, loader)
+        if (json_get(plugin->manifest.root, "grants") && is_active(plugin) && activate(plugin) < 0)
+            return FAILED;
+    return 0;
+}
+
+static int call_planning_hook(struct plugin *plugin, const char *name, int32_t (*hook)(hutch *h))
+{
+    if (!hook)
+        return 0;
+    struct cause own = plugin->cause;
+    int32_t result = hook(&plugin->handle);
+    plugin->cause = own;
+    return plugin_returned(plugin, name, result);
 }
 
 int plugins_plan(struct loader *loader)
@@ -194,17 +234,34 @@ int plugins_plan(struct loader *loader)
             continue;
         plugin->active = true;
         strings_add(loader->catalog.arena, &loader->plan->plugins, plugin->name);
-        if (mark_needs(plugin) < 0 || plugin_load(plugin) < 0)
+        int late = activate(plugin);
+        if (late < 0 || (late && (plan_maps(loader->plan, loader->settings) < 0 ||
+                                  plan_masks(loader->plan, loader->settings) < 0)))
             return FAILED;
-        if (plugin->hooks.plan &&
-            plugin_returned(plugin, "plan", plugin->hooks.plan(&plugin->handle)) < 0)
+        if (plugin_load(plugin) < 0 || call_planning_hook(plugin, "plan", plugin->hooks.plan) < 0)
             return FAILED;
     }
     EACH_PLUGIN (plugin, loader)
-        if (plugin->active && plugin->hooks.planned &&
-            plugin_returned(plugin, "planned", plugin->hooks.planned(&plugin->handle)) < 0)
+        if (plugin->active && call_planning_hook(plugin, "planned", plugin->hooks.planned) < 0)
             return FAILED;
     return 0;
+}
+
+void plugins_tell_refusal(struct loader *loader, const char *reason)
+{
+    auto_buffer struct buffer event = {0};
+    buffer_add_text(&event, "{\"event\":\"forbidden\",\"reason\":");
+    buffer_add_json(&event, reason);
+    buffer_add_text(&event, ",\"project\":");
+    buffer_add_json(&event, loader->plan->places->project);
+    buffer_add_text(&event, "}");
+    loader->phase = PHASE_COMMAND;
+    EACH_PLUGIN (plugin, loader) {
+        plugin->loader = loader;
+        if (json_true(json_get(plugin->manifest.root, "hears-refusals")) && !plugin->denied &&
+            activating_option(plugin, true) && plugin_load(plugin) == 0 && plugin->hooks.event)
+            plugin->hooks.event(&plugin->handle, "forbidden", event.bytes);
+    }
 }
 
 int plugins_prepare(struct loader *loader)

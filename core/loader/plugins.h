@@ -44,9 +44,16 @@ int plugin_returned(struct plugin *plugin, const char *hook, int32_t result);
 /* Fills a foreign file's `root`. */
 int plugin_translate(struct plugin *plugin, struct document *document);
 
-/* Refuses a denied plugin that was asked for, and withdraws the defaults of those left out. */
+/* Why it is active. */
+struct cause plugin_cause(const struct plugin *plugin);
+
+/* Withdraws the defaults of those that are left out. */
 int plugins_settle(struct loader *loader);
+/* Sets what the active ones' manifests grant, before the first stage reads the settings. */
+int plugins_grant(struct loader *loader);
 int plugins_plan(struct loader *loader);
+/* Tells those that keep records what the organisation's policy has refused. */
+void plugins_tell_refusal(struct loader *loader, const char *reason);
 int plugins_prepare(struct loader *loader);
 /* Returns whether a plugin has mapped the ids of this process. */
 int plugins_map_ids(struct loader *loader, pid_t pid);

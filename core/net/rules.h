@@ -1,6 +1,7 @@
 /* Which hosts and ports are allowed. */
 #pragma once
 
+#include "base/cause.h"
 #include "helpers/arena.h"
 #include "net/address.h"
 
@@ -25,6 +26,7 @@ struct rule {
     struct in6_addr address;
     const char *by;
     struct plugin *plugin;
+    struct cause cause;
 };
 
 struct rules {

@@ -240,6 +240,51 @@ static int add_masks(struct plan *plan, const struct setting *globs, const struc
     return collector.walker.lost ? FAILED : 0;
 }
 
+static bool is_users_map(const struct plan *plan, const struct mount *mount)
+{
+    return mount_shows_host(mount) && !text_equal(mount->source, plan->places->project) &&
+           (mount->requester.cause.user || mount->requester.cause.enforced ||
+            (mount->kind == MOUNT_OVERLAY && !path_within(mount->store, plan->places->cache)));
+}
+
+/* A relative glob starts at the mapped folder, and at each above it, where a project could be. */
+static void mask_upwards(struct collector *collector, struct pattern pattern, const char *glob,
+                         const char *source)
+{
+    struct arena *arena = collector->plan->arena;
+    for (const char *base = source;; base = path_parent(arena, base)) {
+        pattern.glob = path_expand(arena, glob, "/", glob_quote(arena, base));
+        /* The map may be a part of what is masked. */
+        if (glob_match(path_join(arena, pattern.glob, "**"), source))
+            pattern.glob = glob_quote(arena, source);
+        pattern.confined_to = source;
+        walk_pattern(&collector->walker, add_pattern(collector->plan, pattern));
+        while (text_after(glob, "**/"))
+            glob += strlen("**/");
+        if (text_equal(base, "/"))
+            return;
+    }
+}
+
+int plan_mask_map(struct plan *plan, const struct settings *settings, const struct mount *mount)
+{
+    static const char *const options[][2] = {{"mask", "mask-except"},
+                                             {"deny-path", "deny-path-except"}};
+    struct collector collector = {{collect_if_closed, collect, keep_link}, plan};
+    for (size_t i = 0; i < 2 && plan->ceiling->count && is_users_map(plan, mount); i++)
+        EACH_VALUE (value, settings_find(settings, options[i][0])) {
+            if (value->layer != LAYER_ORGANISATION || strchr("/~", value->text[0]))
+                continue;
+            struct pattern pattern = {
+                .kind = i ? HUTCH_DENY : HUTCH_MASK,
+                .requester = requester_of_value(value),
+                .exceptions = exceptions_for(plan, settings_find(settings, options[i][1]),
+                                             LAYER_ORGANISATION)};
+            mask_upwards(&collector, pattern, value->text, mount->source);
+        }
+    return collector.walker.lost ? FAILED : 0;
+}
+
 int plan_masks(struct plan *plan, const struct settings *settings)
 {
     if (add_masks(plan, settings_find(settings, "mask"), settings_find(settings, "mask-except"),

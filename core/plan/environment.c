@@ -3,6 +3,7 @@
 
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
+#include "plan/judge.h"
 #include "plan/stages.h"
 #include "policy/dotenv.h"
 
@@ -188,6 +189,9 @@ static int add_file(struct plan *plan, const struct value *value)
         return fail("--env-from-file %s: a link that the sandbox can change leads elsewhere; give "
                     "the real path",
                     value->text);
+    const char *verdict = judge_path(plan, host_resolve(plan->arena, path, NULL), false);
+    if (verdict)
+        return ceiling_object(plan->ceiling, value_cause(value), verdict, "reading %s", path);
     struct document file;
     struct strings entries = {0};
     struct dotenv_error error;

@@ -108,7 +108,8 @@ int plan_limits(struct plan *plan, const struct settings *settings)
     plan->renames_host = !*plan_topic(plan, "keep-hostname");
     plan->terminal_filter = !settings_on(settings, "terminal-passthrough");
     if (plan->landlock_required && plan->nested)
-        return fail("--landlock asks for the file rules that nested sandboxes cannot have");
+        return fail("--landlock asks for the file rules that nested sandboxes cannot have; add "
+                    "--no-nested");
 
     memcpy(plan->limits, usual, sizeof usual);
     EACH_VALUE (value, settings_find(settings, "rlimit"))
@@ -125,7 +126,7 @@ int plan_open_syscalls(struct plan *plan, struct requester requester, const char
 {
     const char *verdict = ceiling_on_option(plan->ceiling, group);
     if (verdict || (verdict = ceiling_on_plugin_by_name(plan->ceiling, group)))
-        return fail("%s: \"%s\" is %s", requester.name, group, verdict);
+        return ceiling_refuse(plan->ceiling, requester.name, verdict, "--%s", group);
     bool nested = text_equal(group, "nested");
     /* Mapping uid 0 in a new user namespace takes a capability, and none is left inside. */
     if (nested && getuid() == 0)

@@ -11,7 +11,6 @@ void plan_init(struct plan *plan, struct arena *arena, const struct places *plac
                const struct ceiling *ceiling)
 {
     *plan = (struct plan){.arena = arena, .places = places, .ceiling = ceiling};
-    plan->never_mapped = ceiling_never_mapped(ceiling, LIST(places->home, places->account_home));
 }
 
 const char *const *plan_topic(const struct plan *plan, const char *topic)

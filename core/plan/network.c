@@ -1,12 +1,13 @@
 /* The network's mode, its rules and its ports. */
 #include <errno.h>
 
+#include "plan/judge.h"
 #include "plan/stages.h"
 
 const char *plan_make_rule(const struct plan *plan, enum rule_action action, const char *text,
                            uint32_t flags, struct rule *rule)
 {
-    *rule = (struct rule){.action = action, .flags = flags & ~HUTCH_OPTIONAL};
+    *rule = (struct rule){.action = action, .flags = flags};
     if (action == RULE_INTERCEPT && text_equal(text, ANY_HOST)) {
         rule->host = ANY_HOST;
         return NULL;
@@ -24,31 +25,32 @@ const char *plan_make_rule(const struct plan *plan, enum rule_action action, con
         return "an address needs a port, as in 203.0.113.7:443";
     if (action == RULE_ALLOW && !(flags & HUTCH_PRIVATE) &&
         (reach == REACH_PRIVATE || text_equal(rule->host, "localhost")))
-        return "that is a private address; use --allow-private-host";
-    const char *verdict = ceiling_on_option(plan->ceiling, "allow-private-host");
-    if (flags & HUTCH_PRIVATE && verdict)
-        return arena_printf(plan->arena, "a private host is %s", verdict);
+        return ceiling_on_option(plan->ceiling, "allow-private-host")
+                   ? "that is a private address"
+                   : "that is a private address; use --allow-private-host";
     return NULL;
 }
 
 int plan_add_rule(struct plan *plan, struct requester requester, enum rule_action action,
                   const char *text, uint32_t flags)
 {
-    /* A default host is still of use at a public address. */
-    if (flags & HUTCH_DEFAULT && ceiling_on_option(plan->ceiling, "allow-private-host"))
+    const char *verdict =
+        flags & HUTCH_PRIVATE && !requester.cause.user && !requester.cause.enforced
+            ? ceiling_on_option(plan->ceiling, "allow-private-host")
+            : NULL;
+    /* A plugin may do without; a default host is still of use at a public address. */
+    if (verdict && flags & HUTCH_DEFAULT)
         flags = (flags & ~HUTCH_PRIVATE) | HUTCH_OPTIONAL;
+    else if (verdict && flags & HUTCH_OPTIONAL)
+        return -EACCES;
     struct rule rule;
     const char *why = plan_make_rule(plan, action, text, flags, &rule);
-    /* --allow-private-host opens a public host just as well. */
-    const char *verdict = ceiling_on_option(plan->ceiling, "allow-host");
-    if (!why && verdict && action == RULE_ALLOW && requester.rank >= RANK_USER &&
-        requester.rank < RANK_FORCED)
-        why = arena_printf(plan->arena, "allowing a host is %s", verdict);
     if (why)
         return flags & HUTCH_OPTIONAL ? -EINVAL
                                       : fail("host \"%s\" (%s): %s", text, requester.name, why);
     rule.by = requester.name;
     rule.plugin = requester.plugin;
+    rule.cause = requester.cause;
     rule.chosen = requester.rank >= RANK_USER;
     for (size_t i = 0; action == RULE_INTERCEPT && i < plan->rules.count; i++) {
         const struct rule *other = &plan->rules.all[i];
@@ -102,11 +104,11 @@ static int check_host_network(const struct plan *plan, const struct settings *se
 
 static void drop_rules(struct plan *plan, bool all)
 {
-    size_t kept = 0;
+    struct rules kept = {0};
     for (size_t i = 0; i < plan->rules.count; i++)
         if (!all && !(plan->rules.all[i].flags & HUTCH_DEFAULT))
-            plan->rules.all[kept++] = plan->rules.all[i];
-    plan->rules.count = kept;
+            *ARENA_PUSH(plan->arena, kept.all, kept.count) = plan->rules.all[i];
+    plan->rules = kept;
 }
 
 static void close_network(struct plan *plan, const struct settings *settings)
@@ -145,5 +147,5 @@ int plan_network(struct plan *plan, const struct settings *settings)
     } else if (network->count) {
         drop_rules(plan, false);
     }
-    return 0;
+    return judge_network(plan);
 }

@@ -17,6 +17,8 @@ static bool is_writable_below(const struct plan *plan, const char *path)
 
 void plan_protect(struct plan *plan, const char *path)
 {
+    if (!list_has(plan->protected.items, path))
+        strings_add(plan->arena, &plan->protected, path);
     struct strings steps = {0};
     const char *real = host_resolve(plan->arena, path, &steps);
     strings_add(plan->arena, &steps, real);
@@ -57,12 +59,11 @@ static int hide(struct plan *plan, const char *folder)
 int plan_hide_own_things(struct plan *plan)
 {
     const struct places *places = plan->places;
-    for (const struct never_mapped *never = plan->never_mapped; never->path; never++)
-        plan_cover(plan, (struct requester){"organisation", RANK_WALL}, never->path, HUTCH_DENY);
     for (const char *const *folder = LIST(places->config, places->user_plugins); *folder; folder++)
         make_if_plantable(plan, *folder);
-    for (const char *const *path = LIST(places->binary, places->config, CEILING_FOLDER); *path;
-         path++)
+    for (const char *const *path =
+             LIST(places->binary, places->config, CEILING_FOLDER, plan->ceiling->second_folder);
+         *path; path++)
         plan_protect(plan, *path);
     protect_links(plan, &places->own_links);
     protect_links(plan, &plan->followed);

@@ -28,6 +28,7 @@ struct requester {
     const char *name;
     int rank;
     struct plugin *plugin; /* or NULL */
+    struct cause cause;
 };
 
 #define CORE ((struct requester){"core", RANK_DEFAULT})
@@ -35,7 +36,8 @@ struct requester {
 static inline struct requester requester_of_value(const struct value *value)
 {
     return (struct requester){
-        value->origin, value->layer == LAYER_IMPLIED ? RANK_PLUGIN : RANK_USER + value->layer};
+        value->origin, value->layer == LAYER_IMPLIED ? RANK_PLUGIN : RANK_USER + value->layer,
+        .cause = value_cause(value)};
 }
 
 struct contents {
@@ -97,6 +99,7 @@ struct port {
     uint16_t inside, host;
     uint32_t seconds;
     const char *by;
+    struct cause cause;
 };
 
 enum limit_name {
@@ -127,7 +130,7 @@ struct plan {
     struct arena *arena;
     const struct places *places;
     const struct ceiling *ceiling;
-    const struct never_mapped *never_mapped;
+    struct bound *bounds; /* judge.c's, one for each of its files */
 
     const char *const *command;
     const char *program;    /* NULL if the host has none by that name */

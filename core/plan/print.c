@@ -132,13 +132,13 @@ void plan_write_json(struct buffer *out, const struct plan *plan)
 
 struct rows {
     struct buffer *out;
-    const char *only;
+    const char *const *only;
 };
 
 PRINTF(4)
 static void row(const struct rows *rows, const char *kind, const char *by, const char *format, ...)
 {
-    if (rows->only && !text_equal(rows->only, by))
+    if (rows->only && !list_has(rows->only, by))
         return;
     auto_arena struct arena scratch = {0};
     va_list arguments;
@@ -180,7 +180,7 @@ static void write_network_rows(const struct rows *rows, const struct plan *plan)
             port->inside, port->host);
 }
 
-void plan_write_table(struct buffer *out, const struct plan *plan, const char *only)
+void plan_write_table(struct buffer *out, const struct plan *plan, const char *const *only)
 {
     const struct rows rows = {out, only};
     row(&(struct rows){out}, "KIND", "ASKED FOR BY", "ENTRY");

@@ -5,4 +5,4 @@
 
 void plan_write_json(struct buffer *out, const struct plan *plan);
 /* With `only`, just the entries that this requester added. */
-void plan_write_table(struct buffer *out, const struct plan *plan, const char *only);
+void plan_write_table(struct buffer *out, const struct plan *plan, const char *const *only);

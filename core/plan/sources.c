@@ -4,17 +4,13 @@
 
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
+#include "plan/judge.h"
 #include "plan/stages.h"
 
-/* Why a real path cannot come in, or NULL. What a default holds is covered instead. */
-static const char *objection(const struct plan *plan, struct requester requester, const char *real,
-                             bool by_default)
+/* Why a real path cannot come in, or NULL. */
+static const char *objection(const struct plan *plan, struct requester requester, const char *real)
 {
     const struct places *places = plan->places;
-    for (const struct never_mapped *never = plan->never_mapped; never->path; never++)
-        if (path_within(real, never->path) || (!by_default && path_within(never->path, real)))
-            return arena_printf(plan->arena, "showing %s is %s", never->path, never->verdict);
-
     const char *state = path_within(real, places->state);
     if (path_within(real, places->runs) ||
         (state && !(requester.plugin && path_within(state, requester.name))))
@@ -43,6 +39,19 @@ static bool can_create(struct arena *arena, const char *path)
     return access(path, W_OK) == 0;
 }
 
+/* Only a user's bind can be left out: a plugin counts on its own, and on any overlay. */
+static int give_way(const struct plan *plan, const struct mount *mount, const char *verdict,
+                    bool optional)
+{
+    struct cause cause = mount->requester.cause;
+    if (optional && !cause.user)
+        return -EACCES;
+    cause.origin = cause.origin ? cause.origin : mount->requester.name;
+    cause.typed = !optional && (cause.typed || !cause.user || mount->kind == MOUNT_OVERLAY);
+    int result = ceiling_object(plan->ceiling, cause, verdict, "showing %s", mount->source);
+    return optional ? -EACCES : result;
+}
+
 static int add_source(struct plan *plan, struct mount mount, const char *source)
 {
     bool optional = mount.flags & HUTCH_OPTIONAL;
@@ -51,9 +60,12 @@ static int add_source(struct plan *plan, struct mount mount, const char *source)
     mount.flags &= ~HUTCH_OPTIONAL;
     const char *why = steering_link(plan, &links, mount.source);
     if (!why)
-        why = objection(plan, mount.requester, mount.source, mount.requester.rank == RANK_DEFAULT);
+        why = objection(plan, mount.requester, mount.source);
     if (why)
         return optional ? -EACCES : fail("map %s (%s): %s", source, mount.requester.name, why);
+    const char *verdict = judge_mount(plan, &mount);
+    if (verdict)
+        return give_way(plan, &mount, verdict, optional);
 
     struct stat status;
     if (stat(mount.source, &status) == 0) {

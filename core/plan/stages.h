@@ -5,9 +5,13 @@
 
 int plan_system(struct plan *plan, const struct settings *settings);
 int plan_maps(struct plan *plan, const struct settings *settings);
+/* The source in PATH[:DEST]. `target` is set if there is a DEST. */
+const char *plan_split_map(struct plan *plan, const char *text, const char **target);
 int plan_command(struct plan *plan);
 int plan_masks(struct plan *plan, const struct settings *settings);
 
+/* Extends the enforced masks to a mount, if a user mapped it. */
+int plan_mask_map(struct plan *plan, const struct settings *settings, const struct mount *mount);
 int plan_network(struct plan *plan, const struct settings *settings);
 /* The files in /etc that name hosts and users. */
 void plan_names(struct plan *plan);

@@ -155,18 +155,23 @@ int plan_system(struct plan *plan, const struct settings *settings)
 }
 
 /* A name may hold a colon, so the whole text is tried as the source first. */
-static int add_map(struct plan *plan, const struct value *value, uint32_t flags)
+const char *plan_split_map(struct plan *plan, const char *text, const char **target)
 {
     const struct places *places = plan->places;
-    const char *text = value->text, *target = NULL;
     const char *source = path_expand(plan->arena, text, places->home, places->project);
     for (const char *colon = text + strlen(text); !path_exists(source) && colon-- > text + 1;) {
         if (*colon != ':' || !colon[1])
             continue;
         source = path_expand(plan->arena, arena_copy(plan->arena, text, (size_t)(colon - text)),
                              places->home, places->project);
-        target = path_expand(plan->arena, colon + 1, places->home, places->project);
+        *target = path_expand(plan->arena, colon + 1, places->home, places->project);
     }
+    return source;
+}
+
+static int add_map(struct plan *plan, const struct value *value, uint32_t flags)
+{
+    const char *target = NULL, *source = plan_split_map(plan, value->text, &target);
     return plan_bind(plan, requester_of_value(value), source, target, flags);
 }
 

@@ -49,16 +49,18 @@ static enum spelling respell(struct parser *parser)
 
 static int unknown_option(const struct parser *parser, const char *word, const char *name)
 {
-    if (parser->scouting)
-        return 0;
     const struct settings *settings = parser->settings;
     const char *positive = text_after(name, "no-") ? name + 3 : name;
+    const char *lacking = settings_lacking(settings, positive);
+    if (parser->scouting || (lacking && positive != name))
+        return 0;
+    if (lacking)
+        return fail("--%s needs %s", name, lacking);
     const char *hint = suggestion(settings->arena, positive == name ? "--" : "--no-", positive,
                                   settings_names(settings, ONLY_IN_FILE | HIDDEN));
     if (!text_after(word, "--"))
         return fail("unknown option %s; see hutch --help", word);
-    return fail("unknown option --%s, and the plugin \"%s\" is not installed%s", name, positive,
-                *hint ? hint : "; see hutch --help");
+    return fail("unknown option --%s%s", name, *hint ? hint : "; see hutch --help");
 }
 
 static int take_option(struct parser *parser)

@@ -71,6 +71,13 @@ static int add_values(const struct reader *reader, struct setting *setting,
 static int read_member(const struct reader *reader, const struct json *member)
 {
     struct setting *setting = settings_find(reader->settings, member->key);
+    const char *lacking = setting ? NULL : settings_lacking(reader->settings, member->key);
+    if (lacking &&
+        (member->type == JSON_BOOLEAN ? !json_true(member) : !member->text && !member->first))
+        return 0;
+    if (lacking)
+        return fail_at(reader->document, member->key_place, "\"%s\" needs %s", member->key,
+                       lacking);
     if (!setting)
         return document_unknown_key(reader->document, member,
                                     settings_names(reader->settings, ONLY_TYPED));

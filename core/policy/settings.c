@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/report.h"
+#include "bundled.h"
 #include "helpers/cleanup.h"
 
 #define FILES .group = "Files"
@@ -13,31 +14,35 @@
 
 /* clang-format off */
 static const struct option core_options[] = {
-    {"map", OPTION_LIST, LIVE, "PATH[:DEST]", "show a host path, read-only", FILES},
-    {"rw-map", OPTION_LIST, LIVE, "PATH[:DEST]", "show a host path, writable", FILES},
-    {"mask", OPTION_LIST, TIGHTENS_ON, "GLOB", "show matching files as empty", FILES},
+    {"map", OPTION_LIST, GRANTABLE | LIVE, "PATH[:DEST]", "show a host path, read-only", FILES},
+    {"rw-map", OPTION_LIST, GRANTABLE | LIVE, "PATH[:DEST]", "show a host path, writable", FILES,
+     .counts_as = "map"},
+    {"mask", OPTION_LIST, TIGHTENS_ON | GRANTABLE, "GLOB", "show matching files as empty", FILES},
     {"mask-except", OPTION_LIST, 0, "GLOB", "exempt matching files from --mask", FILES},
-    {"deny-path", OPTION_LIST, TIGHTENS_ON, "GLOB", "refuse access to matching files", FILES},
+    {"deny-path", OPTION_LIST, TIGHTENS_ON | GRANTABLE, "GLOB", "refuse access to matching files", FILES},
     {"deny-path-except", OPTION_LIST, 0, "GLOB", "exempt matching files from --deny-path", FILES},
     {"private-home", OPTION_SWITCH, TIGHTENS_ON, NULL,
-     "an empty home, not a read-only view of yours", "true", FILES},
+     "an empty home, not a read-only view of yours", "true", FILES, .counts_as = "map"},
 
     {"env", OPTION_LIST, IMPLIABLE, "NAME[=VALUE]", "pass or set a variable", ENVIRONMENT},
-    {"env-from-file", OPTION_LIST, IMPLIABLE, "FILE", "set variables from a dotenv file", ENVIRONMENT},
-    {"inherit-env", OPTION_SWITCH, TIGHTENS_OFF | IMPLIABLE, NULL, "pass every variable", ENVIRONMENT},
+    {"env-from-file", OPTION_LIST, IMPLIABLE, "FILE", "set variables from a dotenv file", ENVIRONMENT,
+     .counts_as = "env"},
+    {"inherit-env", OPTION_SWITCH, TIGHTENS_OFF | IMPLIABLE, NULL, "pass every variable", ENVIRONMENT,
+     .counts_as = "env"},
 
     {"allow-host", OPTION_LIST, IMPLIABLE, "HOST[:PORT]", "allow a host and its subdomains", NETWORK},
     {"allow-private-host", OPTION_LIST, IMPLIABLE, "HOST[:PORT]",
-     "the same, at a private address too", NETWORK},
+     "the same, at a private address too", NETWORK, .counts_as = "allow-host"},
     {"deny-host", OPTION_LIST, TIGHTENS_ON | IMPLIABLE, "HOST[:PORT]",
-     "refuse a host, whoever allows it", NETWORK},
+     "refuse a host, whoever allows it", NETWORK, .excludes = "network"},
     {"network", OPTION_SWITCH, TIGHTENS_OFF | IMPLIABLE, NULL,
      "share the host's; --no-network: no default hosts", NETWORK},
     {"gateway-range", OPTION_VALUE, IMPLIABLE, "CIDR",
      "the addresses that names get inside", "198.18.0.0/15", NETWORK},
 
     {"lockdown", OPTION_SWITCH, TIGHTENS_ON, NULL, "read-only project, no network, no defaults", WALLS},
-    {"landlock", OPTION_SWITCH, TIGHTENS_ON, NULL, "Landlock; if given, all of it is required", "true", WALLS},
+    {"landlock", OPTION_SWITCH, TIGHTENS_ON, NULL, "Landlock; if given, all of it is required", "true", WALLS,
+     .excludes = "nested"},
     {"seccomp", OPTION_SWITCH, TIGHTENS_ON, NULL, "the system call filter", "true", WALLS},
     {"terminal-passthrough", OPTION_SWITCH, TIGHTENS_OFF, NULL, "do not filter terminal output", WALLS},
     {"rlimit", OPTION_LIST, LIMIT | IMPLIABLE, "NAME=N", "nproc, nofile, core, fsize, cpu, as, stack, tmp", WALLS},
@@ -63,6 +68,7 @@ static const struct option core_options[] = {
 
     /* A subcommand's own; its name is the group. */
     {"policy", OPTION_VALUE, ONLY_TYPED | HIDDEN, "FILE", "check an organisation's policy", .group = "doctor"},
+    {"manifest-only", OPTION_SWITCH, ONLY_TYPED | HIDDEN, NULL, "a new plugin without code", .group = "plugins"},
     {"revoke", OPTION_SWITCH, ONLY_TYPED | HIDDEN, NULL, "withdraw trust", .group = "trust"},
     {"run", OPTION_VALUE, ONLY_TYPED | HIDDEN, "ID", "the sandbox to open it in", .group = "allow"},
     {"save", OPTION_SWITCH, ONLY_TYPED | HIDDEN, NULL, "add it to your policy too", .group = "allow"},
@@ -76,23 +82,27 @@ void settings_init(struct settings *settings, struct arena *arena)
         settings_declare(settings, &core_options[i]);
 }
 
-int settings_declare(struct settings *settings, const struct option *option)
+void settings_declare(struct settings *settings, const struct option *option)
 {
-    const struct setting *other = settings_find(settings, option->name);
-    if (other)
-        return fail("the plugin \"%s\" declares --%s, which belongs to %s; remove one of them",
-                    option->plugin, option->name,
-                    other->option.plugin ? other->option.plugin : "the core");
     struct setting *setting = arena_alloc(settings->arena, sizeof *setting);
     setting->option = *option;
     *ARENA_PUSH(settings->arena, settings->all, settings->count) = setting;
     table_put(settings->arena, &settings->by_name, option->name, setting);
-    return 0;
 }
 
 struct setting *settings_find(const struct settings *settings, const char *name)
 {
     return table_get(&settings->by_name, name);
+}
+
+const char *settings_lacking(const struct settings *settings, const char *name)
+{
+    const char *plugin = list_has(settings->broken, name) ? name : NULL;
+    for (const struct bundled *row = bundled; row->name; row++)
+        plugin = list_has(row->options, name) ? row->name : plugin;
+    return plugin ? arena_printf(settings->arena, "the plugin \"%s\", which is %s", plugin,
+                                 list_has(settings->broken, plugin) ? "broken" : "not installed")
+                  : NULL;
 }
 
 const char *const *settings_names(const struct settings *settings, unsigned without)
@@ -102,6 +112,14 @@ const char *const *settings_names(const struct settings *settings, unsigned with
         if (!(settings->all[i]->option.flags & without))
             strings_add(settings->arena, &names, settings->all[i]->option.name);
     return strings_list(&names);
+}
+
+struct cause value_cause(const struct value *value)
+{
+    bool enforced = value->layer == LAYER_ORGANISATION;
+    return value->implier
+               ? *value->implier
+               : (struct cause){value->origin, !enforced, value->layer == LAYER_TYPED, enforced};
 }
 
 void setting_add(struct arena *arena, struct setting *setting, struct value value)

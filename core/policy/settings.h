@@ -1,6 +1,7 @@
 /* The options that exist, and the values that each layer gives them. */
 #pragma once
 
+#include "base/cause.h"
 #include "base/table.h"
 #include "helpers/text.h"
 
@@ -17,7 +18,9 @@ enum {
     PASSIVE = 1 << 7, /* setting it does not activate its plugin */
     LIMIT = 1 << 8,   /* an untrusted project and the organisation only lower it */
     NUMERIC = 1 << 9,
-    LIVE = 1 << 10, /* `hutch allow` can give it to a running sandbox */
+    LIVE = 1 << 10,      /* `hutch allow` can give it to a running sandbox */
+    GRANTABLE = 1 << 11, /* a core option that a manifest may set, though no hook can */
+    PROTECTS = 1 << 12,  /* its plugin does */
 };
 
 struct option {
@@ -25,9 +28,12 @@ struct option {
     enum option_type type;
     unsigned flags;
     const char *value_name, *help;
-    const char *fallback; /* its default, or NULL */
-    const char *group;    /* its heading in the help */
-    const char *plugin;   /* NULL for the core's */
+    const char *fallback;  /* its default, or NULL */
+    const char *group;     /* its heading in the help */
+    const char *plugin;    /* NULL for the core's */
+    const char *counts_as; /* an option that forbids it too */
+    const char *excludes;  /* an option that is forbidden where this one is enforced */
+    const char *denied;    /* the verdict on its plugin */
 };
 
 /* Weakest first. */
@@ -44,6 +50,7 @@ struct value {
     const char *text;
     enum layer layer;
     const char *origin; /* "command line", "FILE:LINE" or a plugin's name */
+    const struct cause *implier;
 };
 
 struct setting {
@@ -57,6 +64,7 @@ struct settings {
     struct setting **all;
     size_t count;
     struct table by_name;
+    const char *const *broken; /* the plugins whose manifests cannot be used */
 };
 
 #define EACH_VALUE(value_, setting)                                                                \
@@ -64,12 +72,15 @@ struct settings {
 
 /* Starts with the core's options. */
 void settings_init(struct settings *settings, struct arena *arena);
-int settings_declare(struct settings *settings, const struct option *option);
+void settings_declare(struct settings *settings, const struct option *option);
 /* NULL if there is no such option. */
 struct setting *settings_find(const struct settings *settings, const char *name);
+/* For an option that does not exist: the plugin that lacks, in words; NULL if none is known. */
+const char *settings_lacking(const struct settings *settings, const char *name);
 /* The names of the options that have none of these flags. */
 const char *const *settings_names(const struct settings *settings, unsigned without);
 
+struct cause value_cause(const struct value *value);
 void setting_add(struct arena *arena, struct setting *setting, struct value value);
 /* NULL if no layer sets it. */
 const struct value *setting_strongest(const struct setting *setting);

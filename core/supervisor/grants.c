@@ -59,6 +59,8 @@ static int mount_planned(struct keeper *keeper, const char *option, const struct
     struct plan *plan = keeper->loader->plan;
     for (size_t i = 0, count = plan->protected.count; i < count; i++)
         plan_protect(plan, plan->protected.items[i]);
+    if (plan_mask_map(plan, keeper->loader->settings, mount) < 0)
+        return FAILED;
     EACH_PLUGIN (plugin, keeper->loader)
         if (plugin->active && tell(plugin, option, mount->source) < 0)
             return FAILED;
@@ -84,7 +86,7 @@ static int grant_map(struct keeper *keeper, const char *option, const char *give
 
     struct mount *mount = table_get(&plan->mount_by_target, path),
                  before = mount ? *mount : (struct mount){0};
-    struct requester user = {"hutch allow", RANK_USER + LAYER_TYPED};
+    struct requester user = requester_of_value(&(struct value){given, LAYER_TYPED, "hutch allow"});
     if (mount)
         mount->requester = CORE;
     int result = plan_bind(plan, user, given, path, flags);
@@ -108,9 +110,11 @@ static int grant(struct keeper *keeper, const char *option, const char *value)
         return fail("that cannot be given to a running sandbox");
     if (settings_on(loader->settings, "lockdown"))
         return fail("it is in --lockdown");
-    const char *verdict = ceiling_on_option(loader->plan->ceiling, option);
+    const struct ceiling *ceiling = loader->plan->ceiling;
+    const char *verdict = ceiling_on_value(ceiling, loader->settings, &setting->option,
+                                           &(struct value){value, LAYER_TYPED});
     if (verdict)
-        return fail("that is %s", verdict);
+        return ceiling_refuse(ceiling, "hutch allow", verdict, "--%s", option);
     if (!setting->option.plugin)
         return grant_map(keeper, option, value);
     struct plugin *owner = catalog_find(&loader->catalog, setting->option.plugin);
@@ -131,8 +135,11 @@ int grant_option(struct keeper *keeper, struct events *events, const char *optio
     pthread_mutex_unlock(&loader->lock);
     loader->failed = failed;
     auto_buffer struct buffer quoted = {0};
-    buffer_add_json(&quoted, value);
-    if (result == 0)
+    const char *refusal = ceiling_take_refusal(loader->plan->ceiling);
+    buffer_add_json(&quoted, refusal ? refusal : value);
+    if (refusal)
+        events_emit(events, "forbidden", "\"reason\":%s", quoted.bytes);
+    else if (result == 0)
         events_emit(events, "granted", "\"option\":\"%s\",\"value\":%s,\"by\":\"user\"", option,
                     quoted.bytes);
     return result;

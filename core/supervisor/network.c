@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 #include "helpers/cleanup.h"
+#include "plan/judge.h"
+#include "supervisor/summary.h"
 
 struct plugin_relay {
     struct relay relay;
@@ -19,7 +21,10 @@ static int inside_socket(void *context, int family)
 static void refused(void *context, const char *host, uint16_t port, const char *reason)
 {
     struct network *network = context;
+    size_t known = network->refusals.count;
     refusals_add(&network->refusals, network->plan->arena, host, port, reason);
+    if (network->refusals.count > known)
+        summary_add(network->summary, "%s", refusal_describe(network->plan, host, port, reason));
     events_emit(network->events, "refused", "\"host\":\"%s\",\"port\":%u,\"reason\":\"%s\"", host,
                 port, reason);
 }
@@ -51,6 +56,11 @@ static void intercepted(void *context, struct plugin *plugin, const char *host, 
 static void unlisted(void *context, const char *host, uint16_t port)
 {
     struct network *network = context;
+    /* Nobody is asked what the organisation has decided. */
+    if (judge_host(network->plan, host, port, 0)) {
+        connections_review(&network->gateway, host);
+        return;
+    }
     EACH_PLUGIN (plugin, network->events->loader)
         if (plugin->active && plugin->hooks.unlisted)
             plugin_returned(plugin, "unlisted",
@@ -115,8 +125,6 @@ const char *network_grant(struct network *network, const char *text, uint32_t fl
     const char *why = plan_make_rule(plan, RULE_ALLOW, text, flags, &rule);
     if (why)
         return why;
-    if ((why = ceiling_on_option(plan->ceiling, "allow-host")))
-        return arena_printf(plan->arena, "allowing a host is %s", why);
     for (size_t i = 0; i < plan->rules.count; i++) {
         const struct rule *other = &plan->rules.all[i];
         if (other->action == RULE_DENY && rule_covers(other, rule.host) &&
@@ -125,10 +133,16 @@ const char *network_grant(struct network *network, const char *text, uint32_t fl
     }
     rule.by = by;
     rule.chosen = chosen;
-    *ARENA_PUSH(plan->arena, plan->rules.all, plan->rules.count) = rule;
+    rule.cause.user = true;
+    size_t added = plan->rules.count;
+    if ((why = judge_rule(plan, plan->arena, &rule, &plan->rules)))
+        return arena_printf(plan->arena, "that is %s", why);
     events_emit(network->events, "granted", "\"host\":\"%s\",\"by\":\"%s\"",
                 host_and_port(plan->arena, rule.host, rule.port), by);
-    return gateway_add_rule(&network->gateway, &rule) < 0 ? "its port is taken inside" : NULL;
+    for (; added < plan->rules.count; added++)
+        if (gateway_add_rule(&network->gateway, &plan->rules.all[added]) < 0)
+            return "its port is taken inside";
+    return NULL;
 }
 
 int network_verdict(struct network *network, const char *host, bool allow, const char *by)

@@ -5,7 +5,7 @@
 #include "base/report.h"
 #include "helpers/cleanup.h"
 #include "helpers/text.h"
-#include "net/rules.h"
+#include "plan/judge.h"
 
 enum { DISTINCT_MAX = 200, SHOWN_MAX = 20 };
 
@@ -48,13 +48,37 @@ void refusals_add(struct refusals *refusals, struct arena *arena, const char *ho
     ++*(refusal ? &refusal->count : &refusals->uncounted);
 }
 
-static void report_one(const struct refusal *refusal)
+/* The organisation's, on the rule that would lift a refusal. */
+static const char *verdict_on(const struct plan *plan, const char *host, uint16_t port,
+                              const char *reason)
+{
+    if (!list_has(LIST("unlisted", "private", "sni"), reason))
+        return NULL;
+    return judge_host(plan, host, port, text_equal(reason, "private") ? HUTCH_PRIVATE : 0);
+}
+
+const char *refusal_describe(const struct plan *plan, const char *host, uint16_t port,
+                             const char *reason)
+{
+    struct arena *arena = plan->arena;
+    const char *verdict = verdict_on(plan, host, port, reason), *advice = "";
+    const char *rule = host_and_port(arena, host, port == PORT_TLS || port == PORT_HTTP ? 0 : port);
+    if (verdict)
+        advice = arena_printf(arena, ": allowing it is %s", verdict);
+    else if (text_equal(reason, "unlisted"))
+        advice = arena_printf(arena, ": hutch allow --run %s %s", plan->places->run, rule);
+    return arena_printf(arena, "refused %s (%s)%s", rule, reason, advice);
+}
+
+static void report_one(const struct plan *plan, const struct refusal *refusal)
 {
     auto_arena struct arena scratch = {0};
     size_t at = 0;
     while (at + 1 < COUNT(explanations) && !text_equal(explanations[at].reason, refusal->reason))
         at++;
-    const char *advice = explanations[at].advice;
+    const char *verdict = verdict_on(plan, refusal->host, refusal->port, refusal->reason);
+    const char *advice =
+        verdict ? arena_printf(&scratch, "; allowing it is %s", verdict) : explanations[at].advice;
     bool usual = (refusal->port == PORT_TLS || refusal->port == PORT_HTTP) &&
                  !text_equal(refusal->reason, "sni");
     say("%s %s (%s)%s%s", explanations[at].verb,
@@ -73,14 +97,15 @@ static bool is_optional(const struct refusal *refusal, const char *const *hosts)
     return false;
 }
 
-void refusals_report(const struct refusals *refusals, const char *const *optional)
+void refusals_report(const struct refusals *refusals, const struct plan *plan)
 {
+    const char *const *optional = plan_topic(plan, "optional-hosts");
     uint64_t others = refusals->uncounted;
     for (size_t i = 0, shown = 0; i < refusals->count; i++) {
         if (is_optional(refusals->all[i], optional))
             continue;
         if (shown++ < SHOWN_MAX)
-            report_one(refusals->all[i]);
+            report_one(plan, refusals->all[i]);
         else
             others += refusals->all[i]->count;
     }

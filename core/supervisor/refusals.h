@@ -5,6 +5,7 @@
 
 #include "base/table.h"
 #include "helpers/buffer.h"
+#include "plan/plan.h"
 
 /* Starts as {0}. */
 struct refusals {
@@ -18,5 +19,8 @@ struct refusals {
 void refusals_add(struct refusals *refusals, struct arena *arena, const char *host, uint16_t port,
                   const char *reason);
 /* One line each, with what would allow it. */
-void refusals_report(const struct refusals *refusals, const char *const *optional);
+void refusals_report(const struct refusals *refusals, const struct plan *plan);
+/* One line, with the command that would lift it in this run or the verdict against that. */
+const char *refusal_describe(const struct plan *plan, const char *host, uint16_t port,
+                             const char *reason);
 void refusals_write_json(struct buffer *out, const struct refusals *refusals);

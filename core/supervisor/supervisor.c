@@ -219,7 +219,7 @@ static void end(struct supervisor *supervisor)
     if (supervisor->cgroup)
         rmdir(supervisor->cgroup);
     if (loader_shows(loader, HUTCH_NOTE))
-        refusals_report(&supervisor->network.refusals, plan_topic(loader->plan, "optional-hosts"));
+        refusals_report(&supervisor->network.refusals, loader->plan);
 }
 
 /* A caller that set a time limit, or tells hutch to end, must not be kept waiting by a reader that

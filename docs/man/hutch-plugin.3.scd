@@ -21,7 +21,8 @@ hutch-plugin*. *hutch plugins new* _NAME_ writes a project that does.
 
 A plugin is _NAME.so_ beside its manifest _NAME.json_, in
 _PREFIX/lib/hutch/plugins_, _~/.local/lib/hutch/plugins_ or a *--plugin-dir*.
-hutch opens the shared object only when the plugin is active and permitted.
+hutch opens the shared object only when the plugin is active and permitted. A
+manifest with *grants* needs none.
 
 The plugin exports one function, which *HUTCH_PLUGIN* defines. It gets the
 host's table of calls and returns the plugin's table of hooks, or NULL if the
@@ -29,7 +30,7 @@ host is too old. Both tables start with their size and only grow at the end. A
 host refuses a plugin that sets a hook which it does not know.
 
 Every hook but *serve* runs outside the sandbox, with the user's rights, on one
-thread. The host copies what it is given. What it returns lasts until hutch
+thread, and must not wait while the command runs. The host copies what it is given. What it returns lasts until hutch
 exits and is never freed by the plugin, except that a returned descriptor is the
 plugin's to close.
 
@@ -38,7 +39,8 @@ map of it.
 
 # THE MANIFEST
 
-JSON with comments. An unknown key is an error.
+JSON with comments. One that is broken, or has an unknown key, leaves its plugin
+out.
 
 *name*, *abi*, *summary*, *risk*
 	The file's base name, 1, what the plugin does, and its risk in one
@@ -46,10 +48,20 @@ JSON with comments. An unknown key is an error.
 
 *options*
 	An array of objects with *name*, *help* and *type* (*switch*, *value*,
-	*list* or *optional*). They may have *value*, the value's name in the help;
-	*default*; *tightens*, "on" or "off", the way in which an untrusted project
-	may set it; *project*, false to keep it from any project; *activates*,
-	false if setting it does not activate the plugin; and *hidden*.
+	*number*, *list* or *optional*). They may have *value*, the value's name in
+	the help; *default*; *tightens*, "on" or "off", the way in which an
+	untrusted project may set it; *project*, false to keep it from any project;
+	*activates*, false if setting it does not activate the plugin; *live*, if
+	*hutch allow* takes it; *counts-as*, an option whose being forbidden forbids
+	this one; *excludes*, one that is forbidden where this one is enforced; and
+	*hidden*.
+
+*grants*, *missing*
+	Keys of *hutch-policy*(5) that apply when the plugin is active, and advice
+	for when a path that they map is absent.
+
+*shares*
+	Values for topics, which other plugins read even while this one is off.
 
 *needs*, *before*
 	Plugins that are activated with it, and plugins whose hooks run after its
@@ -65,6 +77,10 @@ JSON with comments. An unknown key is an error.
 *command*
 	The usage of *hutch plugins run* _NAME_.
 
+*doctor*, *hears-refusals*, *strict-service*
+	If true: it adds a row to *hutch doctor*; its *event* hook hears of a launch
+	that the organisation's policy refused; its services get few system calls.
+
 *translates*, *spellings*
 	Another tool's policy files, and its spellings of options.
 
@@ -79,8 +95,17 @@ Each may be NULL. In the order of a run:
 	Adds to the plan. It runs for *--dry-run* too, so it changes nothing on the
 	host.
 
+*planned*
+	Every plugin has planned. It sees the final mounts, and may still add.
+
 *prepare*
 	The launch is next. This is the first hook that may write on the host.
+
+*map_ids*
+	Writes the sandbox's user and group maps, in place of hutch.
+
+*granted*
+	*hutch allow* gave the running sandbox more.
 
 *connection*, *unlisted*, *appeared*, *event*
 	While the command runs: a client reached the plugin's host or socket, a
@@ -90,15 +115,23 @@ Each may be NULL. In the order of a run:
 *finish*
 	Nothing runs inside any more.
 
-*command*, *serve*
-	The plugin's subcommand; and the body of a service, in a confined process
-	of its own.
+*command*, *doctor*, *serve*
+	The plugin's subcommand; its row of *hutch doctor*; and the body of a
+	service, in a confined process of its own.
 
 # CALLS
 
 *hutch_option*, *hutch_option_source*, *hutch_fact*, *hutch_access*, *hutch_guarded*
 	Read an option and where it came from, a fact such as the project's path,
 	and what the plan so far shows and guards.
+
+*hutch_facts*, *hutch_share*, *hutch_steered*
+	Read a list, such as the writable paths or a topic; add to a topic; ask
+	whether the sandbox could have written or redirected a host path.
+
+*hutch_on_behalf*
+	Say whose wish the next grants are, so that the organisation's policy binds
+	them as it binds that user.
 
 *hutch_report*, *hutch_emit*
 	Print a line for the user, or send an event.
@@ -119,6 +152,16 @@ Each may be NULL. In the order of a run:
 *hutch_forward*, *hutch_publish*, *hutch_listen*
 	Bring a loopback port in, show one to the host, or make a Unix socket
 	inside.
+
+*hutch_dial*, *hutch_relay*, *hutch_pause*
+	Make one more checked connection, have the host carry bytes between two
+	sockets, or let new connections wait.
+
+*hutch_wrap*, *hutch_start*
+	Put words before the command, or start a helper inside.
+
+*hutch_after*, *hutch_work*
+	Set a timer, or do something slow on a thread.
 
 *hutch_put_secret*, *hutch_get_secret*
 	Pass a value between plugins, outside the sandbox.

@@ -76,17 +76,26 @@ ends that trust. Inside the sandbox the file is read-only.
 
 No option or variable lifts what they say. A file that is unreadable, invalid or
 not root's stops every launch, so check it with *hutch doctor --policy* _FILE_
-first. They bind hutch, and not a user who runs an agent without it.
+first. They bind hutch, and not a user who runs an agent without it. The folder
+_hutch_ under the build's _sysconfdir_ is read too, if it is root's.
+
+What is typed against them is refused. What a user's file, preset or manifest
+sets is left out with a note.
+
+*only-hosts*
+	Rules, as for *--allow-host*, that bound every host from every source. They
+	open nothing, several files intersect, and *--network* is forbidden.
 
 *deny-plugins*, *allow-plugins*
-	Plugins that are never loaded, or the only ones that may be. Asking for a
-	denied one is an error. One that is only on by default is left out.
+	Plugins that are never loaded, or the only ones that may be. One that is
+	only on by default is left out.
 
 *user-plugins*
 	If *false*, plugins come only from the system's folder.
 
 *forbid*
-	Options that nobody may turn on.
+	Options that nobody may turn on, or with *no-* turn off. That covers their
+	equivalents, and what a user's own preset or plugin grants.
 
 *never-map*
 	Paths that are never shown inside, by way of a parent or a link either.

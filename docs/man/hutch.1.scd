@@ -23,7 +23,7 @@ setting. Plugins add what an agent or a tool needs.
 
 A wall that cannot be raised stops the launch, except for the parts of Landlock
 that an old kernel lacks. The sandbox shares the host's kernel, so code that is
-believed to be hostile belongs in a virtual machine.
+believed to be hostile belongs in a virtual machine, as the plugin *vm* makes.
 
 The first word that is not an option ends the options. After *--*, that word is
 a program even if a subcommand has its name. Every switch has a *--no-* twin,
@@ -145,12 +145,12 @@ and an option that names a path, a host or a variable may be repeated.
 # SUBCOMMANDS
 
 *status* [_COMMAND_]
-	Show each setting that would apply, where it came from, and the risk of
-	each active plugin.
+	Show each setting that would apply, where it came from, the
+	organisation's ceiling, and the risk of each active plugin.
 
 *doctor* [*--policy* _FILE_]
 	Try each kernel feature, and say how to mend what is missing. With
-	*--policy*, check an organisation's policy file.
+	*--policy*, try a launch under an organisation's policy file.
 
 *trust* [*--revoke*]
 	Let the project's _.hutch.json_, with its present contents, grant as well
@@ -159,16 +159,17 @@ and an option that names a path, a host or a variable may be repeated.
 *runs*
 	List the user's running sandboxes, and what each was refused.
 
-*allow* _HOST_ [*--run* _ID_] [*--save*]
-	Open a host in a running sandbox.
+*allow* _HOST_ | _OPTION_ _VALUE_ [*--run* _ID_] [*--save*]
+	Open a host in a running sandbox, or give it a map or a port.
 
-*plugins* [*show* _NAME_ | *new* _NAME_ | *check* _PATH_ | *run* _NAME_ [_ARG_...]]
+*plugins* [*show* _NAME_ | *new* [*--manifest-only*] _NAME_ | *check* _PATH_ | *run* _NAME_ [_ARG_...]]
 	List the installed plugins; print what one would add to the plan; write a
-	project for a new one; report what is wrong with one; or run its
+	project for a new one, or only a manifest; report what is wrong with one; or run its
 	subcommand.
 
 *review* *list* | *diff* | *apply* [_PATH_...] | *discard*
-	Work with the changes that *--review* held back. It needs that plugin.
+	Work with the changes that *--review* held back, and with the files that were
+	withheld or rescued. It needs that plugin.
 
 *audit* *show* | *verify*
 	Print or verify the log of *--audit-log*. It needs that plugin.

@@ -62,7 +62,13 @@ enum {
 };
 
 /* Where an option's value came from. */
-enum { HUTCH_UNSET, HUTCH_FROM_PLUGIN, HUTCH_FROM_FILE, HUTCH_FROM_COMMAND_LINE };
+enum {
+    HUTCH_UNSET,
+    HUTCH_FROM_PLUGIN,
+    HUTCH_FROM_FILE,
+    HUTCH_FROM_COMMAND_LINE,
+    HUTCH_FROM_ORGANISATION /* only from on_behalf; option_source says FILE */
+};
 
 /* What the sandbox can do to a host path. COPY: its writes go to an overlay. */
 enum { HUTCH_HIDDEN, HUTCH_READABLE, HUTCH_COPY, HUTCH_WRITABLE };
@@ -107,6 +113,7 @@ struct hutch_host {
      *   "command"  the command's base name    "program"  the real path of its file
      *   "data"     NAME/ beside NAME.so       "config"   NAME/ in hutch's configuration
      *   "state"    NAME/ in hutch's state     "cache"    NAME/ in hutch's cache
+     * "contact" is whom the organisation's policy says to ask.
      * "plan" is the plan so far, as --dry-run --json prints it; from prepare on it is whole. */
     const char *(*fact)(hutch *h, const char *name);
     /* What the plan so far lets the sandbox do to a host path: HUTCH_HIDDEN to HUTCH_WRITABLE.
@@ -259,6 +266,14 @@ struct hutch_host {
      * of its own. Returns a SOCK_SEQPACKET channel that is the helper's standard input, and hangs
      * up if it cannot start. Its output is discarded. It ends with the command. */
     int32_t (*start)(hutch *h, const char *const *argv);
+
+    /* ---- Since hutch 1.0: the organisation's policy ---- */
+
+    /* [plan] Says who wants what the plugin adds from here to the end of the hook: whoever gave
+     * this value of an option; with no option, the user's own file of that path; with neither, the
+     * plugin again. What the policy forbids to users then stops the launch if it was typed, and is
+     * otherwise left out with a note, while the call succeeds. Returns the value's HUTCH_FROM_*. */
+    int32_t (*on_behalf)(hutch *h, const char *option, const char *value);
 };
 
 /* Every hook may be NULL. A host refuses a plugin that sets one which it does not know. */
@@ -363,6 +378,7 @@ hutch_plugin_v1(const struct hutch_host *host);
 #define hutch_pause(h, ...) (h)->host->pause(h, __VA_ARGS__)
 #define hutch_wrap(h, ...) (h)->host->wrap(h, __VA_ARGS__)
 #define hutch_start(h, ...) (h)->host->start(h, __VA_ARGS__)
+#define hutch_on_behalf(h, ...) (h)->host->on_behalf(h, __VA_ARGS__)
 
 #ifdef __cplusplus
 }

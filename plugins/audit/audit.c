@@ -4,17 +4,14 @@
 
 #include "command.h"
 #include "fold.h"
-#include "forward.h"
-#include "helpers/sdk.h"
-#include "log.h"
+#include "writer.h"
 
 enum { FLUSH_SECONDS = 10, ROTATE_KIB_MAX = 256 * 1024 };
 
 struct audit {
-    struct log_settings settings;
-    const char *syslog; /* its socket, or NULL */
+    struct writer writer;
     struct fold fold;
-    bool failed, syslog_down;
+    bool begun;
 };
 
 static int32_t read_setting(hutch *h, const char *option, uint64_t least, uint64_t most,
@@ -44,54 +41,19 @@ static int32_t plan(hutch *h)
     if (hutch_option_source(h, "audit-log") != HUTCH_UNSET && !hutch_enabled(h, "audit-log"))
         return 0;
     struct audit *audit = arena_alloc(hutch_arena(h), sizeof *audit);
-    if (read_setting(h, "audit-rotate", 1, ROTATE_KIB_MAX, &audit->settings.file_size) < 0 ||
-        read_setting(h, "audit-keep", 2, LOG_FILES_MAX, &audit->settings.files) < 0)
+    struct writer *writer = &audit->writer;
+    if (read_setting(h, "audit-rotate", 1, ROTATE_KIB_MAX, &writer->settings.file_size) < 0 ||
+        read_setting(h, "audit-keep", 2, LOG_FILES_MAX, &writer->settings.files) < 0)
         return -ECANCELED;
-    audit->settings.file_size *= 1024;
-    audit->settings.author = describe_author(h);
+    writer->settings.file_size *= 1024;
+    writer->settings.run = hutch_fact(h, "run");
+    writer->settings.author = describe_author(h);
+    writer->folder = hutch_fact(h, "state");
     const char *socket = hutch_value(h, "audit-syslog");
     if (hutch_enabled(h, "audit-syslog"))
-        audit->syslog = socket ? hutch_path(h, socket) : "/dev/log";
+        writer->syslog = socket ? hutch_path(h, socket) : "/dev/log";
     h->data = audit;
     return 0;
-}
-
-/* Once the command runs, the log on disk has it all, and a daemon's restart must not end it. */
-static int32_t forward(hutch *h, const char *lines, bool launching)
-{
-    struct audit *audit = h->data;
-    int result = forward_lines(audit->syslog, audit->settings.author, lines);
-    if (result < 0 && launching) {
-        audit->syslog_down = true;
-        return hutch_fail(h, "--audit-syslog: send to %s: %s; is a syslog daemon listening there?",
-                          audit->syslog, strerror(-result));
-    }
-    if (result < 0 && !audit->syslog_down)
-        hutch_say(h, HUTCH_WARNING, "--audit-syslog: send to %s: %s; the records stay in %s",
-                  audit->syslog, strerror(-result), hutch_fact(h, "state"));
-    audit->syslog_down = result < 0;
-    return 0;
-}
-
-/* The key is read for each write and wiped, so no copy of this process ever holds it. */
-static int32_t write_due(hutch *h, const struct strings *due, bool launching)
-{
-    struct audit *audit = h->data;
-    if (due->count == 0)
-        return 0;
-    auto_store struct store store = {.folder = hutch_fact(h, "state"), .lock = -1};
-    auto_buffer struct buffer lines = {0};
-    if (log_append(&store, &audit->settings, due->items, &lines) < 0) {
-        if (!audit->failed)
-            hutch_fail(h,
-                       "the audit log cannot be written, so nothing may run: %s; mend that, or "
-                       "move %s aside to begin a new log",
-                       store.error, store.folder);
-        audit->failed = true;
-        return -ECANCELED;
-    }
-    close_fd(&store.lock);
-    return audit->syslog ? forward(h, lines.bytes, launching) : 0;
 }
 
 static int32_t tick(hutch *h, int32_t timer, __attribute__((unused)) void *data)
@@ -102,15 +64,13 @@ static int32_t tick(hutch *h, int32_t timer, __attribute__((unused)) void *data)
     uint64_t ticks = 0;
     if (read(timer, &ticks, sizeof ticks) > 0)
         fold_flush(&audit->fold, &scratch, &due);
-    return write_due(h, &due, false);
+    return writer_add(h, &audit->writer, &due);
 }
 
 static int32_t prepare(hutch *h)
 {
     if (!h->data)
         return 0;
-    if (sodium_init() < 0)
-        return hutch_fail(h, "libsodium did not start");
     struct itimerspec period = {.it_interval.tv_sec = FLUSH_SECONDS,
                                 .it_value.tv_sec = FLUSH_SECONDS};
     int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
@@ -121,20 +81,26 @@ static int32_t prepare(hutch *h)
 
 static int32_t event(hutch *h, const char *type, const char *json)
 {
+    /* This one comes in place of a launch, perhaps before any plan. */
+    if (text_equal(type, "forbidden") && !h->data && plan(h) < 0)
+        return -ECANCELED;
     struct audit *audit = h->data;
     if (!audit)
         return 0;
+    if (sodium_init() < 0)
+        return hutch_fail(h, "libsodium did not start");
     auto_arena struct arena scratch = {0};
     struct json_error error = {0};
     const struct json *fields = json_parse(&scratch, json, strlen(json), &error);
     if (!fields)
         return hutch_fail(h, "the event \"%s\" cannot be recorded: %s", type, error.message);
     struct strings due = {0};
-    audit->settings.run = hutch_fact(h, "run");
     if (text_equal(type, "exited"))
         fold_flush(&audit->fold, &scratch, &due);
     fold_add(&audit->fold, type, fields, &scratch, &due);
-    return write_due(h, &due, text_equal(type, "started"));
+    bool first = !audit->begun && due.count;
+    audit->begun |= first;
+    return (first ? writer_add_now : writer_add)(h, &audit->writer, &due);
 }
 
 HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .event = event, .command = audit_command)

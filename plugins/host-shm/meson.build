@@ -1,1 +1,1 @@
-plugin = {'sources': files('host-shm.c')}
+plugin = {}

@@ -1,1 +1,1 @@
-plugin = {'sources': files('tailscale.c')}
+plugin = {}

@@ -58,6 +58,8 @@ SLOT(hutch_host, dial, 38);
 SLOT(hutch_host, pause, 39);
 SLOT(hutch_host, wrap, 40);
 SLOT(hutch_host, start, 41);
+SLOT(hutch_host, on_behalf, 42);
+VALUE(HUTCH_FROM_ORGANISATION, 4);
 #endif
 
 SLOT(hutch_plugin, size, 0);

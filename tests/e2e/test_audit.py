@@ -1,6 +1,8 @@
 """--audit-log, and `hutch audit`."""
+import fcntl
 import hashlib
 import json
+import os
 import shutil
 import signal
 import socket
@@ -205,9 +207,10 @@ def test_files_rotate_and_the_oldest_go(box):
 def test_twenty_runs_append_at_once_and_one_is_killed_mid_record(box):
     def killed_within_a_record():
         # Its launch is one record that passes the limit on file size, which cuts the write.
+        # Each of these bytes takes six there, so nothing else that hutch writes is as long.
         return box.start("strace", "-o", "/dev/null", "--inject=ftruncate:signal=KILL",
                          "prlimit", "--fsize=900000", "hutch", "--audit-log", "true",
-                         *["x" * 100000] * 10)
+                         *["\x01" * 100000] * 2)
 
     assert killed_within_a_record().wait() in (-signal.SIGXFSZ, -signal.SIGKILL)
     assert box.path(FIRST).stat().st_size == 900000
@@ -317,3 +320,16 @@ def test_a_log_that_a_release_stored_still_verifies_and_grows(box, release):
     assert "host=blocked.example.com" in box.hutch("audit", "show").out
     logged(box, "true").out
     assert verify(box).out.startswith(f"intact: {count + 2} records")
+
+
+def test_a_log_that_another_writer_has_locked_stops_nothing_and_loses_nothing(box, internet):
+    internet.http("api.example.com")
+    session = box.session("--audit-log", "--allow-host=api.example.com")
+    lock = os.open(box.path(STATE), os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    fetch = "curl -s http://blocked.example.com; curl -s http://api.example.com"
+    assert [session.run(fetch).out for _ in range(2)] == ["hello from api.example.com"] * 2
+    os.close(lock)
+    session.end()
+    assert sum(record["count"] for record in events(box, "connection")) == 2
+    assert verify(box).out.startswith("intact")

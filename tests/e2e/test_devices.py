@@ -1,13 +1,12 @@
 """--gpu, --kvm, --host-shm, --pictures and --ptrace."""
 import os
-import stat
 from pathlib import Path
 
 import pytest
 
 from harness import machine
+from harness.devices import node, own_devices
 
-MS_MOVE = 8192
 # Reads, writes and asks RNDGETENTCNT: a stand-in node is the kernel's urandom under another name.
 USE = """import fcntl, os, sys
 for path in sys.argv[1:]:
@@ -17,24 +16,10 @@ for path in sys.argv[1:]:
 """
 
 
-def node(path, major=1, minor=9, mode=0o666):
-    Path(path).parent.mkdir(exist_ok=True)
-    os.mknod(path, stat.S_IFCHR, os.makedev(major, minor))
-    os.chmod(path, mode)
-
-
 @pytest.fixture
 def bare(box):
     """The box with a /dev of its own, which has no real hardware in it."""
-    dev = Path("/srv/dev")
-    dev.mkdir()
-    machine.mount("tmpfs", dev, "tmpfs", options="mode=755")
-    for name, numbers in {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8),
-                          "urandom": (1, 9), "tty": (5, 0), "ptmx": (5, 2)}.items():
-        node(dev / name, *numbers)
-    for name in ("pts", "shm"):
-        machine.bind(f"/dev/{name}", dev / name)
-    machine.mount(dev, "/dev", flags=MS_MOVE)
+    own_devices()
     return box
 
 

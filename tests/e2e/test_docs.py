@@ -10,6 +10,7 @@ title="PATH"  after any language: the block is saved there for the console block
 import json
 import re
 import shlex
+import socket
 import subprocess
 
 import jsonschema
@@ -17,6 +18,7 @@ import pytest
 
 from harness import markdown
 from harness.box import wait_for
+from harness.devices import own_devices
 from harness.machine import CHECKOUT, PREFIX
 from harness.sdk import SDK_ENV
 
@@ -75,7 +77,11 @@ def test_policy_blocks_are_accepted(box, block):
     path = policy_path(block)
     file = save(box, path, block.text)
     if path.startswith("/etc/"):
-        box.hutch("doctor", "--policy", file).out
+        own_devices()
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as syslog:
+            syslog.bind("/dev/log")
+            box.path("/dev/log").chmod(0o666)
+            box.hutch("doctor", "--policy", file).out
         return
     if path == ".hutch.json":
         box.hutch("trust").out

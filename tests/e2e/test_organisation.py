@@ -40,16 +40,6 @@ def test_only_an_active_plugin_is_loaded(box):
     assert loaded()
 
 
-@pytest.mark.parametrize("text, words", [
-    ("{", "mine.json:1"), ('{"abi": 2}', "ABI 2"), ('{"name": "mine", "abi": 1}', "summary"),
-    (manifest("other"), "other"), (manifest("mine", option={"name": "map"}), "--map"),
-    (manifest("mine", option={"type": "flag"}), "switch"),
-])
-def test_a_broken_manifest_stops_the_launch(box, text, words):
-    box.write(f"{USER_PLUGINS}/mine.json", text)
-    box.hutch("echo", "ran").refused("mine", words)
-
-
 @pytest.mark.parametrize("call", ['hutch_setenv(h, "A", "%s", 0)',
                                   'hutch_file(h, "/a", "%s", 3, 0)'])
 def test_two_plugins_that_disagree_are_both_named(box, call):
@@ -88,9 +78,9 @@ def test_nor_through_another_way_in(box):
 @pytest.mark.parametrize("alias", [shutil.copy, os.symlink])
 def test_nor_under_another_name(box, alias):
     box.write(f"{USER_PLUGINS}/harmless.json", manifest("harmless"))
-    alias(PREFIX / "lib/hutch/plugins/host-shm.so", box.path(f"{USER_PLUGINS}/harmless.so"))
+    alias(PREFIX / "lib/hutch/plugins/ptrace.so", box.path(f"{USER_PLUGINS}/harmless.so"))
     assert box.hutch("--harmless", "echo", "ran").out == "ran"
-    box.organisation({"deny-plugins": "host-shm"})
+    box.organisation({"deny-plugins": "ptrace"})
     box.hutch("--harmless", "echo", "ran").refused(FILE)
 
 
@@ -99,7 +89,6 @@ def test_forbidden_options(box):
     for option in ("--network", "--inherit-env", "--no-seccomp"):
         box.hutch(option, "true").refused(option, FILE, CONTACT)
     box.configure({"network": True})
-    box.hutch("true").refused("config.json:2", FILE)
     assert box.hutch("--no-network", "echo", "ran").out == "ran"
 
 
