@@ -15,10 +15,10 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc gcc-c++ meson python3 scdoc
 BuildRequires:  jsmn-devel libnl3-devel libseccomp-devel
 BuildRequires:  libsodium-devel libyaml-devel llhttp-devel openssl-devel sqlite-devel
-BuildRequires:  expat-devel tomlplusplus-devel
+BuildRequires:  expat-devel glibc-static libarchive-devel libnghttp2-devel tomlplusplus-devel
 Requires:       hutch-core hutch-plugins
 Recommends:     hutch-plugin-ai-jail hutch-plugin-audit hutch-plugin-gcloud hutch-plugin-github
-Recommends:     hutch-plugin-kube hutch-plugin-secret
+Recommends:     hutch-plugin-kube hutch-plugin-seal hutch-plugin-secret
 
 %description
 hutch runs a coding agent, and all that it starts, where it can change the
@@ -46,8 +46,8 @@ Provides:       hutch-static = %{version}-%{release}
 %description devel
 The headers, the static helper library, the pkg-config file and the template.
 
-# plugin_package [-r PACKAGE] NAME declares hutch-plugin-NAME.
-%define plugin_package(r:) %{expand:
+# plugin_package [-d] [-r PACKAGE] NAME declares hutch-plugin-NAME; with -d it has a folder.
+%define plugin_package(dr:) %{expand:
 %%package plugin-%1
 Summary:        The %1 plugin for hutch
 Requires:       hutch-core%{?_isa} = %{version}-%{release} %{-r*}
@@ -55,17 +55,22 @@ Requires:       hutch-core%{?_isa} = %{version}-%{release} %{-r*}
 The %1 plugin for hutch. "hutch plugins" says what it does, and its risk.
 %%files plugin-%1
 %{plugindir}/%1.*
+%{-d:%{plugindir}/%1}
 }
 
 %plugin_package ai-jail
 %plugin_package audit
+%plugin_package -d -r hutch-plugins containers
 %plugin_package docker
 %plugin_package gcloud
 %plugin_package -r hutch-plugin-secret github
 %plugin_package kube
+%plugin_package nix
+%plugin_package -r hutch-plugin-secret seal
 %plugin_package secret
 %plugin_package systemd-user
 %plugin_package tailscale
+%plugin_package -d vm
 %plugin_package x11
 
 %prep
@@ -97,13 +102,19 @@ The %1 plugin for hutch. "hutch plugins" says what it does, and its risk.
 %{plugindir}/*
 %exclude %{plugindir}/ai-jail.*
 %exclude %{plugindir}/audit.*
+%exclude %{plugindir}/containers
+%exclude %{plugindir}/containers.*
 %exclude %{plugindir}/docker.*
 %exclude %{plugindir}/gcloud.*
 %exclude %{plugindir}/github.*
 %exclude %{plugindir}/kube.*
+%exclude %{plugindir}/nix.*
+%exclude %{plugindir}/seal.*
 %exclude %{plugindir}/secret.*
 %exclude %{plugindir}/systemd-user.*
 %exclude %{plugindir}/tailscale.*
+%exclude %{plugindir}/vm
+%exclude %{plugindir}/vm.*
 %exclude %{plugindir}/x11.*
 
 %files devel

@@ -56,6 +56,22 @@ def test_the_recipes_agree_on_version_and_packages(debs):
     assert re.findall(r"^%exclude %{plugindir}/(\S+)\.\*$", rpm, re.M) == apart
 
 
+def test_the_recipes_name_every_library_that_the_build_needs():
+    rows = [line.split() for line in (CHECKOUT / "contrib/packages").read_text().splitlines()
+            if line.startswith(("build ", "plugins "))]
+    given = {"-", "gcc", "g++", "libc6-dev", "pkgconf-pkg-config"}  # in every build root
+    for column, recipe in enumerate(["debian/control", "rpm/hutch.spec", "arch/PKGBUILD"], 1):
+        named = set(re.findall(r"[\w+.-]+", (CHECKOUT / "contrib" / recipe).read_text()))
+        assert {name for row in rows for name in row[column].split(",")} - named - given == set()
+
+
+def test_a_plugins_package_brings_the_plugins_that_it_needs(debs):
+    package_of = {plugin: name for name, deb in debs.items() for plugin in plugins_in(deb)}
+    for plugin, package in package_of.items():
+        needed = run(CHECKOUT / "contrib/read-manifests.py", "needs", CHECKOUT / "plugins", plugin)
+        assert {package_of[name] for name in needed.out.split()} <= {package, *depends(debs[package])}
+
+
 def test_the_binaries_are_hardened(debs, tmp_path):
     for deb in debs.values():
         run("dpkg-deb", "--extract", deb, tmp_path).out

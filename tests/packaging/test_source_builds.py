@@ -11,7 +11,8 @@ from tools import assert_hardened, bundled_plugins, elf_files, run
 CROSS_LIBRARIES = ["libnl-3-200", "libnl-3-dev", "libsodium23", "libsodium-dev", "libsqlite3-0",
                    "libsqlite3-dev", "libssl3", "libssl-dev", "libtomlplusplus3",
                    "libtomlplusplus-dev", "libyaml-0-2", "libyaml-dev", "libexpat1",
-                   "libexpat1-dev"]
+                   "libexpat1-dev", "libnghttp2-14", "libnghttp2-dev", "libarchive13",
+                   "libarchive-dev"]
 
 
 def configure(clone, folder, *options, env=None):
@@ -39,12 +40,25 @@ def sandboxes(prefix, *options):
         assert box.inside(script, *options).stdout == "ran\n"
 
 
+def check_the_policy_under_sysconfdir(prefix):
+    with machine.scratch(prefix):
+        box = Box()
+        machine.overlay("/opt")
+        box.write("/opt/elsewhere/etc/hutch/policy.json", {"forbid": "network"})
+        assert box.hutch("--network", "echo", "ran").out == "ran"
+        run("chown", "-R", "0:0", "/opt/elsewhere").out
+        box.organisation({"forbid": "inherit-env"})
+        box.hutch("--network", "true").refused("/opt/elsewhere/etc/hutch/policy.json")
+        box.hutch("--inherit-env", "true").refused("by /etc/hutch/policy.json")
+
+
 def test_the_archive_builds_the_core_alone_with_gcc(released, tmp_path):
     archive, = released.glob("*.tar.gz")
     run("tar", "-xf", archive, cwd=tmp_path).out
     prefix = install(tmp_path / archive.name.removesuffix(".tar.gz"), tmp_path, "-Dplugins=")
     assert plugins_in(prefix) == []
     sandboxes(prefix)
+    check_the_policy_under_sysconfdir(prefix)
 
 
 def test_a_clone_builds_everything_with_clang_and_is_hardened(clone, tmp_path):
@@ -55,10 +69,11 @@ def test_a_clone_builds_everything_with_clang_and_is_hardened(clone, tmp_path):
 
 
 def test_a_list_chooses_the_plugins(clone, tmp_path):
-    configure(clone, tmp_path, "-Dplugins=gpu,nested").out
+    configure(clone, tmp_path, "-Dplugins=gpu,github").out
     installed = json.loads(run("meson", "introspect", "--installed", tmp_path / "build").out)
-    assert sorted(Path(path).stem for path in installed.values() if path.endswith(".so")) == [
-        "gpu", "nested"]
+    assert sorted(Path(path).stem for path in installed.values()
+                  if path.endswith(".so") and Path(path).parent.name == "plugins") == [
+        "github", "gpu", "secret"]
     assert 'no plugin named "gup"' in configure(clone, tmp_path / "typo", "-Dplugins=gup").stdout
 
 

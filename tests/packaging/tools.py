@@ -50,7 +50,8 @@ def assert_hardened(folder):
     files = elf_files(folder)
     with_code = {name for name in bundled_plugins() if any(CHECKOUT.glob(f"plugins/{name}/*.c"))}
     assert {"hutch", *with_code} <= {path.stem for path in files}
-    for path in files:
+    # The guest of --vm starts these before it has any library.
+    for path in (path for path in files if path.parent.name != "vm"):
         elf = run("readelf", "--wide", "--file-header", "--segments", "--dynamic", "--dyn-syms",
                   path).out
         stack, = (line.split() for line in elf.splitlines() if "GNU_STACK" in line)
