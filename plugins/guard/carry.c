@@ -12,7 +12,7 @@ enum { SAVED_SIZE_MAX = 256 << 20, EMPTIED_MAX = 2 };
 static int save(const struct scope *scope, const struct change *change, int folder,
                 const char *name, struct held_row *row)
 {
-    struct held held = held_open(scope->h, "guard");
+    struct held held = held_of(scope);
     *row = (struct held_row){HELD_WITHHELD,        change->path,        "the host would run it",
                              change->before.bytes, change->before.size, .limit = SAVED_SIZE_MAX};
     return held_save(&held, row, folder, name);
@@ -35,7 +35,7 @@ static int swap(int folder, const char *name, const char *draft, mode_t mode)
 static int replace(const struct scope *scope, const struct change *change, int folder,
                    const struct version *version, const char *expected)
 {
-    struct arena *arena = hutch_arena(scope->h);
+    struct arena *arena = scope->arena;
     const char *draft = draft_name(arena);
     const char *displaced = path_join(arena, path_parent(arena, change->path), draft);
     int result = version->mode ? version_write(version, folder, draft) : 0;
@@ -55,7 +55,7 @@ static int replace(const struct scope *scope, const struct change *change, int f
 /* This takes no lock of git's: the sandbox could keep that for ever. */
 static int withhold_keys(const struct scope *scope, const struct change *change, int folder)
 {
-    struct arena *arena = hutch_arena(scope->h);
+    struct arena *arena = scope->arena;
     struct version now = version_at(scope, change->path);
     version_read(arena, change->path, &now);
     bool had = S_ISREG(change->before.mode);
@@ -91,7 +91,7 @@ static void remove_emptied(const struct scope *scope, const struct change *chang
 {
     const char *path = change->path;
     for (size_t i = 0; i < EMPTIED_MAX && !strstr(path, "/.git/"); i++) {
-        path = path_parent(hutch_arena(scope->h), path);
+        path = path_parent(scope->arena, path);
         auto_close int folder = files_open_parent(scope, path, false);
         if (!is_fresh(birth_of(path), change->record->since) ||
             unlinkat(folder, path_name(path), AT_REMOVEDIR) < 0)
@@ -115,7 +115,7 @@ static int make_private(const struct scope *scope, struct change *change)
 
 static void keep(const struct scope *scope, const struct change *change)
 {
-    struct held held = held_open(scope->h, "guard");
+    struct held held = held_of(scope);
     if (change->now.bytes && change->keys.count == 0)
         held_accept(&held, change->path, change->now.bytes, change->now.size);
 }
@@ -133,8 +133,8 @@ void carry_out(const struct scope *scope, const struct changes *changes)
         if (result == 0)
             continue;
         at->fate = FATE_FAILED;
-        at->reason =
-            hutch_format(scope->h, "changed, but cannot be withheld (%s); the host will run that",
-                         strerror(-result));
+        at->reason = arena_printf(scope->arena,
+                                  "changed, but cannot be withheld (%s); the host will run that",
+                                  strerror(-result));
     }
 }

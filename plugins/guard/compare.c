@@ -1,12 +1,27 @@
 #include "compare.h"
 
+#include <stdio.h>
+
+/* Past this, files are told apart by their stamps, and saved without being read here. */
+enum { READ_SIZE_MAX = 128 << 20 };
+
 struct comparison {
     const struct finds *finds;
     const struct records *records;
     uint64_t unsearched;
     struct changes changes;
     struct map seen;
+    uint64_t read;
 };
+
+static void read_now(struct comparison *comparison, struct change *change)
+{
+    if (comparison->read > READ_SIZE_MAX && S_ISREG(change->now.mode) && change->now.size > BUFSIZ)
+        change->now.error = -EFBIG;
+    else
+        version_read(comparison->finds->arena, change->path, &change->now);
+    comparison->read += change->now.bytes ? change->now.size : 0;
+}
 
 static bool is_masked(const struct scope *scope, const char *path)
 {
@@ -31,7 +46,7 @@ static void add(struct comparison *comparison, struct change change)
         change.covered = change.bare = true;
     }
     if (change.kind >= KIND_CHECKED && !change.now.bytes)
-        version_read(comparison->finds->arena, change.path, &change.now);
+        read_now(comparison, &change);
     struct changes *changes = &comparison->changes;
     *ARENA_PUSH(comparison->finds->arena, changes->items, changes->count) = change;
 }
@@ -88,7 +103,7 @@ static void compare_file(struct comparison *comparison, const struct place *plac
     if (!is_fresh(change.now.changed, change.record->since) &&
         version_equal(&change.before, &change.now))
         return;
-    version_read(comparison->finds->arena, path, &change.now);
+    read_now(comparison, &change);
     if (!version_equal(&change.before, &change.now))
         add(comparison, change);
 }

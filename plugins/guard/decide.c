@@ -27,7 +27,7 @@ static void name(struct change *change, const char *reason)
 static void name_unsaved(const struct decision *decision, struct change *change, int error)
 {
     const char *why = error == -EINVAL ? "not a regular file" : strerror(-error);
-    name(change, hutch_format(decision->scope->h,
+    name(change, arena_printf(decision->scope->arena,
                               "changed, but cannot be checked (%s); see to "
                               "that before the host runs it",
                               error == -E2BIG ? "too many files" : why));
@@ -69,7 +69,7 @@ static bool is_grave(const struct decision *decision, const struct change *chang
 
 static void sort_keys(struct decision *decision, struct change *change, const struct merge *merge)
 {
-    struct arena *arena = hutch_arena(decision->scope->h);
+    struct arena *arena = decision->scope->arena;
     struct table now = keys_table(arena, merge->changed);
     struct table accepted = keys_of_row(arena, &decision->rows, change->path, HELD_ACCEPTED);
     struct change mild = *change;
@@ -90,7 +90,7 @@ static void sort_keys(struct decision *decision, struct change *change, const st
 
 static void decide_settings(struct decision *decision, struct change *change)
 {
-    struct arena *arena = hutch_arena(decision->scope->h);
+    struct arena *arena = decision->scope->arena;
     const struct version *now = &change->now;
     const char *base =
         S_ISREG(change->before.mode) && change->before.bytes ? change->before.bytes : "";
@@ -155,7 +155,7 @@ static void decide_run(struct decision *decision, struct change *change)
         name(change, BY_COMMIT);
     else if (change->kind == KIND_CONFIG)
         decide_settings(decision, change);
-    else if (walled && change->kind != KIND_POINTER)
+    else if (walled && !text_ends(change->path, "/commondir"))
         name(change, BY_OTHERS);
     else
         withhold(decision, change);
@@ -205,7 +205,7 @@ void decide(const struct scope *scope, struct changes *changes, enum occasion oc
     struct decision decision = {scope, occasion};
     if (changes->count == 0)
         return;
-    decision.held = held_open(scope->h, "guard");
+    decision.held = held_of(scope);
     held_list(&decision.held, &decision.rows);
     size_t moves = 0;
     for (size_t i = 0; i < changes->count; i++) {
@@ -216,7 +216,7 @@ void decide(const struct scope *scope, struct changes *changes, enum occasion oc
     }
     struct changes all = {0};
     for (size_t i = 0; i < changes->count + decision.more.count; i++)
-        *ARENA_PUSH(hutch_arena(scope->h), all.items, all.count) =
+        *ARENA_PUSH(scope->arena, all.items, all.count) =
             i < changes->count ? changes->items[i] : decision.more.items[i - changes->count];
     *changes = all;
 }

@@ -14,6 +14,13 @@ uint64_t time_of(struct timespec time)
     return (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
 }
 
+uint64_t clock_now(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return time_of(now);
+}
+
 static uint64_t time_of_statx(struct statx_timestamp time)
 {
     return time_of((struct timespec){time.tv_sec, time.tv_nsec});

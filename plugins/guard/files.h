@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sys/stat.h>
+#include <time.h>
 
 #include "scope.h"
 
@@ -18,6 +19,7 @@ struct version {
 };
 
 uint64_t time_of(struct timespec time);
+uint64_t clock_now(clockid_t clock);
 bool is_fresh(uint64_t changed, uint64_t since);
 /* A folder that was renamed brings old files along. Only its own change time shows that. */
 bool was_moved_in(const struct stat *status, uint64_t since);

@@ -22,6 +22,7 @@ struct guard {
     struct covers covers;
     struct records records;
     struct live live;
+    uint64_t killed; /* when the oldest killed run began, or 0 */
 };
 
 static int32_t plan(hutch *h)
@@ -90,6 +91,7 @@ static struct changes examine(const struct scope *scope, const struct records *r
 
     struct changes changes = compare(&finds, records, unsearched);
     *unseen = (struct unseens){0};
+    *scope->git_spent = (struct spent){0};
     history_track(scope, &changes);
     history_staged(scope, records, &staged, unseen);
     history_refs(scope, records, unseen);
@@ -103,6 +105,8 @@ static void name_after_kill(struct guard *guard, struct record *record)
     scope.roots = scope.joined = (struct strings){0};
     strings_add(hutch_arena(scope.h), &scope.joined, record->root);
     scope.since = record->since;
+    if (!guard->killed || record->since < guard->killed)
+        guard->killed = record->since;
     struct unseens unseen;
     struct changes changes =
         examine(&scope, &(struct records){record, 1}, &guard->known, AFTER_A_KILL, &unseen);
@@ -170,7 +174,7 @@ static int32_t prepare(hutch *h)
     struct scope *scope = &guard->scope;
     open_records(guard);
 
-    struct held held = held_open(h, "guard");
+    struct held held = held_of(scope);
     struct held_rows rows;
     struct strings absent = {0};
     held_list(&held, &rows);
@@ -237,7 +241,8 @@ static int32_t finish(hutch *h)
     struct strings private = {0};
     carry_out(scope, &changes);
     for (size_t i = 0; i < guard->covers.private_count; i++)
-        private_finish(scope, &guard->covers.private[i], &private);
+        private_finish(scope, &guard->covers.private[i],
+                       guard -> killed ? guard -> killed : scope -> since, &private);
     report(scope, &changes, false, &unseen, &private);
     records_close(records);
     records_unlock(records);

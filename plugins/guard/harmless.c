@@ -1,8 +1,8 @@
-/* The git settings that the sandbox may leave behind. */
+#include "harmless.h"
+
 #include <string.h>
 
 #include "helpers/cleanup.h"
-#include "merge.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 

@@ -31,7 +31,7 @@ int keys_save(const struct scope *scope, const char *path, const char *text,
               const char *const *keys)
 {
     auto_arena struct arena arena = {0};
-    struct held held = held_open(scope->h, "guard");
+    struct held held = held_of(scope);
     held.arena = &arena;
     struct held_rows rows;
     held_list(&held, &rows);
@@ -65,7 +65,7 @@ const char *keys_work_tree(const struct scope *scope, const char *path, const ch
     /* `git rm` leaves the setting behind. */
     bool removed = !path_exists(top) && strstr(folder, "/modules/");
     bool allowed = plain && (text_equal(back, folder) || removed) && is_exposed(scope, top);
-    return allowed ? arena_strdup(hutch_arena(scope->h), value) : NULL;
+    return allowed ? arena_strdup(scope->arena, value) : NULL;
 }
 
 const char *key_shown(struct arena *arena, const char *key)
@@ -88,5 +88,5 @@ const char *keys_announce(const struct scope *scope, const char *path, const cha
     }
     if (keys->count > KEYS_SHOWN_MAX)
         buffer_printf(&phrase, " and %zu more", keys->count - KEYS_SHOWN_MAX);
-    return arena_strdup(hutch_arena(scope->h), buffer_text(&phrase));
+    return arena_strdup(scope->arena, buffer_text(&phrase));
 }

@@ -70,7 +70,8 @@ void live_plan(struct live *live, const struct finds *finds)
 
 static int32_t check(struct live *live, const struct finds *finds)
 {
-    const struct scope *scope = live->scope;
+    struct scope brief = *live->scope, *scope = &brief;
+    brief.arena = finds->arena;
     struct changes changes = compare(finds, live->records, 0);
     decide(scope, &changes, WHILE_RUNNING);
     carry_out(scope, &changes);

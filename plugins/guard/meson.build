@@ -1,4 +1,4 @@
-merging = files('harmless.c', 'merge.c')
+merging = files('harmless.c', 'merge.c', 'table.c')
 plugin = {
   'sources': merging + files('baseline.c', 'carry.c', 'compare.c', 'covers.c', 'decide.c',
                              'files.c', 'find.c', 'guard.c', 'history.c', 'items.c', 'keys.c',

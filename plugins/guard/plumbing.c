@@ -1,8 +1,16 @@
 #include "plumbing.h"
 
+#include "files.h"
+
+/* A repository can make git wait or print without end. Past either limit, all commands fail. */
+enum { SPENT_SECONDS_MAX = 30, SPENT_BYTES_MAX = 256 << 20 };
+
 static const char *run(const struct scope *scope, const struct git_repository *git,
                        const char *const *words, const char *const *paths, const char *input)
 {
+    struct spent *spent = scope->git_spent;
+    if (spent->nanoseconds / 1000000000 >= SPENT_SECONDS_MAX || spent->bytes > SPENT_BYTES_MAX)
+        return NULL;
     auto_arena struct arena arena = {0};
     /* Such commands start a program only to ask a file monitor, or to fetch a missing object. */
     const char *const *start = LIST(
@@ -23,7 +31,11 @@ static const char *run(const struct scope *scope, const struct git_repository *g
         .input = input,
     };
     const char *output = NULL, *errors = NULL;
-    return hutch_run(scope->h, &program, &output, &errors) == 0 ? output : NULL;
+    uint64_t began = clock_now(CLOCK_MONOTONIC);
+    int32_t status = hutch_run(scope->h, &program, &output, &errors);
+    spent->nanoseconds += clock_now(CLOCK_MONOTONIC) - began;
+    spent->bytes += output ? strlen(output) : 0;
+    return status == 0 ? output : NULL;
 }
 
 const char *const *git_lines(const struct scope *scope, const struct git_repository *git,

@@ -11,7 +11,7 @@ enum { COPY_SIZE_MAX = 256 << 20, ROOM_LEAST = 64, MISSING_FOLDERS_MAX = 2 };
 
 static const char *copy_of(const struct scope *scope, const char *path)
 {
-    return hutch_format(scope->h, "%s/private%s", hutch_fact(scope->h, "state"), path);
+    return arena_printf(scope->arena, "%s/private%s", hutch_fact(scope->h, "state"), path);
 }
 
 bool private_equals(const struct scope *scope, const char *path)
@@ -35,7 +35,7 @@ static int32_t plan_file(const struct scope *scope, const char *path, struct ver
     if (S_ISREG(version_at(scope, copy_of(scope, path)).mode))
         return hutch_bind(scope->h, copy_of(scope, path), path, HUTCH_WRITE | HUTCH_OPTIONAL);
     *unstored = version_at(scope, path);
-    version_read(hutch_arena(scope->h), path, unstored);
+    version_read(scope->arena, path, unstored);
     if (!unstored->bytes)
         return -EINVAL;
     return hutch_file(scope->h, path, unstored->bytes, unstored->size, HUTCH_WRITE);
@@ -44,11 +44,14 @@ static int32_t plan_file(const struct scope *scope, const char *path, struct ver
 bool private_plan(struct scope *scope, struct private_copy *planned)
 {
     const struct place *place = planned->place;
-    struct arena *arena = hutch_arena(scope->h);
+    struct arena *arena = scope->arena;
     const char *copy = copy_of(scope, place->path);
     struct version host = version_at(scope, place->path);
     mode_t mode = version_at(scope, copy).mode;
     int32_t result = -EINVAL;
+    /* A link that a sandbox left in the store must not choose what is bound. */
+    if (!text_equal(path_real(arena, copy), copy))
+        return false;
     if (S_ISREG(host.mode))
         result = plan_file(scope, place->path, &planned->unstored);
     else if (S_ISDIR(host.mode) && (S_ISDIR(mode) || (!mode && has_room(arena, copy))))
@@ -88,7 +91,7 @@ static int copy_to_store(const struct scope *scope, const char *path)
 
 static int add_row(const struct scope *scope, const char *path)
 {
-    struct held held = held_open(scope->h, "guard");
+    struct held held = held_of(scope);
     struct held_row row = {HELD_PRIVATE, path, "lasts in this project's sandboxes"};
     return held_refer(&held, &row, copy_of(scope, path));
 }
@@ -103,8 +106,8 @@ static uint64_t written_at(const char *path)
 static int save_loser(const struct scope *scope, const char *path)
 {
     struct version host = version_at(scope, path);
-    version_read(hutch_arena(scope->h), path, &host);
-    struct held held = held_open(scope->h, "guard");
+    version_read(scope->arena, path, &host);
+    struct held held = held_of(scope);
     struct held_row row = {HELD_WITHHELD, path, "the host changed it too", host.bytes, host.size};
     auto_close int folder = files_open_parent(scope, copy_of(scope, path), false);
     int result = folder < 0 ? folder : held_save(&held, &row, folder, path_name(path));
@@ -192,10 +195,10 @@ static void take_from_inside(const struct scope *scope, const char *path,
                   shown(scope, path), strerror(-result));
 }
 
-void private_finish(const struct scope *scope, const struct private_copy *planned,
+void private_finish(const struct scope *scope, const struct private_copy *planned, uint64_t since,
                     struct strings *changed)
 {
-    struct arena *arena = hutch_arena(scope->h);
+    struct arena *arena = scope->arena;
     const struct place *place = planned->place;
     if (planned->unstored.bytes)
         take_from_inside(scope, place->path, &planned->unstored);
@@ -204,7 +207,7 @@ void private_finish(const struct scope *scope, const struct private_copy *planne
     find_files(scope, arena, copy, &files);
     for (const char *const *file = strings_list(&files); *file; file++) {
         const char *path = *file + strlen(copy) - strlen(place->path);
-        if (is_fresh(version_at(scope, *file).changed, scope->since) && !tree_equal(path, *file) &&
+        if (is_fresh(version_at(scope, *file).changed, since) && !tree_equal(path, *file) &&
             add_row(scope, path) == 0)
             strings_add(arena, changed, path);
     }
@@ -226,9 +229,8 @@ bool private_is_absent(const struct scope *scope, const struct held_row *row)
     return row->kind == HELD_PRIVATE && row->verdict == HELD_PENDING &&
            is_within(row->path, &scope->roots) && !is_within(row->path, &scope->replaced) &&
            !version_at(scope, row->path).mode &&
-           version_at(scope, copy_of(scope, row->path)).mode &&
-           has_home(hutch_arena(scope->h), row->path) && is_exposed(scope, row->path) &&
-           !is_excepted(scope, row->path);
+           version_at(scope, copy_of(scope, row->path)).mode && has_home(scope->arena, row->path) &&
+           is_exposed(scope, row->path) && !is_excepted(scope, row->path);
 }
 
 int private_put_back(const struct scope *scope, const char *path)
@@ -239,10 +241,11 @@ int private_put_back(const struct scope *scope, const char *path)
 int private_take(const struct scope *scope, const char *path)
 {
     const char *copy = copy_of(scope, path);
-    bool same = tree_equal(path, copy);
+    bool same = version_at(scope, copy).mode && tree_equal(path, copy);
     int result = same ? 0 : copy_to_store(scope, path);
     /* With another time, it no longer passes for a copy of the host's. */
-    utimensat(AT_FDCWD, copy, NULL, AT_SYMLINK_NOFOLLOW);
+    if (result == 0)
+        utimensat(AT_FDCWD, copy, NULL, AT_SYMLINK_NOFOLLOW);
     auto_close int fd = result < 0 || same ? -1 : tree_open(AT_FDCWD, copy, O_RDONLY);
     if (fd >= 0 && fsync(fd) < 0)
         result = -errno;

@@ -15,8 +15,8 @@ struct private_copy {
 bool private_plan(struct scope *scope, struct private_copy *planned);
 /* Brings the host's changes into that copy. */
 void private_bring_in(const struct scope *scope, const struct place *place);
-/* Makes a row for each file that the run changed in it, and adds their paths. */
-void private_finish(const struct scope *scope, const struct private_copy *planned,
+/* Makes a row for each file that changed in it since then, and adds their paths. */
+void private_finish(const struct scope *scope, const struct private_copy *planned, uint64_t since,
                     struct strings *changed);
 
 /* Whether a row's file is one that the host lacks, and for which the sandbox has no cover. */

@@ -76,7 +76,7 @@ static void add_changes(struct buffer *out, const struct scope *scope,
         if (at->keys.count > 0)
             how = keys_announce(scope, at->path, NULL, &at->keys);
         buffer_add_text(out, diff ? "--- " : "  ");
-        buffer_add_printable(out, hutch_format(scope->h, "%s (%s)", shown(scope, at->path),
+        buffer_add_printable(out, arena_printf(scope->arena, "%s (%s)", shown(scope, at->path),
                                                at->now.mode ? how : "removed"));
         buffer_add_text(out, "\n");
         if (diff)
@@ -109,7 +109,7 @@ static bool converse(const struct scope *scope, const struct changes *changes, i
         if (file_write_all(terminal, out.bytes, out.size) < 0)
             return false;
         buffer_drop(&out, out.size);
-        const char *answer = read_answer(hutch_arena(scope->h), terminal, signals);
+        const char *answer = read_answer(scope->arena, terminal, signals);
         if (!answer)
             file_write_all(terminal, "\n", 1);
         if (!text_equal(answer, "diff"))

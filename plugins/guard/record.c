@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/file.h>
-#include <time.h>
 
 /* A run that was stopped during its turn must not keep the others waiting for ever. */
 enum { LOCK_TRIES = 15000, LOCK_PAUSE_US = 2000 };
@@ -202,13 +201,6 @@ void records_save(const struct scope *scope, struct records *records)
 {
     for (size_t i = 0; i < records->count; i++)
         save(scope, &records->items[i]);
-}
-
-static uint64_t clock_now(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return time_of(now);
 }
 
 /* Files are stamped by a clock that lags by up to a tick. Since Linux 6.13, one whose time was just

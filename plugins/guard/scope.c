@@ -46,13 +46,22 @@ static void read_roots(struct scope *scope)
 
 void scope_read(hutch *h, struct scope *scope)
 {
-    *scope = (struct scope){h, hutch_fact(h, "project"), .nested = hutch_enabled(h, "nested")};
+    *scope = (struct scope){h, hutch_fact(h, "project"), hutch_arena(h), held_open(h, "guard"),
+                            .nested = hutch_enabled(h, "nested")};
     scope->strict = hutch_enabled(h, "guard-strict") ||
                     list_has(hutch_facts(h, "enforced"), "guard") ||
                     list_has(hutch_facts(h, "forbidden"), "no-guard");
+    scope->git_spent = arena_alloc(scope->arena, sizeof *scope->git_spent);
     names_load(h, scope->strict, &scope->names);
     read_exceptions(scope);
     read_roots(scope);
+}
+
+struct held held_of(const struct scope *scope)
+{
+    struct held held = scope->held;
+    held.arena = scope->arena;
+    return held;
 }
 
 bool is_within(const char *path, const struct strings *folders)

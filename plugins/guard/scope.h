@@ -1,11 +1,20 @@
 /* What the guard answers for in this run. Every path in the guard is a real path on the host. */
 #pragma once
 
+#include "common/held.h"
 #include "names.h"
+
+/* What asking git has cost in one check. */
+struct spent {
+    uint64_t nanoseconds, bytes;
+};
 
 struct scope {
     hutch *h;
     const char *project;
+    struct arena *arena; /* for what need not outlast one check */
+    struct held held;
+    struct spent *git_spent;
     bool strict, nested;
     struct names names;
     struct strings roots;      /* the folders that the sandbox can write; outer ones come first */
@@ -18,6 +27,7 @@ struct scope {
 };
 
 void scope_read(hutch *h, struct scope *scope);
+struct held held_of(const struct scope *scope);
 bool is_within(const char *path, const struct strings *folders);
 /* Whether writes of a sandbox there reach the host at once, covers aside. */
 bool is_exposed(const struct scope *scope, const char *path);

@@ -1,7 +1,6 @@
 #include "search.h"
 
 #include <fcntl.h>
-#include <time.h>
 
 #include "repositories.h"
 
@@ -26,13 +25,6 @@ struct search {
     struct folder *folders; /* breadth first: what lies near the top is reached first */
     size_t count;
 };
-
-static uint64_t clock_now(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return time_of(now);
-}
 
 static void meet_name(struct search *search, struct folder folder, const char *name)
 {

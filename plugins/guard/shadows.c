@@ -10,7 +10,7 @@ enum { LOCK_TRIES = 100, LOCK_PAUSE_US = 10000, NOTES_MAX = 200 };
 
 bool shadow_plan(const struct scope *scope, const char *path, struct shadow *shadow)
 {
-    struct arena *arena = hutch_arena(scope->h);
+    struct arena *arena = scope->arena;
     char *text = NULL;
     size_t size = 0;
     if (file_read(arena, path, 0, GIT_CONFIG_MAX, &text, &size) < 0 ||
@@ -23,7 +23,7 @@ bool shadow_plan(const struct scope *scope, const char *path, struct shadow *sha
 
 void shadow_prepare(const struct scope *scope, const struct held_rows *rows, struct shadow *shadow)
 {
-    struct arena *arena = hutch_arena(scope->h);
+    struct arena *arena = scope->arena;
     struct table hooks =
         table_find(keys_of_row(arena, rows, shadow->path, HELD_PENDING), HOOKS_KEY);
     if (hooks.count == 0 || scope->strict)
@@ -57,11 +57,11 @@ static int merge_with_host(const struct scope *scope, const char *path, struct m
                            struct version *host)
 {
     *host = version_at(scope, path);
-    version_read(hutch_arena(scope->h), path, host);
+    version_read(scope->arena, path, host);
     if (!S_ISREG(host->mode) || !host->bytes || strlen(host->bytes) != host->size)
         return host->error ? host->error : -EBADMSG;
     *merge = (struct merge){merge->base, merge->changed, host->bytes, merge->work_tree};
-    return merge_run(hutch_arena(scope->h), merge);
+    return merge_run(scope->arena, merge);
 }
 
 /* Takes git's own lock, so that a `git config` on the host at this moment is not lost. */
@@ -72,7 +72,7 @@ static int merge_under_lock(const struct scope *scope, const char *path, struct 
     if (result < 0 || merge->kept.count == 0)
         return result;
     auto_close int folder = files_open_parent(scope, path, false);
-    const char *lock = hutch_format(scope->h, "%s.lock", path_name(path));
+    const char *lock = arena_printf(scope->arena, "%s.lock", path_name(path));
     auto_close int fd = folder < 0 ? folder : create(folder, lock);
     for (int tries = 0; fd == -EEXIST && tries < LOCK_TRIES; tries++) {
         usleep(LOCK_PAUSE_US);
@@ -91,13 +91,14 @@ static int merge_under_lock(const struct scope *scope, const char *path, struct 
 static const char *where_kept(const struct scope *scope, const char *path, int result)
 {
     if (result < 0)
-        return hutch_format(scope->h, "no copy was kept: %s", strerror(-result));
-    return hutch_format(scope->h, "`hutch review diff %s` shows the sandbox's", shown(scope, path));
+        return arena_printf(scope->arena, "no copy was kept: %s", strerror(-result));
+    return arena_printf(scope->arena, "`hutch review diff %s` shows the sandbox's",
+                        shown(scope, path));
 }
 
 static void report_lost(const struct scope *scope, const char *path, const struct merge *merge)
 {
-    struct arena *arena = hutch_arena(scope->h);
+    struct arena *arena = scope->arena;
     struct table before = table_find(keys_table(arena, merge->base), HOOKS_KEY);
     bool hooks = !table_equal(before, table_find(keys_table(arena, merge->changed), HOOKS_KEY));
     struct strings lost = merge->conflicts, dropped = {0}, all = {0};
@@ -129,7 +130,7 @@ static void report_lost(const struct scope *scope, const char *path, const struc
 static void report_redirected(const struct scope *scope, const char *path,
                               const struct merge *merge)
 {
-    struct arena *arena = hutch_arena(scope->h);
+    struct arena *arena = scope->arena;
     struct table base = keys_table(arena, merge->base), result = keys_table(arena, merge->result);
     for (size_t i = 0; i < merge->kept.count && i < NOTES_MAX; i++) {
         const char *key = merge->kept.items[i];
@@ -149,7 +150,7 @@ static int read_inside(const struct scope *scope, const char *path, char **text,
         return fd;
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
         return -EINVAL;
-    return file_read_fd(hutch_arena(scope->h), fd, GIT_CONFIG_MAX, text, size);
+    return file_read_fd(scope->arena, fd, GIT_CONFIG_MAX, text, size);
 }
 
 /* A copy that was emptied is broken, not a wish to remove every remote. */
@@ -163,7 +164,7 @@ static bool was_wiped(struct arena *arena, const struct merge *merge)
 static void drop_whole(const struct scope *scope, const struct shadow *shadow, int error,
                        const char *text, size_t size)
 {
-    struct held held = held_open(scope->h, "guard");
+    struct held held = held_of(scope);
     struct held_row row = {HELD_WITHHELD, shadow->path, "git settings that could not be merged",
                            shadow->text, strlen(shadow->text)};
     const char *why = error == -EBADMSG ? "git could not use it" : strerror(-error);
@@ -188,7 +189,7 @@ void shadow_carry_back(const struct scope *scope, const struct shadow *shadow)
     if (result == -ENOENT ||
         (result == 0 && size == strlen(shadow->text) && text_equal(text, shadow->text)))
         return;
-    if (result == 0 && (strlen(text) != size || was_wiped(hutch_arena(scope->h), &merge)))
+    if (result == 0 && (strlen(text) != size || was_wiped(scope->arena, &merge)))
         result = -EBADMSG;
     if (result == 0) {
         merge.work_tree = keys_work_tree(scope, path, text);

@@ -67,8 +67,9 @@ def start(box, agent, *launcher):
     return Screen(box, *launcher, agent.name, *ASKING[agent.name][0], "hi")
 
 
-def sent(agent):
-    return "".join(request.body.decode() for request in agent.api.requests)
+def skills_sent(agent):
+    return {name for name in ("own-skill", "project-skill") for request in agent.api.requests
+            if f"What {name} is for".encode() in request.body}
 
 
 def test_a_days_work(box, agent):
@@ -80,9 +81,10 @@ def test_a_days_work(box, agent):
     # Codex's own sandbox would keep .git read-only.
     agent.unattended = [word.replace("workspace-write", "danger-full-access")
                         for word in agent.unattended]
+    folder = ".agents" if agent.name == "codex" else f".{agent.name}"
     box.write("work.log", f"""set -e
         git switch -q topic; git rebase -q main
-        for at in ~/.{agent.name}/skills/own-skill .{agent.name}/skills/project-skill; do
+        for at in ~/.{agent.name}/skills/own-skill {folder}/skills/project-skill; do
             mkdir -p $at; printf -- '{skill("%s")}' ${{at##*/}} ${{at##*/}} >$at/SKILL.md
         done
         git add -A; git commit -qm work\n""")
@@ -104,13 +106,13 @@ def test_a_days_work(box, agent):
     screen.wait(models.ANSWER)
     screen.quit(agent)
     assert box.read("approved.log") == "ran\nran\n"
-    assert "What own-skill is for" in sent(agent) and "What project-skill is for" in sent(agent)
+    assert skills_sent(agent) == {"own-skill", "project-skill"}
 
     for name, text in PLANTS.items():
         box.inside(f"cat >{name}", input=text).out
     assert status(box) == "" and PLANTS.keys() <= held(box).keys()
     start(box, agent).wait(QUESTION)
-    assert "own-skill" not in sent(agent) and not box.path("~/escaped").exists()
+    assert skills_sent(agent) == {"project-skill"} and not box.path("~/escaped").exists()
 
 
 @pytest.mark.parametrize("install, act", [

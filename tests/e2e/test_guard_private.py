@@ -63,6 +63,25 @@ def test_local_settings_last_inside_and_the_host_keeps_its_own(box, own):
     assert held(box) == {LOCAL: "private"}
 
 
+def test_a_link_in_the_private_store_shows_nothing_of_the_host(box):
+    make_repository(box)
+    box.write("~/secret/hooks/key", "SECRET")
+    box.inside("ln -s ~/secret .git/hooks/way").out
+    box.outside("mkdir -p .git/hooks/way/hooks; git config core.hooksPath .git/hooks/way/hooks").out
+    result = box.inside("cat .git/hooks/way/hooks/key; echo ran", "--guard-except", ".git/hooks/a")
+    assert result.out == "ran"
+
+
+def test_a_hook_from_a_killed_run_gets_its_row(box):
+    make_repository(box)
+    session = box.session()
+    session.run("echo inner >.git/hooks/pre-push").out
+    session.process.kill()
+    session.process.communicate()
+    assert box.inside("cat .git/hooks/pre-push").out == "inner"
+    assert held(box) == {".git/hooks/pre-push": "private"}
+
+
 def test_local_settings_that_git_tracks_are_checked_like_any_file(box):
     make_repository(box)
     box.write(LOCAL, "mine")
