@@ -52,7 +52,7 @@ static void find_script(struct programs *found, const char *const *words, bool i
             programs_in_script(found, words[1]);
             return;
         }
-        bool is_switch = is_shell ? word[0] == '-' && word[1] != '-'
+        bool is_switch = is_shell ? word[0] == '-' && !strpbrk(word + 1, "-soO")
                                   : list_has(LIST("run", "--script", "-u", "-B", "-I", "-q", "-A",
                                                   "--quiet", "--no-warnings", "--no-project"),
                                              word) ||
@@ -101,7 +101,7 @@ void programs_in_script(struct programs *found, const char *script)
     for (bool redirected = false;;) {
         script += strspn(script, " \t\r");
         script += *script == '#' ? strcspn(script, "\n") : 0;
-        if (*script == '<' || *script == '>') {
+        if (*script == '<' || *script == '>' || text_after(script, "&>")) {
             script += strspn(script, "<>&|");
             redirected = true;
         } else if (*script && !strchr("\n;&|()", *script)) {

@@ -9,16 +9,10 @@
 #include <sstream>
 #include <stdexcept>
 
-#include <toml++/toml.h>
-
-extern "C" {
-#include "helpers/json.h"
-}
+#include "common/toml/toml_tree.h"
 
 namespace
 {
-
-constexpr long DOTS_MAX = 10000;
 
 using Path = std::vector<std::string>;
 
@@ -216,27 +210,22 @@ std::string edit_all(const std::string &input)
     return text;
 }
 
-/* toml++ recurses for each part of a dotted key, and limits only the nesting of brackets. */
-toml::table read(const std::string &text)
-{
-    if (std::count(text.begin(), text.end(), '.') > DOTS_MAX)
-        throw std::runtime_error("it has more than " + std::to_string(DOTS_MAX) + " dots");
-    return toml::parse(text);
-}
-
 } // namespace
 
 int main(int argc, char **argv)
 {
+    auto_arena struct arena scratch = {};
     try {
         std::string input(std::istreambuf_iterator<char>(std::cin), {});
         if (argc == 2 && std::string(argv[1]) == "edit")
             std::cout << edit_all(input);
         else
-            std::cout << toml::json_formatter(read(input));
+            std::cout << toml::json_formatter(toml_table(&scratch, input));
         return std::cout.flush() ? 0 : 1;
     } catch (const toml::parse_error &error) {
         std::cerr << "line " << error.source().begin.line << ": " << error.description() << '\n';
+    } catch (const json_error &error) {
+        std::cerr << "line " << error.place.line << ": " << error.message << '\n';
     } catch (const std::exception &error) {
         std::cerr << error.what() << '\n';
     }

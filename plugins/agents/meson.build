@@ -11,8 +11,8 @@ plugin = {
                     '../common/tree.c')],
   'makes_manifest': true,
   'data': 'presets',
-  'units': {'agent_changes': changes},
-  'fuzzers': {'agent_changes': changes},
+  'units': {'agent_changes': changes, 'agent_commands': commands},
+  'fuzzers': {'agent_changes': changes, 'agent_commands': commands},
 }
 
 presets = []
@@ -27,12 +27,11 @@ custom_target('agents-manifest', input: ['agents.json', presets], output: 'agent
 
 # A program of its own: only a run that changes a TOML file pays for the C++ runtime, and a file
 # that crashes the parser cannot take the supervisor with it.
-toml = dependency('tomlplusplus', required: false)
-if toml.found() and add_languages('cpp', required: false, native: false)
-  executable('edit-toml', 'edit_toml.cpp', dependencies: [sdk, toml],
+if toml_reader.found()
+  executable('edit-toml', 'edit_toml.cpp', dependencies: [sdk, common, toml_reader],
              install: true, install_dir: plugin_dir / 'agents')
 else
-  warning('without toml++, changes that Codex makes to its config.toml inside will not last')
+  warning('without toml++, the config.toml of Codex opens no host, and takes no changes from inside')
 endif
 
 sqlite = dependency('sqlite3', required: false)

@@ -8,8 +8,8 @@ PREFIX = machine.HOME / ".npm-global"
 
 
 def warnings(text):
-    """What hutch said, apart from its summary of the hosts that have no mock."""
-    return re.findall("^hutch: (?!blocked|could not reach).*", text, re.MULTILINE)
+    """What hutch said, apart from the hosts that have no mock, and how to resume."""
+    return re.findall("^hutch: (?!blocked|could not reach|to resume).*", text, re.MULTILINE)
 
 
 class Agent:

@@ -34,6 +34,7 @@ def set_up_claude(box):
 
 def set_up_codex(box):
     box.env["COMPANY_KEY"] = box.env.pop("CODEX_API_KEY")
+    box.env["SSL_CERT_FILE"] = "/etc/ssl/certs/test-ca.pem"
     box.write("~/.codex/config.toml", f"""model_provider = "company"
 notify = ["{HOOK}"]
 analytics.enabled = false
