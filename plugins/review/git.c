@@ -142,6 +142,7 @@ int git_run(struct git *git, const char *const *words, const struct buffer *inpu
     };
     int status = tools_run(git->tools, &program, output);
     git->error = output->error;
+    git->killed = status == -EINTR;
     return status;
 }
 

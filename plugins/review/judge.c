@@ -1,5 +1,7 @@
 #include "judge.h"
 
+#include "observe.h"
+
 bool judge_clash(const char *a, const char *b)
 {
     return !text_equal(a, b) && (path_within(a, b) || path_within(b, a));
@@ -93,10 +95,12 @@ static bool can_follow(struct git *git, const struct checkout *checkout, const s
 static bool judge_checkout(struct git *git, struct checkout *checkout, const struct map *host)
 {
     const struct ref *head = checkout_head(checkout);
-    if (!head || checkout->removed)
+    if (!head || (checkout->removed && !checkout_is_hidden(checkout)))
         return false;
     checkout->host_commit = refs_resolve(host, head->name);
-    if (!checkout_moved(checkout))
+    if (checkout->removed)
+        checkout->outcome = CHECKOUT_STILL;
+    else if (!checkout_moved(checkout))
         checkout->outcome = checkout->staged ? CHECKOUT_STAGED : CHECKOUT_STILL;
     else
         checkout->outcome = can_follow(git, checkout, host) ? CHECKOUT_FOLLOWS : CHECKOUT_APART;

@@ -97,7 +97,7 @@ void locks_withdraw(const struct store *store)
     unlink(list_path(store));
 }
 
-static void clear_announced(const struct store *store)
+void locks_clear_announced(const struct store *store)
 {
     struct stat list, lock;
     char *text = NULL;
@@ -114,7 +114,7 @@ static void clear_announced(const struct store *store)
 
 void locks_clear(const struct store *store)
 {
-    clear_announced(store);
+    locks_clear_announced(store);
     for (size_t i = 0; i < store->repository_count; i++)
         for (size_t j = 0; j < store->repositories[i]->checkout_count; j++)
             drop_index_lock(store->repositories[i]->checkouts[j]);

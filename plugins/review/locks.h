@@ -13,5 +13,7 @@ int locks_release_index(struct checkout *checkout, const char *file);
  * negative errno. */
 int locks_announce(const struct store *store, const char *const *paths);
 void locks_withdraw(const struct store *store);
-/* Removes what a killed apply left, once its git has ended. */
+/* Removes those that a killed git left, once it has ended. */
+void locks_clear_announced(const struct store *store);
+/* Removes all that a killed apply left. */
 void locks_clear(const struct store *store);

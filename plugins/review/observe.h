@@ -9,6 +9,8 @@ void observe_repositories(const struct scan *scan);
 const char *checkout_file(const struct checkout *checkout, const char *name);
 /* The same on the host. */
 const char *checkout_host_file(const struct checkout *checkout, const char *name);
+/* Whether its work tree exists, outside the reviewed folder. */
+bool checkout_is_hidden(const struct checkout *checkout);
 /* Where the index is kept as a run found it. */
 const char *checkout_start_file(const struct checkout *checkout);
 /* What the index listed when the sandbox found it, as near as can be told. */

@@ -128,17 +128,17 @@ static const char *write_index(struct updates *updates, struct checkout *checkou
     return result < 0 ? strerror(-result) : NULL;
 }
 
-static void write_checkout(struct git git, struct updates *updates, struct checkout *checkout)
+static void write_checkout(struct git *git, struct updates *updates, struct checkout *checkout)
 {
     struct ref *head = checkout_head(checkout);
-    git.folder = checkout_host_file(checkout, "");
+    git->folder = checkout_host_file(checkout, "");
     const char *error = write_index(updates, checkout);
     if (!error && checkout->outcome == CHECKOUT_FOLLOWS && !text_equal(head->host, head->inside) &&
-        !set_ref(&git, "HEAD", head->inside))
-        error = git.error;
+        !set_ref(git, "HEAD", head->inside))
+        error = git->error;
     if (error)
         checkout->group.obstacle =
-            arena_printf(git.tools->arena, "%s; mend that and apply again", error);
+            arena_printf(git->tools->arena, "%s; mend that and apply again", error);
     checkout->done = !error;
 }
 
@@ -184,7 +184,8 @@ void publish(struct updates *updates)
         if (update_wants(checkout) && error)
             checkout->group.obstacle = error;
         else if (update_wants(checkout))
-            write_checkout(git, updates, checkout);
+            write_checkout(&git, updates, checkout);
     }
-    locks_withdraw(store);
+    close_fd(&list);
+    (git.killed ? locks_clear_announced : locks_withdraw)(store);
 }

@@ -126,8 +126,7 @@ static bool removes_history(const struct entry *entry)
     name = S_ISDIR(entry->old) ? arena_printf(entry->store->arena, "%s/", name) : name;
     const struct checkout *checkout = owner_of(repository, &name);
     return repository->missing ||
-           (checkout && checkout->removed && checkout->top &&
-            !path_within(checkout->top, entry->store->folder) && path_exists(checkout->top));
+           (checkout && checkout->removed && checkout_is_hidden(checkout));
 }
 
 /* A `.git` file that leads to a submodule's or worktree's folder, where all that runs is held. */

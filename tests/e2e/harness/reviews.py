@@ -35,3 +35,28 @@ def tree(root):
                 os.readlink(path) if stat.S_ISLNK(mode) else None
             found[str(path.relative_to(root))] = (oct(mode), content)
     return found
+
+
+def rows(box, *arguments):
+    """The four columns of each line of `list`."""
+    return [line.split(None, 3) for line in review(box, "list", *arguments).out.splitlines()]
+
+
+def both(box, inside, outside, when, **options):
+    """Runs a script under --review, and one on the host "during" that run or "after" it."""
+    session = box.session("--review", **options)
+    session.run(f"set -e; {inside}").out
+    if when == "during":
+        box.outside(f"set -e; {outside}", **options).out
+    session.end()
+    if when == "after":
+        box.outside(f"set -e; {outside}", **options).out
+
+
+def git(box, words, **options):
+    return box.outside(f"git {words}", **options).out
+
+
+def healthy(box, **options):
+    """Asserts that git finds nothing wrong, and returns the short status."""
+    return git(box, "fsck --no-dangling >&2 && git status --short", **options)

@@ -1,0 +1,248 @@
+"""`hutch review` in a git repository, with work going on on both sides."""
+import json
+
+import pytest
+
+from harness.git import make_repository
+from harness.reviews import STATE, both, change, git, healthy, pending, review, rows, tree
+
+LINES = "".join(f"line {number}\n" for number in range(1, 41))
+WHEN = pytest.mark.parametrize("when", ["during", "after"])
+
+
+@pytest.fixture(autouse=True)
+def repository(box):
+    make_repository(box)
+    box.write("README", LINES)
+    box.write(".gitignore", "node_modules/\n")
+    box.outside("git add . && git commit -qm two").out
+
+
+@WHEN
+def test_gc_inside_and_pack_refs_outside_keep_every_ref(box, when):
+    both(box, "git gc -q; git branch inside", "git branch outside; git tag v1; git pack-refs --all",
+         when)
+    review(box, "apply").out
+    assert git(box, "for-each-ref --format='%(refname:short)'").split() == \
+        ["inside", "main", "outside", "v1"]
+    assert healthy(box) == "" and tree(box.path(STATE)) == {}
+
+
+def test_a_ref_that_the_host_packs_meanwhile_is_not_taken_for_deleted_or_moved(box):
+    box.outside("git branch old; git pack-refs --all; git commit -q --allow-empty -m three").out
+    both(box, "git branch -qD old", "git pack-refs --all", "during")
+    assert change(box, "git branch --format='%(refname:short) %(subject)'") == "main three"
+    review(box, "apply").out
+    assert git(box, "branch --format='%(refname:short) %(subject)'") == "main three"
+
+
+@WHEN
+def test_a_commit_on_each_side_leaves_the_sandboxs_on_a_branch_to_merge(box, when):
+    both(box, "mkdir d; echo a | tee d/new >> file; git add .; git commit -qm inside",
+         "echo b >> README; git commit -qam outside", when)
+    assert ["modified", "conflict", "-", "branch main"] in rows(box)
+    result = review(box, "apply")
+    assert result.returncode == 0 and "git merge hutch/main" in result.stderr
+    assert git(box, "log -1 --format=%s") == "outside" and healthy(box) == ""
+    assert pending(box) == {}
+    git(box, "merge -q --no-edit hutch/main")
+    assert (box.read("file"), box.read("d/new")) == ("one\na\n", "a\n")
+
+
+def test_uncommitted_work_on_top_of_such_a_commit_waits_for_the_merge(box):
+    both(box, "echo a >> file; git commit -qam inside; echo b >> file; echo c > staged; git add staged",
+         "echo b >> README; git commit -qam outside", "after")
+    for _ in range(2):
+        result = review(box, "apply")
+        assert result.returncode == 1 and "merge those and apply again" in result.stderr
+        assert healthy(box) == ""
+    git(box, "merge -q --no-edit hutch/main")
+    review(box, "apply").out
+    assert box.read("file") == "one\na\nb\n" and healthy(box) == "M file\nA  staged"
+
+
+@WHEN
+def test_status_on_the_host_is_no_conflict(box, when):
+    both(box, "echo a | tee -a file >> README; git commit -qam inside", "touch README; git status",
+         when)
+    review(box, "apply").out
+    assert git(box, "log -1 --format=%s") == "inside" and healthy(box) == ""
+    assert pending(box) == {}
+
+
+def test_status_and_gc_inside_leave_nothing_pending(box):
+    assert box.inside("touch file; git status -s; git gc -q", "--review").stderr == ""
+    assert tree(box.path(STATE)) == {}
+
+
+@WHEN
+def test_changes_in_different_places_are_merged(box, when):
+    both(box, "sed -i 's/line 2$/inside/' README", "sed -i 's/line 35/outside/' README", when)
+    assert pending(box) == {"README": "modified"}
+    assert "outside" not in review(box, "diff").out
+    assert "merged README" in review(box, "apply").stderr
+    assert box.read("README") == LINES.replace("line 2\n", "inside\n").replace("line 35", "outside")
+    assert pending(box) == {}
+
+
+def test_a_later_run_does_not_take_the_hosts_commit_for_the_base(box):
+    both(box, "sed -i 's/line 2$/inside/' README",
+         "sed -i 's/line 2$/outside/' README; git commit -qam outside", "during")
+    change(box, "true")
+    assert review(box, "apply").returncode == 1
+    assert healthy(box) == "" and pending(box) == {"README": "modified conflict"}
+
+
+def test_a_conflict_keeps_head_index_and_files_together(box):
+    both(box, "echo inside | tee file new >> README; git add .; git commit -qm inside",
+         "echo outside > file", "after")
+    before = tree(box.project)
+    result = review(box, "apply")
+    assert result.returncode == 1 and "file is not applied" in result.stderr
+    assert {path: was for path, was in before.items() if not path.startswith(".git/")} == \
+        {path: now for path, now in tree(box.project).items() if not path.startswith(".git/")}
+    assert git(box, "log -1 --format=%s") == "two" and healthy(box) == "M file"
+    assert git(box, "log -1 --format=%s hutch/main") == "inside"
+    review(box, "apply", "--force", "file").out
+    review(box, "apply").out
+    assert git(box, "branch --format='%(refname:short) %(subject)'") == "main inside"
+    assert healthy(box) == "" and pending(box) == {}
+
+
+def test_what_the_host_staged_stays_staged(box):
+    both(box, "echo a >> file; git commit -qam inside", "echo b > mine; git add mine", "after")
+    review(box, "apply").out
+    assert healthy(box) == "A  mine"
+    both(box, "echo c >> file; git commit -qam again",
+         "cp file t; echo only-staged > file; git add file; mv t file", "after")
+    assert "you have staged another version of file" in review(box, "apply").stderr
+    assert git(box, "show :file") == "only-staged"
+
+
+def test_a_held_file_stays_pending_and_blocks_nothing(box):
+    change(box, "echo '{}' > .mcp.json; echo a >> file; git add .; git commit -qm inside")
+    assert review(box, "apply").returncode == 1
+    assert git(box, "log -1 --format=%s") == "inside" and healthy(box) == "D .mcp.json"
+    assert pending(box) == {".mcp.json": "added held"}
+    review(box, "apply", ".mcp.json").out
+    assert healthy(box) == ""
+
+
+def test_stashes_tags_and_a_switch_arrive(box):
+    box.outside("for n in 1 2; do echo $n > file; git stash -qm old$n; done; git tag gone").out
+    both(box, "git stash drop -q stash@{1}; git tag -d gone; git switch -qc topic;"
+              "git tag -am note v1; for n in 1 2; do echo n$n > file; git stash -qm new$n; done",
+         "echo h > file; git stash -qm host", "after")
+    assert change(box, "git stash list --format=%s | cut -d' ' -f3").split() == \
+        ["new2", "new1", "host", "old2"]
+    review(box, "apply").out
+    assert git(box, "stash list --format=%s | cut -d' ' -f3").split() == \
+        ["new2", "new1", "host", "old2"]
+    assert (git(box, "describe"), git(box, "tag"), git(box, "branch --show-current")) == \
+        ("v1", "v1", "topic")
+    assert git(box, "for-each-ref --format='%(subject)' refs/hutch") == "On main: old1"
+    assert healthy(box) == ""
+
+
+def test_a_branch_that_the_host_moved_is_not_deleted(box):
+    git(box, "branch topic")
+    both(box, "git branch -qD topic", "git branch -f topic HEAD~", "after")
+    assert "branch topic changed here too" in review(box, "apply").stderr
+    assert git(box, "log -1 --format=%s topic") == "one"
+
+
+def test_the_list_and_the_diff_are_made_to_be_read(box):
+    change(box, "git mv README DOC; echo more >> DOC; git commit -qam 'Rename it';"
+                "mkdir -p node_modules/a; cd node_modules/a; seq 3000 | xargs touch; echo 1234 > 1")
+    listed = rows(box)
+    assert listed[0][0] == "commit" and listed[0][3].endswith(" Rename it")
+    assert listed[1:] == [["modified", "-", "-", "branch main"], ["renamed", "-", "-", "README -> DOC"],
+                          ["added", "-", "-", "node_modules/  (ignored: 3000 files, 5 bytes)"]]
+    patch = review(box, "diff").out
+    assert "Rename it" in patch and "rename from README" in patch and len(patch.splitlines()) < 20
+    assert review(box, "diff", "--stat").out.splitlines()[-2:] == \
+        [" README -> DOC |    1 +", " 1 file changed, 1 insertion(+), 0 deletions(-)"]
+    assert len(rows(box, "node_modules")) == 3002
+    everything = json.loads(review(box, "list", "--json").out)
+    assert sum(row["path"].startswith("node_modules") for row in everything["changes"]) == 3002
+    assert [commit["subject"] for commit in everything["commits"]] == ["Rename it"]
+    review(box, "apply").out
+    assert len(tree(box.path("node_modules"))) == 3001 and healthy(box) == ""
+
+
+def test_an_ignored_folder_hides_nothing_that_matters(box):
+    box.write(".git/info/exclude", "dist/\ncache/*\n!cache/kept\nold/\n")
+    box.write("dist/tracked")
+    box.outside("git add -f dist; git commit -qm dist; echo was/ >> .gitignore").out
+    change(box, "echo 'node_modules/\nsecret/' > .gitignore; mkdir secret node_modules cache was;"
+                "for d in secret node_modules cache was dist; do touch $d/a $d/b $d/c $d/d; done;"
+                "echo x | tee dist/tracked cache/kept node_modules/forced > node_modules/.mcp.json;"
+                "git add -f node_modules/forced")
+    listed = [row[3] for row in rows(box)]
+    assert {"secret/a", "was/a", "cache/kept", "dist/tracked", "node_modules/forced",
+            "node_modules/.mcp.json"} < set(listed)
+    assert not {"node_modules/a", "dist/a"} & set(listed)
+
+
+@pytest.mark.parametrize("spoil", [
+    "f=.git/objects/$(git rev-parse HEAD:file | sed 's|..|&/|'); rm -f $f",
+    "f=.git/objects/$(git rev-parse HEAD:file | sed 's|..|&/|'); rm -f $f;"
+    "cp .git/objects/$(echo other | git hash-object -w --stdin | sed 's|..|&/|') $f",
+    "t=$(printf '040000 tree %s\\t.git\\n' $(git rev-parse HEAD:) | git mktree);"
+    "git update-ref HEAD $(git commit-tree -m bad -p HEAD $t)"], ids=["missing", "false", "dot-git"])
+def test_objects_that_fail_the_check_stay_out(box, spoil):
+    change(box, f"echo a >> file; git commit -qam inside; {spoil}")
+    before = tree(box.project)
+    result = review(box, "apply")
+    assert result.returncode == 1 and "its objects could not be added" in result.stderr
+    assert tree(box.project) == before
+
+
+def test_nothing_that_the_repository_names_runs_on_the_host(box):
+    box.write("tool", "#!/bin/sh\ntouch ~/ran; cat", 0o755)
+    tool = box.path("tool")
+    box.link("hooks/reference-transaction", tool)
+    box.link("hooks/post-index-change", tool)
+    box.write("bin/git", "#!/bin/sh\ntouch ~/ran", 0o755)
+    keys = "filter.x.clean filter.x.smudge diff.x.textconv diff.x.command merge.x.driver " \
+           "core.fsmonitor core.pager gpg.program"
+    settings = f"for k in {keys}; do git config $k {tool}; done; git config core.hooksPath hooks"
+    both(box, "sed -i 's/line 2$/inside/' README; git commit -qam inside; git tag v1;"
+              f"echo '* filter=x diff=x merge=x' | tee .gitattributes > .git/info/attributes; {settings}",
+         "sed -i 's/line 35/outside/' README", "during")
+    review(box, "apply", ".git/config", ".gitattributes", ".git/info/attributes").out
+    path = {"PATH": f"{box.path('bin')}:{box.env['PATH']}"}
+    for verb in ["list", "diff", "apply", "undo", "apply"]:
+        review(box, verb, env=path).out
+    assert not box.path("~/ran").exists()
+    assert git(box, "log -1 --format=%s") == "inside"
+    git(box, "tag v2")
+    assert box.path("~/ran").exists()
+
+
+def test_undo_takes_back_commits_and_files_and_apply_brings_them_again(box):
+    def state():
+        return git(box, "show-ref --head; git symbolic-ref HEAD; git ls-files -s; git status -s"), \
+            {path: what for path, what in tree(box.project).items() if not path.startswith(".git/")}
+
+    box.outside("echo mine > staged; git add staged").out
+    before = state()
+    change(box, "git commit -q --amend -m amended; git switch -qc topic; git rm -q README;"
+                "git commit -qm inside; echo a >> file; mkdir node_modules; cd node_modules; touch a b c d e")
+    review(box, "apply").out
+    after = state()
+    review(box, "undo").out
+    assert state() == before != after
+    assert review(box, "undo").returncode == 1
+    git(box, "reflog expire --expire=now --all; git gc -q --prune=now")
+    review(box, "apply").out
+    assert state() == after and healthy(box) == "M file"
+
+
+def test_undo_refuses_a_branch_that_moved_since(box):
+    change(box, "echo a >> file; git commit -qam inside")
+    review(box, "apply").out
+    git(box, "commit -q --allow-empty -m later")
+    result = review(box, "undo")
+    assert result.returncode == 1 and "moved since" in result.stderr
+    assert git(box, "log -1 --format=%s") == "later" and healthy(box) == ""
