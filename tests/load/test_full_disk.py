@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import machine
-from harness.box import wait_for
 from harness.git import make_repository
-from harness.reviews import change, pending, review, tree
+from harness.reviews import change, pending, review
 
 FULL = "No space left on device"
 
@@ -44,8 +43,9 @@ def test_a_plain_run_goes_on_with_its_walls(box, disk, used):
     result = box.inside("cat .env ~/private; echo >.git/hooks/pre-commit; echo planted >.mcp.json;"
                         "git config user.name Kept; git config core.pager evil; echo ran")
     assert result.out == "ran"
-    assert not box.path(".git/hooks/pre-commit").exists() and not box.path(".mcp.json").exists()
-    assert box.outside("cat .mcp.json.*; git config user.name; git config core.pager; :").out == \
+    assert not box.path(".git/hooks/pre-commit").exists()
+    assert ".mcp.json" in result.stderr and "cannot be withheld" in result.stderr
+    assert box.outside("cat .mcp.json; git config user.name; git config core.pager; :").out == \
         "planted\nKept"
 
 
@@ -57,11 +57,10 @@ def test_a_project_on_the_full_disk_keeps_its_settings_and_its_guard(box, disk):
     session.run("git config user.name Kept").out
     disk.fill()
     session.run("mv planted .mcp.json").out
-    wait_for(lambda: not box.path(".mcp.json").exists())
     result = session.end()
     assert FULL in result.stderr and ".git/config" in result.stderr
     assert box.read(".git/config") == before and not box.path(".git/config.lock").exists()
-    assert b"planted" in [content for _, content in tree(disk.root).values()]
+    assert "cannot be withheld" in result.stderr and box.read(".mcp.json") == "planted"
 
 
 def test_trust_is_refused_and_the_earlier_trust_stays(box, disk):
@@ -117,8 +116,7 @@ def test_a_review_that_fills_the_disk_keeps_what_it_wrote(box, disk):
     disk.fill()
     assert FULL in session.run("head -c 1M /dev/zero >big").stdout
     session.run("rm -f big")
-    result = session.end(statuses=(0, 125))
-    assert (FULL if result.returncode else "1 change") in result.stderr
+    assert "1 change" in session.end().stderr
     assert box.read("file") == "one\n"
     assert pending(box) == {"file": "modified"}
     review(box, "apply").refused(FULL)
