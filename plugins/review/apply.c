@@ -1,5 +1,6 @@
 /* `hutch review apply` and `undo`: what is said, and what the records learn. */
 #include "choose.h"
+#include "history.h"
 #include "judge.h"
 #include "request.h"
 #include "show.h"
@@ -199,6 +200,8 @@ int32_t review_apply(struct request *request)
             hutch_say(request->h, HUTCH_NOTE, "only held files are pending; name each to apply it");
         return tally.left > 0;
     }
+    struct history history = history_of(&request->changes);
+    history_warn(request->h, &history);
     int32_t result = run(request, &tally);
     if (result < 0)
         return result;

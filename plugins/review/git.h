@@ -12,7 +12,7 @@ struct git {
     const char *start;      /* the working directory; NULL for the view */
     int keep;               /* as in struct program */
     const char *error;      /* why the last call failed */
-    bool killed; /* it ended by a signal */
+    bool killed;            /* it ended by a signal */
 };
 
 /* A new view with the objects of the host's repository whose folder is `common`, or with none. */

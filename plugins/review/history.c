@@ -1,9 +1,49 @@
 #include "history.h"
 
+#include "hold.h"
 #include "import.h"
 #include "judge.h"
 
-static void add_commits(struct history *history, struct git *git,
+enum { GUARDED_SHOWN = 10 };
+
+static bool is_guarded(const struct changes *changes, const char *path)
+{
+    bool held = text_equal(path_name(path), ".hutch.json");
+    for (size_t i = 0; !held && i < changes->scan_count; i++)
+        held = hold_covers(strings_list(&changes->scans[i]->store->hold), path, 0, S_IFREG);
+    return held;
+}
+
+static void add_guarded(struct history *history, const struct changes *changes, struct git *git,
+                        const struct repository *repository, const struct buffer *range)
+{
+    const struct store *store = repository->store;
+    const char *top = repository_checkout(repository, "")->top;
+    struct output names;
+    struct map seen = {0};
+    top = top && path_within(top, store->folder) && !path_within(store->folder, repository->common) ? top : store->project;
+    git_run(git, LIST("log", "--format=", "--name-only", "--no-renames", "--diff-filter=d", "-c", "-z", "--stdin"), range, &names);
+    for (const char *name = names.text; name < names.text + names.size; name += strlen(name) + 1)
+        map_add(store->arena, &seen, name, "");
+    map_sort(&seen);
+    struct strings paths = map_keys(store->arena, &seen, &(struct map){0});
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = path_join(store->arena, top, paths.items[i]);
+        if (*paths.items[i] && is_guarded(changes, path))
+            strings_add(store->arena, &history->guarded, store_shown_path(store, path));
+    }
+}
+
+void history_warn(hutch *h, const struct history *history)
+{
+    for (size_t i = 0; i < history->guarded.count && i < GUARDED_SHOWN; i++)
+        hutch_say(h, HUTCH_WARNING, "the sandbox's commits change %s, which the host may run once git checks it out",
+                  history->guarded.items[i]);
+    if (history->guarded.count > GUARDED_SHOWN)
+        hutch_say(h, HUTCH_WARNING, "and %zu more such files", history->guarded.count - GUARDED_SHOWN);
+}
+
+static void add_commits(struct history *history, const struct changes *changes, struct git *git,
                         const struct repository *repository, const struct host_refs *host)
 {
     struct arena *arena = git->tools->arena;
@@ -17,6 +57,7 @@ static void add_commits(struct history *history, struct git *git,
     if (tips.size == 0)
         return;
     import_exclude(&tips, &host->values);
+    add_guarded(history, changes, git, repository, &tips);
     struct strings lines = text_split(
         arena,
         git_text(git, LIST("log", "--format=%H %s", "--topo-order", "--reverse", "--stdin"), &tips),
@@ -80,7 +121,7 @@ struct history history_of(const struct changes *changes)
             continue;
         struct git git = git_view(repository->scan, repository);
         struct host_refs host = judge_repository(&git, repository);
-        add_commits(&history, &git, repository, &host);
+        add_commits(&history, changes, &git, repository, &host);
         add_refs(&history, repository);
     }
     return history;

@@ -21,6 +21,9 @@ struct history {
     size_t commit_count;
     struct ref_change *refs;
     size_t ref_count;
+    struct strings guarded; /* shown paths that the commits change, and the host may run */
 };
 
 struct history history_of(const struct changes *changes);
+/* Names `guarded`: no hold stops a later switch or merge from bringing those. */
+void history_warn(hutch *h, const struct history *history);

@@ -122,6 +122,7 @@ struct host_refs judge_repository(struct git *git, struct repository *repository
     for (size_t i = 0; i < repository->ref_count; i++) {
         struct ref *ref = &repository->refs[i];
         ref->host = map_text(&host.values, ref->name);
+        ref->group = NULL;
         ref->outcome =
             ref_is_head(ref) ? REF_AS_IT_IS : outcome_of(git, repository, &host.values, ref);
     }

@@ -39,7 +39,8 @@ static const char *merge_json(struct arena *arena, const char *host, const char 
     return NULL;
 }
 
-static const char *merge_git(struct arena *arena, const char *host, const char *keys, struct buffer *text)
+static const char *merge_git(struct arena *arena, const char *host, const char *keys,
+                             struct buffer *text)
 {
     struct git_config old = {0}, new = {0};
     if (git_config_parse(arena, host, strlen(host), &old, NULL) < 0 ||
@@ -56,7 +57,8 @@ static const char *merge_git(struct arena *arena, const char *host, const char *
         buffer_add_text(text, text_ends(buffer_text(text), "\n") ? "" : "\n");
     }
     buffer_add_text(text, host + copied);
-    buffer_printf(text, "%s%s", text->size && !text_ends(buffer_text(text), "\n") ? "\n" : "", keys);
+    buffer_printf(text, "%s%s", text->size && !text_ends(buffer_text(text), "\n") ? "\n" : "",
+                  keys);
     return NULL;
 }
 

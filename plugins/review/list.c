@@ -222,5 +222,7 @@ int32_t review_list(struct request *request)
     auto_buffer struct buffer out = {0};
     struct history history = history_of(&request->changes);
     (request->json ? add_json : add_text)(&out, request, &history);
-    return show_print(request->h, STDOUT_FILENO, &out);
+    int32_t result = show_print(request->h, STDOUT_FILENO, &out);
+    history_warn(request->h, &history);
+    return result;
 }

@@ -34,7 +34,8 @@ const char *checkout_start_file(const struct checkout *checkout)
 
 bool checkout_is_hidden(const struct checkout *checkout)
 {
-    return path_exists(checkout->top) && !path_within(checkout->top, checkout->repository->store->folder);
+    return path_exists(checkout->top) &&
+           !path_within(checkout->top, checkout->repository->store->folder);
 }
 
 static const struct entry *find_in(const struct scan *scan, const struct repository *repository,

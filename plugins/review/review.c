@@ -60,6 +60,8 @@ static int32_t add_folder(hutch *h, const char *option, const char *folder)
                           option, folder, mount);
     struct store *store = store_for(&review->tools, state, hutch_fact(h, "project"), folder);
     *ARENA_PUSH(hutch_arena(h), review->stores, review->count) = store;
+    tools_distrust(&review->tools, store->project);
+    tools_distrust(&review->tools, folder);
     return hutch_overlay(h, folder, store->path);
 }
 
@@ -195,7 +197,9 @@ static long run_step(hutch *h, struct store *store,
 
 static int32_t prepare(hutch *h)
 {
-    const struct review *review = h->data;
+    struct review *review = h->data;
+    for (const char *const *name = LIST("git", "diff"); review->count > 0 && *name; name++)
+        tools_find(&review->tools, *name);
     for (size_t i = 0; i < review->count; i++) {
         struct store *store = review->stores[i];
         long changes = store_lock(store) < 0 ? hutch_fail(h, "%s", store->error)

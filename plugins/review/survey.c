@@ -125,8 +125,7 @@ static bool removes_history(const struct entry *entry)
     const char *name = entry_within(entry, repository->path);
     name = S_ISDIR(entry->old) ? arena_printf(entry->store->arena, "%s/", name) : name;
     const struct checkout *checkout = owner_of(repository, &name);
-    return repository->missing ||
-           (checkout && checkout->removed && checkout_is_hidden(checkout));
+    return repository->missing || (checkout && checkout->removed && checkout_is_hidden(checkout));
 }
 
 /* A `.git` file that leads to a submodule's or worktree's folder, where all that runs is held. */
@@ -178,6 +177,7 @@ static bool git_would_obey(const struct entry *entry)
         (!entry->parent || (S_ISDIR(entry->parent->old) && entry->git_folder == entry->parent)))
         return true;
     return text_equal(path_name(entry->path), ".git") ||
+           (name && entry->old && text_equal(path_name(name), "gitdir")) ||
            (name && (S_ISLNK(entry->new) || is_run_by_git(name)));
 }
 

@@ -19,6 +19,7 @@ void tools_distrust(struct tools *tools, const char *folder)
         return;
     strings_add(tools->arena, &tools->reviewed, folder);
     tools->path = NULL;
+    tools->found = (struct map){0};
 }
 
 static bool leads_through_review(const struct tools *tools, const char *path)
@@ -49,7 +50,7 @@ static const char *safe_path(struct tools *tools)
     return tools->path = safe.count ? text_join(tools->arena, safe.items, ":") : "/";
 }
 
-const char *tools_find(struct tools *tools, const char *name)
+static const char *search(struct tools *tools, const char *name)
 {
     auto_arena struct arena scratch = {0};
     struct strings folders = text_split(&scratch, safe_path(tools), ":");
@@ -59,7 +60,17 @@ const char *tools_find(struct tools *tools, const char *name)
         if (found && !leads_through_review(tools, path))
             return found;
     }
-    return NULL;
+    return "";
+}
+
+const char *tools_find(struct tools *tools, const char *name)
+{
+    if (!map_get(&tools->found, name)) {
+        map_add(tools->arena, &tools->found, name, search(tools, name));
+        map_sort(&tools->found);
+    }
+    const char *path = map_text(&tools->found, name);
+    return *path ? path : NULL;
 }
 
 static char *const *environment(struct tools *tools, const char *const *added)

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "helpers/sdk.h"
+#include "map.h"
 
 struct tools {
     hutch *h;
@@ -12,6 +13,7 @@ struct tools {
     struct strings reviewed; /* no program is taken from these folders */
     const char *path;        /* PATH without them; NULL until it is needed */
     const char *scratch;     /* NULL until it is needed */
+    struct map found; /* programs by name; "" for none */
     unsigned names;
 };
 
@@ -32,7 +34,8 @@ struct output {
 };
 
 void tools_distrust(struct tools *tools, const char *folder);
-/* The file that a program's name stands for, or NULL. */
+/* The file that a program's name stands for, or NULL. A child that fork made may ask only for what
+ * its parent did, as the host takes a lock to answer. */
 const char *tools_find(struct tools *tools, const char *name);
 /* Returns the exit status, or a negative errno. The program gets SIGTERM if hutch dies. */
 int tools_run(struct tools *tools, const struct program *program, struct output *output);

@@ -1,5 +1,6 @@
 #include "transfer.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -22,6 +23,7 @@ struct job {
     struct updates *updates; /* one for each repository */
     int64_t next_progress;   /* 0 if there is no terminal to show it on */
     bool progress_shown;
+    sigset_t ending;
 };
 
 static int64_t milliseconds(void)
@@ -38,6 +40,25 @@ static void show_progress(struct job *job, const char *step, size_t done, size_t
     dprintf(STDERR_FILENO, "\rhutch: %s: %zu of %zu\033[K", step, done, all);
     job->next_progress = milliseconds() + PROGRESS_MILLISECONDS;
     job->progress_shown = true;
+}
+
+/* These wait while the indexes are locked. Until the host's files are touched, they end the work. */
+static sigset_t ending_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; *number; number++) {
+        struct sigaction action;
+        if (sigaction(*number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&signals, *number);
+    }
+    return signals;
+}
+
+static bool is_interrupted(const struct job *job)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigandset(&pending, &pending, &job->ending) == 0 && !sigisemptyset(&pending);
 }
 
 static bool has_selection(const struct repository *repository)
@@ -67,7 +88,6 @@ static void lock_index(struct checkout *checkout)
 static void prepare_repository(struct job *job, struct updates *updates,
                                struct repository *repository)
 {
-    import_objects(repository);
     for (size_t i = 0; i < repository->checkout_count; i++)
         if (repository->checkouts[i]->group.selected)
             lock_index(repository->checkouts[i]);
@@ -104,7 +124,7 @@ static void note_result(struct job *job, struct entry *entry, int result)
 static void make_drafts(struct job *job)
 {
     const struct changes *changes = job->changes;
-    for (size_t i = 0; i < changes->count; i++) {
+    for (size_t i = 0; i < changes->count && !is_interrupted(job); i++) {
         struct entry *entry = changes->entries[i];
         bool orphan = entry->parent && entry->parent->obstacle && !S_ISDIR(entry->parent->old);
         if (entry_chosen(entry) && orphan)
@@ -261,13 +281,19 @@ const char *transfer(const struct changes *changes, size_t *replaced)
     choose_spread(changes);
     for (size_t i = 0; i < changes->repository_count; i++)
         if (has_selection(changes->repositories[i]))
-            prepare_repository(&job, &job.updates[i], changes->repositories[i]);
+            import_objects(changes->repositories[i]);
     for (size_t i = 0; i < changes->scan_count; i++)
         check_git_folders(changes->scans[i]);
+    sigset_t before;
+    job.ending = ending_signals();
+    sigprocmask(SIG_BLOCK, &job.ending, &before);
+    for (size_t i = 0; i < changes->repository_count; i++)
+        if (has_selection(changes->repositories[i]))
+            prepare_repository(&job, &job.updates[i], changes->repositories[i]);
     choose_obstacles(changes);
     choose_propagate(changes);
     make_drafts(&job);
-    const char *error = carry_out(&job);
+    const char *error = is_interrupted(&job) ? "interrupted; apply again" : carry_out(&job);
     for (size_t i = 0; i < changes->checkout_count; i++)
         locks_release_index(changes->checkouts[i], NULL);
     for (size_t i = 0; error && i < changes->scan_count; i++)
@@ -276,5 +302,6 @@ const char *transfer(const struct changes *changes, size_t *replaced)
         *replaced += job.updates[i].replaced;
     if (job.progress_shown)
         dprintf(STDERR_FILENO, "\r\033[K");
+    sigprocmask(SIG_SETMASK, &before, NULL);
     return error;
 }

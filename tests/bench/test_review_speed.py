@@ -35,5 +35,6 @@ def test_many_ignored_files(box, figures):
         ratios["list"].append(times["list"] / times["find"])
         ratios["apply"].append(times["apply"] / times["cp"])
     for verb, peer, key in [("list", "find", "find"), ("apply", "cp -a", "cp")]:
-        figures.add(f"review {verb} / {peer}, {FILES} new ignored files", statistics.median(ratios[verb]),
+        figures.add(f"review {verb} / {peer}, {FILES} new ignored files",
+                    statistics.median(ratios[verb]),
                     f"last: {times[verb] * 1000:.0f} ms against {times[key] * 1000:.0f} ms")

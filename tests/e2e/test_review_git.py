@@ -50,7 +50,8 @@ def test_a_commit_on_each_side_leaves_the_sandboxs_on_a_branch_to_merge(box, whe
 
 
 def test_uncommitted_work_on_top_of_such_a_commit_waits_for_the_merge(box):
-    both(box, "echo a >> file; git commit -qam inside; echo b >> file; echo c > staged; git add staged",
+    both(box, "echo a >> file; git commit -qam inside; echo b >> file;"
+              "echo c > staged; git add staged",
          "echo b >> README; git commit -qam outside", "after")
     for _ in range(2):
         result = review(box, "apply")
@@ -128,6 +129,13 @@ def test_a_held_file_stays_pending_and_blocks_nothing(box):
     assert healthy(box) == ""
 
 
+def test_a_guarded_file_that_is_only_in_a_commit_is_named(box):
+    change(box, "git switch -qc topic; mkdir a; echo '{}' > a/.mcp.json; git add .;"
+                "git commit -qm inside; git switch -q main")
+    for verb in ["list", "apply"]:
+        assert "commits change a/.mcp.json" in review(box, verb).stderr
+
+
 def test_stashes_tags_and_a_switch_arrive(box):
     box.outside("for n in 1 2; do echo $n > file; git stash -qm old$n; done; git tag gone").out
     both(box, "git stash drop -q stash@{1}; git tag -d gone; git switch -qc topic;"
@@ -156,7 +164,8 @@ def test_the_list_and_the_diff_are_made_to_be_read(box):
                 "mkdir -p node_modules/a; cd node_modules/a; seq 3000 | xargs touch; echo 1234 > 1")
     listed = rows(box)
     assert listed[0][0] == "commit" and listed[0][3].endswith(" Rename it")
-    assert listed[1:] == [["modified", "-", "-", "branch main"], ["renamed", "-", "-", "README -> DOC"],
+    assert listed[1:] == [["modified", "-", "-", "branch main"],
+                          ["renamed", "-", "-", "README -> DOC"],
                           ["added", "-", "-", "node_modules/  (ignored: 3000 files, 5 bytes)"]]
     patch = review(box, "diff").out
     assert "Rename it" in patch and "rename from README" in patch and len(patch.splitlines()) < 20
@@ -189,7 +198,8 @@ def test_an_ignored_folder_hides_nothing_that_matters(box):
     "f=.git/objects/$(git rev-parse HEAD:file | sed 's|..|&/|'); rm -f $f;"
     "cp .git/objects/$(echo other | git hash-object -w --stdin | sed 's|..|&/|') $f",
     "t=$(printf '040000 tree %s\\t.git\\n' $(git rev-parse HEAD:) | git mktree);"
-    "git update-ref HEAD $(git commit-tree -m bad -p HEAD $t)"], ids=["missing", "false", "dot-git"])
+    "git update-ref HEAD $(git commit-tree -m bad -p HEAD $t)",
+], ids=["missing", "false", "dot-git"])
 def test_objects_that_fail_the_check_stay_out(box, spoil):
     change(box, f"echo a >> file; git commit -qam inside; {spoil}")
     before = tree(box.project)
@@ -208,7 +218,8 @@ def test_nothing_that_the_repository_names_runs_on_the_host(box):
            "core.fsmonitor core.pager gpg.program"
     settings = f"for k in {keys}; do git config $k {tool}; done; git config core.hooksPath hooks"
     both(box, "sed -i 's/line 2$/inside/' README; git commit -qam inside; git tag v1;"
-              f"echo '* filter=x diff=x merge=x' | tee .gitattributes > .git/info/attributes; {settings}",
+              "echo '* filter=x diff=x merge=x' | tee .gitattributes > .git/info/attributes;"
+              + settings,
          "sed -i 's/line 35/outside/' README", "during")
     review(box, "apply", ".git/config", ".gitattributes", ".git/info/attributes").out
     path = {"PATH": f"{box.path('bin')}:{box.env['PATH']}"}
@@ -228,7 +239,8 @@ def test_undo_takes_back_commits_and_files_and_apply_brings_them_again(box):
     box.outside("echo mine > staged; git add staged").out
     before = state()
     change(box, "git commit -q --amend -m amended; git switch -qc topic; git rm -q README;"
-                "git commit -qm inside; echo a >> file; mkdir node_modules; cd node_modules; touch a b c d e")
+                "git commit -qm inside; echo a >> file; mkdir node_modules;"
+                "cd node_modules; touch a b c d e")
     review(box, "apply").out
     after = state()
     review(box, "undo").out

@@ -26,4 +26,5 @@ def test_a_long_apply_shows_progress(box):
     terminal = Terminal(box, "strace", "-o", "/dev/null", "--inject=syncfs:delay_exit=600ms:when=1",
                         "hutch", "review", "apply")
     terminal.expect(r"\rhutch: [a-z ]+: \d+ of \d+")
-    assert terminal.wait() == 0 and terminal.output.endswith(b"\r\033[Khutch: applied 2 changes\r\n")
+    assert terminal.wait() == 0
+    assert terminal.output.endswith(b"\r\033[Khutch: applied 2 changes\r\n")

@@ -84,7 +84,8 @@ def test_undo_brings_back_what_force_replaced_and_refuses_what_changed_since(box
     result = review(box, "undo")
     assert result.returncode == 1 and "new is not undone: it has changed since" in result.stderr
     assert "src/b is not undone: a later run changed it" in result.stderr
-    assert (box.read("old"), box.read("new"), os.listdir(box.path("src"))) == ("mine\n", "later\n", ["b"])
+    assert (box.read("old"), box.read("new")) == ("mine\n", "later\n")
+    assert os.listdir(box.path("src")) == ["b"]
     assert pending(box) == {"old": "modified", "src/b": "modified"}
 
 

@@ -8,11 +8,12 @@ from harness import machine
 from harness.git import make_repository
 from harness.reviews import STATE, change, git, healthy, review, tree
 
-WORK = ("echo s > file; git stash -q; git mv file moved; git commit -qm first; git switch -qc topic;"
-        "echo a >> moved; git commit -qam second; git tag v1; echo b > staged; git add staged")
+WORK = ("echo s > file; git stash -q; git mv file moved; git commit -qm first;"
+        "git switch -qc topic; echo a >> moved; git commit -qam second; git tag v1;"
+        "echo b > staged; git add staged")
 SNAPSHOT = "git for-each-ref --format='%(refname) %(subject)'; git branch --show-current"
-WANTED = ["refs/heads/main first", "refs/heads/topic second", "refs/stash WIP", "refs/tags/v1 second",
-          "topic"]
+WANTED = ["refs/heads/main first", "refs/heads/topic second", "refs/stash WIP",
+          "refs/tags/v1 second", "topic"]
 
 
 def assert_arrived(box):
@@ -37,6 +38,18 @@ def test_apply_is_killed_at_each_step(box, call):
             break
         box.outside("find . -mindepth 1 -delete; cp -a ../start/. .").out
     assert first.returncode == 0 and nth > 1
+
+
+@pytest.mark.parametrize("call", ["symlinkat", "syncfs"])
+def test_ctrl_c_leaves_nothing_half_done(box, call):
+    make_repository(box)
+    change(box, f"{WORK}; ln -s file link; echo link > .git/info/exclude")
+    result = box.run("strace", "-o", "/dev/null", f"--inject={call}:signal=INT",
+                     "hutch", "review", "apply")
+    assert result.returncode == -signal.SIGINT and not box.path(".git/index.lock").exists()
+    assert healthy(box) == ("A  staged" if call == "syncfs" else "")
+    review(box, "apply").out
+    assert_arrived(box)
 
 
 @pytest.mark.parametrize("together", [False, True], ids=["git", "git-and-hutch"])

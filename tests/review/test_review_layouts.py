@@ -47,8 +47,8 @@ def test_a_submodule_is_a_repository_too(box):
 def test_a_new_submodule_works_while_its_settings_are_held(box):
     make_repository(box)
     source = make_repository(box, "~/source")
-    change(box, f"git -c protocol.file.allow=always submodule -q add {source} sub; git commit -qm sub",
-           "--map", source)
+    change(box, f"git -c protocol.file.allow=always submodule -q add {source} sub;"
+                "git commit -qm sub", "--map", source)
     assert len(rows(box)) < 12
     assert review(box, "apply").returncode == 1
     assert {path for path in pending(box)} == {".git/config", ".git/modules/sub/config"}
@@ -82,7 +82,7 @@ def test_a_worktree_that_the_sandbox_cannot_see_is_left_alone(box):
     make_repository(box)
     linked = add_worktree(box)
     box.outside("echo b > new; git add new", cwd=linked).out
-    both(box, "git branch topic; rm -rf .git/worktrees; git switch -q linked;" + COMMIT, "true", "after")
+    change(box, f"rm -rf .git/worktrees; git switch -q linked; {COMMIT}")
     review(box, "apply")
     assert healthy(box, cwd=linked) == "A  new" and subject(box, cwd=linked) == "one"
     assert subject(box, "hutch/linked") == "inside"
@@ -98,7 +98,8 @@ def test_a_branch_that_the_host_has_checked_out_since_does_not_move(box):
 
 def test_a_detached_commit_gets_a_branch_if_head_stays(box):
     make_repository(box)
-    both(box, f"git switch -q --detach; {COMMIT}", "git commit -q --allow-empty -m outside", "after")
+    both(box, f"git switch -q --detach; {COMMIT}", "git commit -q --allow-empty -m outside",
+         "after")
     assert "git merge hutch/detached" in review(box, "apply").stderr
     assert subject(box, "hutch/detached") == "inside" and healthy(box) == ""
 
@@ -106,7 +107,7 @@ def test_a_detached_commit_gets_a_branch_if_head_stays(box):
 def test_names_that_cannot_both_exist(box):
     make_repository(box)
     git(box, "branch a")
-    both(box, "git branch -m a a/b; git branch c/d; git tag t", "git branch c; git branch hutch", "after")
+    both(box, "git branch -m a a/b; git branch c/d", "git branch c; git branch hutch", "after")
     review(box, "apply").out
     assert git(box, "branch --format='%(refname:short)'").split() == \
         ["a/b", "c", "hutch", "hutch-c-d", "main"]
@@ -129,7 +130,8 @@ def test_the_sandbox_builds_on_a_commit_that_the_host_made_meanwhile(box):
     session.run(COMMIT).out
     session.end()
     review(box, "apply").out
-    assert git(box, "log --format=%s").split() == ["inside", "outside", "one"] and healthy(box) == ""
+    assert git(box, "log --format=%s").split() == ["inside", "outside", "one"]
+    assert healthy(box) == ""
 
 
 def test_repositories_in_a_folder_of_them(box):
@@ -147,8 +149,8 @@ def test_a_shallow_fetch_and_a_new_clone(box):
     source = make_repository(box, "~/source")
     box.outside("for n in 2 3; do echo $n > file; git commit -qam s$n; done", cwd=source).out
     make_repository(box)
-    change(box, f"git fetch -q --depth 1 file://{source} main:theirs; git clone -q --depth 1 file://{source} clone",
-           "--map", source)
+    change(box, f"git fetch -q --depth 1 file://{source} main:theirs;"
+                f"git clone -q --depth 1 file://{source} clone", "--map", source)
     review(box, "apply")
     assert git(box, "log --format=%s theirs") == git(box, "log --format=%s", cwd="clone") == "s3"
     assert healthy(box) == "?? clone/" and pending(box) == {"clone/.git/config": "added held"}

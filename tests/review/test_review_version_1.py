@@ -1,4 +1,4 @@
-"""A review with commits in it, as format version 1 stored it: with no note of the refs at its start."""
+"""A review with commits, as format version 1 stored it: with no note of the refs at its start."""
 import json
 import os
 import shutil
@@ -46,14 +46,16 @@ def store_as_version_1(box, script, settled):
 @pytest.mark.parametrize("settled", [True, False], ids=["ended", "killed"])
 @pytest.mark.parametrize("outside, main, branches", [
     ("true", "inside", "main topic"),
-    ("touch file2; git status; git branch mine; git pack-refs --all", "inside", "gone main mine topic"),
+    ("touch file2; git status; git branch mine; git pack-refs --all", "inside",
+     "gone main mine topic"),
     ("git commit -q --allow-empty -m outside", "outside", "hutch/main main topic"),
 ], ids=["still", "packed", "committed"])
 def test_it_opens_whole(box, settled, outside, main, branches):
     make_repository(box)
     box.outside("git branch gone; touch file2; git add .; git commit -qm two").out
     store_as_version_1(box, "echo s > file; git stash -q; echo a >> file; git commit -qam inside;"
-                            "git branch topic; git branch -qD gone; git gc -q; echo b > new", settled)
+                            "git branch topic; git branch -qD gone; git gc -q; echo b > new",
+                       settled)
     box.outside(outside).out
     assert " inside\n" in review(box, "list").out
     review(box, "apply").out
