@@ -72,3 +72,13 @@ def test_what_is_missing_or_broken_is_named(box):
     disable_metadata(box, gcloud=True)
     result = box.inside("echo ran")
     assert result.out == "ran" and "not a database" in result.stderr
+
+
+def test_under_seal_the_library_refreshes_through_hutch(box, internet):
+    box.write(ADC, google_user("secret-adc"), 0o600)
+    storage = next(server for server in internet.servers if server.function is not google_tokens)
+    stranger = "curl -s -d 'grant_type=refresh_token&refresh_token=planted' " \
+               "https://oauth2.googleapis.com/token"
+    seen = box.inside(f"{CALL}; {stranger}; cat {ADC}", "--seal", "--gcloud").out
+    assert storage.requests[0].headers["Authorization"] == "Bearer access-for-secret-adc"
+    assert "secret-adc" not in seen and "did not give" in seen
