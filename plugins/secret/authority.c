@@ -53,6 +53,21 @@ static bool set_serial(X509 *certificate)
     return done;
 }
 
+/* X509_set_pubkey also decodes the key again, which takes longer than all the rest of a launch's
+ * cryptography. Only a certificate that this process will present needs that. */
+static bool set_key(X509 *certificate, EVP_PKEY *key, bool presented)
+{
+    if (presented)
+        return X509_set_pubkey(certificate, key);
+    unsigned char *point = NULL;
+    size_t size = EVP_PKEY_get1_encoded_public_key(key, &point);
+    if (size > 0 && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate), OBJ_nid2obj(NID_X9_62_id_ecPublicKey),
+                               V_ASN1_OBJECT, OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)size))
+        return true;
+    OPENSSL_free(point);
+    return false;
+}
+
 /* The title is not a common name, which some clients would hold against the name constraints. */
 static bool certify(struct signer *subject, const struct signer *issuer, const char *title,
                     const struct extension *extensions)
@@ -65,7 +80,7 @@ static bool certify(struct signer *subject, const struct signer *issuer, const c
            X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "O", MBSTRING_UTF8,
                                       (const unsigned char *)title, -1, -1, 0) &&
            X509_set_issuer_name(certificate, X509_get_subject_name(issuer->certificate)) &&
-           X509_set_pubkey(certificate, subject->key) &&
+           set_key(certificate, subject->key, subject != issuer) &&
            extend(certificate, issuer->certificate, extensions) &&
            X509_sign(certificate, issuer->key, EVP_sha256());
 }
@@ -82,6 +97,12 @@ static const char *as_pem(struct arena *arena, const EVP_PKEY *key, const X509 *
     }
     BIO_free(out);
     return bytes;
+}
+
+void authority_start(void)
+{
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS |
+                        OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ADD_ALL_DIGESTS, NULL);
 }
 
 bool authority_make(struct arena *arena, const struct origin *origins, size_t count,

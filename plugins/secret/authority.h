@@ -15,6 +15,8 @@ struct authority {
     const char *certificate, *with_key;
 };
 
+/* Starts OpenSSL in the supervisor, without the tables that take longer than the work. */
+void authority_start(void);
 /* It is valid for the origins alone, or without any for every name. */
 bool authority_make(struct arena *arena, const struct origin *origins, size_t count,
                     const char *run, struct authority *made);

@@ -36,7 +36,8 @@ struct strings java_plan(hutch *h)
     glob("/usr/lib/jvm/*", GLOB_NOSORT, NULL, &found);
     glob(hutch_path(h, "~/.gradle/jdks/*"), GLOB_NOSORT | GLOB_APPEND, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        add_home(h, &stores, found.gl_pathv[i]);
+        if (readlink(found.gl_pathv[i], &(char){0}, 1) < 0) /* most are other names for one */
+            add_home(h, &stores, found.gl_pathv[i]);
     globfree(&found);
     add_home(h, &stores, hutch_getenv("JAVA_HOME"));
     const char *java = hutch_which(h, "java");

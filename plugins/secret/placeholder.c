@@ -2,9 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/random.h>
 
 #include <openssl/evp.h>
-#include <openssl/rand.h>
+
 
 enum { SEED_BYTES = 24, SEED_FILE_MAX = 4096, RANDOM_MIN = 4 };
 
@@ -69,8 +70,8 @@ const char *placeholder_seed(hutch *h)
     struct arena *arena = hutch_arena(h);
     unsigned char bytes[SEED_BYTES];
     char *fresh = arena_alloc(arena, 2 * SEED_BYTES), *text = NULL;
-    if (RAND_bytes(bytes, sizeof bytes) != 1) {
-        hutch_fail(h, "--secret: OpenSSL has no random numbers");
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes) {
+        hutch_fail(h, "--secret: get random numbers: %s", strerror(errno));
         return NULL;
     }
     EVP_EncodeBlock((unsigned char *)fresh, bytes, sizeof bytes);

@@ -110,6 +110,7 @@ static int32_t planned(hutch *h)
     int32_t result = hutch_enabled(h, "seal") ? plan_seal(h, state) : 0;
     if (result < 0 || (!sites->sealed && state->origin_count == 0))
         return result;
+    authority_start();
     state->making.run = hutch_fact(h, "run");
     result = hutch_work(h, make_authority, give_authority, state);
     dotted_set(arena, state->settings, "contact", hutch_fact(h, "contact"));
