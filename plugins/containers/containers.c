@@ -55,9 +55,10 @@ static int32_t plan(hutch *h)
     const char *why = find_parts(h, &programs, &containers->ids);
     if (why)
         return hutch_fail(h, "--containers: %s", why);
-    containers->search_path = programs_show(h, &programs);
+    containers->search_path = hutch_format(h, INSIDE_BIN ":%s", programs_show(h, &programs));
     hutch_bind(h, hutch_format(h, "%s/engine", hutch_fact(h, "data")), INSIDE_HELPER, 0);
     hutch_link(h, INSIDE_PROXY, INSIDE_HELPER);
+    hutch_link(h, INSIDE_RUNC, INSIDE_HELPER);
     hutch_bind(h, project_path(h, "stores"), INSIDE_STORES, HUTCH_WRITE | HUTCH_CREATE);
     hutch_share(h, "guard-private", project_path(h, "stores"));
     hutch_bind(h, TUN, NULL, HUTCH_DEVICE);

@@ -65,6 +65,8 @@ static void report_ready(void)
 
 int main(int count, char **words)
 {
+    if (count > 0 && text_equal(path_name(words[0]), path_name(INSIDE_RUNC)))
+        return runc_main(words);
     signal(SIGCHLD, SIG_IGN);
     if (count > 0 && text_equal(path_name(words[0]), path_name(INSIDE_PROXY)))
         return proxy_main(words + 1);

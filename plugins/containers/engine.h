@@ -29,3 +29,5 @@ int daemon_start(struct arena *arena, const char *store, int listener);
 void proxy_give_socket(int listener);
 /* What dockerd runs for each published port. */
 int proxy_main(char **words);
+/* What the engine runs as runc. */
+int runc_main(char **words);

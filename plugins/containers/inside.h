@@ -3,7 +3,9 @@
 
 #define INSIDE "/run/hutch/containers"
 #define INSIDE_HELPER INSIDE "/engine"
-#define INSIDE_PROXY INSIDE "/docker-proxy" /* a link to the helper */
+#define INSIDE_BIN INSIDE "/bin" /* first on the engine's PATH, with two links to the helper */
+#define INSIDE_PROXY INSIDE_BIN "/docker-proxy"
+#define INSIDE_RUNC INSIDE_BIN "/runc"
 #define INSIDE_SETTINGS INSIDE "/daemon.json"
 #define INSIDE_STORES INSIDE "/stores"
 #define INSIDE_PORTS INSIDE "/ports.sock"

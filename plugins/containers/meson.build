@@ -4,5 +4,5 @@ plugin = {
 }
 
 executable('engine', 'engine.c', 'engine_carry.c', 'engine_daemon.c', 'engine_fail.c',
-           'engine_proxy.c', 'engine_store.c', 'walk.c',
+           'engine_proxy.c', 'engine_runc.c', 'engine_store.c', 'walk.c',
            dependencies: sdk, install: true, install_dir: plugin_dir / 'containers')

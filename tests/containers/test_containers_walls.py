@@ -36,6 +36,12 @@ def test_a_containers_root_sees_and_reaches_only_what_the_sandbox_does(host, int
                        f"{look}'").out == "one"
     assert host.outside(look, cwd="/").out == "private" * len(HIDDEN) + "one\nwrote"
 
+    # An editor's save drops the mask, which returns in a running container too.
+    session.run("docker run -d --name open -v $PWD:/work busybox sleep 999").out
+    host.outside("echo private >new && mv new .env").out
+    wait_for(lambda: session.run("cat .env").out == "")
+    assert session.run("docker exec open cat /work/.env /work/file").out == "one"
+
     fetch = "; ".join(f"wget -qO - http://{name} 2>/dev/null || echo -n ' refused'"
                       for name in ("example.com", "other.example.org", other.address))
     fetch = fetch.replace("wget", "timeout 20 wget")
@@ -112,7 +118,7 @@ def test_the_users_mirror_is_used(host, internet, images, mirror, name, port):
     assert "busybox" in host.hutch("--containers", "docker", "pull", "-q", "busybox").out
 
 
-def test_logins_come_from_docker_config(host, internet, images):
+def test_logins_come_from_docker_config_and_can_stay_outside(host, internet, images):
     registry, login = "registry.example.com", base64.b64encode(b"tester:hunter2").decode()
     images.serve(host, internet, registry, auth={"htpasswd": {
         "realm": "test", "path": str(host.write("/srv/htpasswd", HTPASSWD))}})
@@ -120,3 +126,14 @@ def test_logins_come_from_docker_config(host, internet, images):
     script = f"cat ~/.docker/config.json; docker pull -q {registry}/library/busybox"
     assert host.inside(script, "--containers", "--allow-host", registry).returncode == 1
     assert login in host.inside(script, "--containers", "--docker-config").out
+    sealed = host.inside(script, "--containers", "--docker-config", "--seal").out
+    assert sealed.endswith("busybox:latest") and login not in sealed
+
+
+def test_the_guard_checks_what_a_container_wrote(host, hub):
+    git.make_repository(host)
+    result = host.inside("docker run -q --rm -v $PWD:/work -w /work busybox sh -c 'umask 77; "
+                         "echo planted | tee .mcp.json >.git/hooks/pre-commit; chown 999 .mcp.json'",
+                         "--containers")
+    assert result.out == "" and "withheld .mcp.json" in result.stderr
+    assert not host.path(".mcp.json").exists() and not host.path(".git/hooks/pre-commit").exists()
