@@ -47,6 +47,7 @@ void installations_add(hutch *h, struct table *table, struct toolchain *toolchai
                        enum presence presence)
 {
     table_open(h, toolchain);
+    bool before = table_plan_for_user(h, table, table->for_user || !toolchain->packed);
     if (root && !list_has(toolchain->found.items, root)) {
         strings_add(hutch_arena(h), &toolchain->found, root);
         toolchain->root = toolchain->found.items[0];
@@ -61,6 +62,7 @@ void installations_add(hutch *h, struct table *table, struct toolchain *toolchai
     }
     if (presence > toolchain->presence)
         toolchain->presence = presence;
+    table_plan_for_user(h, table, before);
 }
 
 const char *installations_first_root(hutch *h, const struct toolchain *toolchain)
@@ -135,10 +137,12 @@ void installations_show_prefix(hutch *h, struct table *table, const char *prefix
             return;
         }
     }
-    if (!installations_is_broad(h, table, &route))
-        show_parts(h, table, prefix,
-                   has_one(h, prefix, table->prefix_marks) ? NULL : table->prefix_parts,
-                   table->prefix_secrets);
+    if (installations_is_broad(h, table, &route))
+        return;
+    bool before = table_plan_for_user(h, table, table->for_user || json_get(table->own, "prefix"));
+    bool whole = has_one(h, prefix, table->prefix_marks);
+    show_parts(h, table, prefix, whole ? NULL : table->prefix_parts, table->prefix_secrets);
+    table_plan_for_user(h, table, before);
 }
 
 /* The sandbox has folders of its own here, which a whole one of the host's must not replace. */

@@ -29,45 +29,54 @@ static bool can_be_made(hutch *h, const char *folder)
     return true;
 }
 
-static void plan_layer(hutch *h, const struct json *entry, const char *path, struct layers *layers)
+static void plan_layer(hutch *h, const struct toolchain *toolchain, const char *path,
+                       struct layers *layers)
 {
+    /* The host's store is covered, so a part of it must be shown first. */
+    bool in_store = toolchain->store && path_within(path, toolchain->store);
     struct route route;
     int result = route_follow(h, path, &route);
-    if (result == -ENOENT)
+    if (result == -ENOENT && !in_store)
         caches_plan_folder(h, path);
+    if (result < 0 || !S_ISDIR(route.status.st_mode) ||
+        (in_store && hutch_bind(h, path, NULL, HUTCH_OPTIONAL) < 0))
+        return;
     /* Another user's files cannot be changed outside either. */
-    if (result < 0 || !S_ISDIR(route.status.st_mode) || route.status.st_uid != getuid() ||
-        hutch_access(h, route.real) != HUTCH_READABLE)
+    if (route.status.st_uid != getuid() || hutch_access(h, route.real) != HUTCH_READABLE)
         return;
     const char *stores = caches_folder_for(h, "layer", route.real);
     if (!stores || !can_be_made(h, stores))
         return;
     const char *store = path_join(hutch_arena(h), stores, hutch_fact(h, "run"));
-    hutch_overlay(h, route.real, store);
+    if (hutch_overlay(h, in_store ? path : route.real, store) < 0)
+        return;
     hutch_share(h, "guard-private", route.real);
     *ARENA_PUSH(hutch_arena(h), layers->all, layers->count) =
-        (struct layer){entry, route.real, store};
+        (struct layer){toolchain->entry, route.real, store};
 }
 
-static void plan_toolchain(hutch *h, const struct toolchain *toolchain, struct layers *layers)
+static bool is_wanted(hutch *h, const struct toolchain *toolchain)
 {
+    const char *const *texts = table_list(h, toolchain->entry, "writable-for");
+    struct strings signs = {0};
+    for (const char *const *text = texts; *text; text++) {
+        const char *sign = table_expand(h, toolchain, *text);
+        if (sign)
+            strings_add(hutch_arena(h), &signs, sign);
+    }
+    return !*texts || project_has(h, strings_list(&signs));
+}
+
+void layers_plan(hutch *h, const struct toolchain *toolchain, struct layers *layers)
+{
+    if (!json_get(toolchain->entry, "writable") || !is_wanted(h, toolchain))
+        return;
     struct toolchain at_root = *toolchain;
     for (size_t i = 0; i == 0 || i < toolchain->found.count; i++) {
         at_root.root = strings_list(&toolchain->found)[i];
         struct strings paths = table_paths(h, &at_root, "writable");
         for (size_t n = 0; n < paths.count; n++)
-            plan_layer(h, toolchain->entry, paths.items[n], layers);
-    }
-}
-
-void layers_plan(hutch *h, const struct table *table, struct layers *layers)
-{
-    for (size_t i = 0; i < table->count; i++) {
-        const struct toolchain *toolchain = &table->toolchains[i];
-        if (toolchain->presence != ABSENT && json_get(toolchain->entry, "writable") &&
-            (!json_get(toolchain->entry, "writable-for") ||
-             project_has(h, table_list(h, toolchain->entry, "writable-for"))))
-            plan_toolchain(h, toolchain, layers);
+            plan_layer(h, toolchain, paths.items[n], layers);
     }
 }
 
@@ -123,18 +132,6 @@ static bool discard(hutch *h, const char *folder)
                NULL, NULL) == 0;
 }
 
-/* An overlay that never waits for the disk leaves this mark, and refuses to be mounted with it. */
-static void remove_mark(hutch *h, const char *store)
-{
-    const char *work = hutch_format(h, "%s/work/work", store);
-    chmod(work, 0700);
-    for (const char *const *name = LIST("incompat", "incompat/volatile"); *name; name++)
-        chmod(path_join(hutch_arena(h), work, *name), 0700);
-    unlink(path_join(hutch_arena(h), work, "incompat/volatile/dirty"));
-    for (const char *const *name = LIST("incompat/volatile", "incompat"); *name; name++)
-        rmdir(path_join(hutch_arena(h), work, *name));
-}
-
 static int make_store(hutch *h, const char *store)
 {
     int result = folder_make(store);
@@ -156,7 +153,6 @@ static int prepare_layer(hutch *h, const struct layer *layer)
     int lock = take_over(h, layer, &status);
     if (lock < 0)
         return make_store(h, layer->store);
-    remove_mark(h, layer->store);
     const char *upper = path_join(hutch_arena(h), layer->store, "upper");
     bool empty = rmdir(upper) == 0 || errno == ENOENT;
     if (!empty && changed_since(h, layer, status.st_mtim)) {

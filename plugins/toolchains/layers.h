@@ -9,6 +9,6 @@ struct layers {
     size_t count;
 };
 
-void layers_plan(hutch *h, const struct table *table, struct layers *layers);
+void layers_plan(hutch *h, const struct toolchain *toolchain, struct layers *layers);
 /* [prepare] Gives each planned layer what an earlier run left. */
 int32_t layers_prepare(hutch *h, const struct layers *layers);

@@ -81,15 +81,21 @@ static const char *admit(struct sieve *sieve, const char *name, const char *valu
     return clean;
 }
 
+/* Under --seal the tool must trust the run's own authority, and hutch checks the mirror. */
 static bool show_certificates(hutch *h, struct json *value)
 {
     const char *home = hutch_fact(h, "home");
     value->text = path_expand(hutch_arena(h), value->text, home, home);
-    if (path_within(value->text, "/etc/ssl") && hutch_access(h, value->text) == HUTCH_READABLE)
+    bool sealed = logins_are_sealed(h);
+    if (!sealed && path_within(value->text, "/etc/ssl") &&
+        hutch_access(h, value->text) == HUTCH_READABLE)
         return true;
     struct route route;
-    return route_follow(h, value->text, &route) == 0 && S_ISREG(route.status.st_mode) &&
-           route_show_followed(h, &route);
+    if (route_follow(h, value->text, &route) < 0 || !S_ISREG(route.status.st_mode))
+        return false;
+    if (sealed)
+        hutch_share(h, "authorities", route.real);
+    return !sealed && route_show_followed(h, &route);
 }
 
 static bool judge(const char *path, struct json *value, void *data)

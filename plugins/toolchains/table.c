@@ -183,6 +183,7 @@ int32_t table_load(hutch *h, struct table *table)
     const struct json *prefix = json_get(json_get(own, "prefix") ? own : shipped, "prefix");
     *table = (struct table){
         .own = own,
+        .own_path = path,
         .home = hutch_fact(h, "home"),
         .hosts = top_list(h, own, shipped, "hosts"),
         .paths = top_list(h, own, shipped, "paths"),
@@ -194,6 +195,15 @@ int32_t table_load(hutch *h, struct table *table)
     };
     add_toolchains(h, table, json_get(own, "toolchains"));
     return 0;
+}
+
+bool table_plan_for_user(hutch *h, struct table *table, bool for_user)
+{
+    bool before = table->for_user;
+    if (for_user != before)
+        hutch_on_behalf(h, NULL, for_user ? table->own_path : NULL);
+    table->for_user = for_user;
+    return before;
 }
 
 void table_open(hutch *h, struct toolchain *toolchain)

@@ -8,7 +8,8 @@ enum presence { ABSENT, CHOSEN_BY_PROJECT, INSTALLED };
 
 struct toolchain {
     const struct json *entry; /* for a shipped one, NULL until table_open */
-    const char *packed, *home;
+    const char *packed;       /* NULL for one of the user's */
+    const char *home;
     const char *const *programs, *const *marks, *const *chosen_by;
     struct strings roots; /* where it may be installed */
     struct strings named; /* those of them that the user's variables name */
@@ -26,6 +27,8 @@ struct toolchain {
 
 struct table {
     const struct json *own; /* the user's, or NULL */
+    const char *own_path;
+    bool for_user; /* what is planned now is the user's own grant */
     const char *home;
     const char *const *hosts, *const *paths, *const *kept_out, *const *environments;
     const char *const *prefix_parts, *const *prefix_marks, *const *prefix_secrets;
@@ -35,6 +38,9 @@ struct table {
 };
 
 int32_t table_load(hutch *h, struct table *table);
+/* Says whether the user's table asks for what is planned next, so that an organisation's policy can
+ * forbid it. Returns what was said before. */
+bool table_plan_for_user(hutch *h, struct table *table, bool for_user);
 /* Gives a toolchain its entry. */
 void table_open(hutch *h, struct toolchain *toolchain);
 /* An entry's string or strings. */

@@ -134,6 +134,25 @@ static void mend_ssh_includes(struct memory *memory)
         memory_put(memory, "no ssh includes", stamp, "");
 }
 
+static void plan_toolchains(hutch *h, struct state *state, const struct lookup *lookup)
+{
+    struct table *table = &state->table;
+    struct toolchain *end = table->toolchains + table->count;
+    for (struct toolchain *toolchain = table->toolchains; toolchain < end; toolchain++) {
+        table_plan_for_user(h, table, !toolchain->packed);
+        if (toolchain->presence == INSTALLED)
+            plan_settings(h, state, lookup, toolchain);
+        if (toolchain->presence != ABSENT)
+            plan_environment(h, toolchain);
+    }
+    /* Layers come last, as all that they cover must show by then. */
+    for (const struct toolchain *toolchain = table->toolchains; toolchain < end; toolchain++) {
+        table_plan_for_user(h, table, !toolchain->packed);
+        if (toolchain->presence != ABSENT)
+            layers_plan(h, toolchain, &state->layers);
+    }
+}
+
 static int32_t plan(hutch *h)
 {
     struct state *state = h->data = arena_alloc(hutch_arena(h), sizeof *state);
@@ -147,19 +166,16 @@ static int32_t plan(hutch *h)
     caches_plan(h);
     mend_ssh_includes(&state->memory);
     programs_show(h, table, &lookup);
+    table_plan_for_user(h, table, json_get(table->own, "paths"));
     variables_follow(h, table);
+    table_plan_for_user(h, table, false);
     project_choose(h, table);
+    table_plan_for_user(h, table, json_get(table->own, "kept-out"));
     variables_pass_installed(h, table);
+    table_plan_for_user(h, table, json_get(table->own, "hosts"));
     for (const char *const *host = table->hosts; *host; host++)
         mirrors_allow(h, *host, 0);
-    for (size_t i = 0; i < table->count; i++) {
-        struct toolchain *toolchain = &table->toolchains[i];
-        if (toolchain->presence == INSTALLED)
-            plan_settings(h, state, &lookup, toolchain);
-        if (toolchain->presence != ABSENT)
-            plan_environment(h, toolchain);
-    }
-    layers_plan(h, table, &state->layers);
+    plan_toolchains(h, state, &lookup);
     return 0;
 }
 

@@ -191,6 +191,33 @@ def test_the_users_table_adds_and_replaces_toolchains(box, internet):
     assert not {"github.com", "pypi.org"} & {rule["host"] for rule in box.plan("true")["rules"]}
 
 
+def test_the_users_table_grants_nothing_that_the_organisation_forbids(box):
+    on_path(box, program(box, "~/bin/tool", "cat ~/papers/a; echo $TOKEN ran").parent)
+    box.write("~/papers/a", "paper ")
+    box.env["TOKEN"] = "token"
+    box.write(TABLE, {"version": 1, "hosts": ["one.test"], "toolchains": {"x": {
+        "programs": "tool", "also": "~/papers", "variables": "TOKEN", "hosts": "two.test"}}})
+
+    def granted():
+        rules = {rule["host"] for rule in box.plan("true")["rules"]}
+        return box.inside("tool").out, rules & {"one.test", "two.test", "pypi.org"}
+    assert granted() == ("paper token ran", {"one.test", "two.test", "pypi.org"})
+    box.organisation({"forbid": ["map", "env", "allow-host"]})
+    assert granted() == ("ran", {"pypi.org"})
+
+
+def test_a_table_of_the_first_release_keeps_working(box):
+    box.write(TABLE, box.read("/srv/source/tests/e2e/stored/toolchains/0.1.0/table.json"))
+    on_path(box, program(box, "~/.cargo/bin/cargo", "echo $CARGO_HOME").parent)
+    box.write("~/.npmrc", "registry=https://me:SECRET@mirror.test/")
+    box.write("~/.m2/settings.xml", "<settings><mirrors><mirror><url a='b'>https://m.test/</url>"
+                                    "</mirror></mirrors></settings>")
+    inside = box.inside("cargo; cat ~/.npmrc ~/.m2/settings.xml").out
+    for text in (f"{box.home}/.cache/cargo", "registry=https://mirror.test/",
+                 "<url>https://m.test/</url>", "<localRepository>${user.home}/.cache/maven<"):
+        assert text in inside
+
+
 @pytest.mark.parametrize("text, words", [
     ('{"toolchains": {}}', '"version": 1'),
     ('{"version": 1,\n "toolchains": {"x": {"rots": []}}}', 'table.json:2:23: "rots" is an'),
