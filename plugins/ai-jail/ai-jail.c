@@ -1,7 +1,7 @@
 /* Reads ~/.ai-jail and .ai-jail as the user's and the project's policy, and applies the few
  * settings that no other part of hutch has. */
-#include "layer.h"
 #include "common/toml/toml_tree.h"
+#include "layer.h"
 
 /* Either is NULL if it was not read. */
 struct files {

@@ -55,7 +55,8 @@ int forward_lines(const char *socket_path, const char *author, const char *lines
     int result = 0;
     while (result == 0 && *lines) {
         size_t size = strcspn(lines, "\n");
-        result = size > WHOLE_MAX ? send_parts(fd, author, lines, size) : send_message(fd, lines, size);
+        result =
+            size > WHOLE_MAX ? send_parts(fd, author, lines, size) : send_message(fd, lines, size);
         lines += size + (lines[size] == '\n');
     }
     return result;

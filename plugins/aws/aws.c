@@ -23,7 +23,8 @@ static void allow_endpoint(hutch *h, const char *url)
     }
     hutch_allow_server(h, rule, 0);
     bool plain = strncasecmp(url, "http://", strlen("http://")) == 0;
-    strings_add(hutch_arena(h), &keys->hosts, hutch_format(h, "%s%s", plain ? "http://" : "", rule));
+    strings_add(hutch_arena(h), &keys->hosts,
+                hutch_format(h, "%s%s", plain ? "http://" : "", rule));
     if (!plain) /* a bucket's name may go in front */
         strings_add(hutch_arena(h), &keys->hosts, hutch_format(h, "*.%s", rule));
 }

@@ -7,14 +7,24 @@
 #define EXPORTED "~/.aws/exported.json"
 
 /* The calls that return a credential. */
-static const char *const refused_actions[] = {
-    "Assume*", "GetSessionToken", "GetFederationToken", "GetDelegatedAccessToken",
-    "GetWebIdentityToken", "GetServiceBearerToken", "CreateAccessKey", "CreateLoginProfile",
-    "UpdateLoginProfile", "*eServiceSpecificCredential", "ResetServiceSpecificCredential",
-    "GetAuthorizationToken", "GetCredentialsForIdentity", "GetClusterCredentials*", "CreateSession",
-    NULL};
-static const char *const refused_requests[] = {"POST */v1/authorization-token",
-                                               "GET */v20180820/accessgrantsinstance/dataaccess", NULL};
+static const char *const refused_actions[] = {"Assume*",
+                                              "GetSessionToken",
+                                              "GetFederationToken",
+                                              "GetDelegatedAccessToken",
+                                              "GetWebIdentityToken",
+                                              "GetServiceBearerToken",
+                                              "CreateAccessKey",
+                                              "CreateLoginProfile",
+                                              "UpdateLoginProfile",
+                                              "*eServiceSpecificCredential",
+                                              "ResetServiceSpecificCredential",
+                                              "GetAuthorizationToken",
+                                              "GetCredentialsForIdentity",
+                                              "GetClusterCredentials*",
+                                              "CreateSession",
+                                              NULL};
+static const char *const refused_requests[] = {
+    "POST */v1/authorization-token", "GET */v20180820/accessgrantsinstance/dataaccess", NULL};
 
 static int32_t give_credentials(hutch *h, const struct profile *profile, const char *settings)
 {
@@ -38,10 +48,11 @@ static int32_t seal(hutch *h, const struct keys *keys)
 {
     struct arena *arena = hutch_arena(h);
     const struct profile *profile = &keys->profile;
-    const char *key = hutch_format(h, "AKIA%.16s", seal_placeholder(h)), *secret = seal_placeholder(h);
-    struct json *description = dotted_parse(
-        arena, "{\"key-id\": \"AccessKeyId\", \"access\": \"SecretAccessKey\","
-               "\"session\": \"SessionToken\", \"expires\": \"Expiration\"}");
+    const char *key = hutch_format(h, "AKIA%.16s", seal_placeholder(h)),
+               *secret = seal_placeholder(h);
+    struct json *description =
+        dotted_parse(arena, "{\"key-id\": \"AccessKeyId\", \"access\": \"SecretAccessKey\","
+                            "\"session\": \"SessionToken\", \"expires\": \"Expiration\"}");
     dotted_set(arena, description, "name", keys->renewal.name);
     dotted_set_list(arena, description, "hosts", keys->hosts.items);
     dotted_set(arena, description, "key-id-placeholder", key);
@@ -62,8 +73,8 @@ int32_t keys_plan(hutch *h, struct keys *keys)
     /* Without a name the CLI makes the same choice as profile_load, from the same variables. */
     if (hutch_value(h, "aws"))
         strings_add(hutch_arena(h), &words, hutch_format(h, "--profile=%s", profile->name));
-    keys->renewal = (struct renewal){hutch_format(h, "the AWS profile \"%s\"", profile->name),
-                                     {words.items}, .data = keys};
+    keys->renewal = (struct renewal){
+        hutch_format(h, "the AWS profile \"%s\"", profile->name), {words.items}, .data = keys};
     if (hutch_enabled(h, "seal"))
         return seal(h, keys);
     seal_list_readable(h, keys->renewal.name);

@@ -122,7 +122,8 @@ static int32_t give_config(hutch *h, const struct logins *logins)
 static void plan_login(hutch *h, struct logins *logins, struct login *login)
 {
     allow_registry(h, login->rule);
-    login->renewal = (struct renewal){hutch_format(h, "the login for %s", login->registry), .data = login};
+    login->renewal =
+        (struct renewal){hutch_format(h, "the login for %s", login->registry), .data = login};
     if (login->helper) {
         struct strings words = {0};
         strings_add(hutch_arena(h), &words, hutch_format(h, "docker-credential-%s", login->helper));
@@ -161,7 +162,8 @@ static const char *take_reply(hutch *h, struct login *login, const struct json *
     if (!user || !secret)
         return hutch_format(h, "%s printed none", login->renewal.program.argv[0]);
     if (login->placeholder)
-        login->entry = login_entry(h, text_equal(user, "<token>") ? user : "hutch", login->placeholder);
+        login->entry =
+            login_entry(h, text_equal(user, "<token>") ? user : "hutch", login->placeholder);
     else
         login->entry = login_entry(h, user, secret);
     login->renewal.expires = login->lasts ? time(NULL) + login->lasts : 0;

@@ -9,7 +9,8 @@ static const char requests[] =
     "{\"anonymous\": [\"GET,HEAD */**\"],"
     " \"only\": [\"* */v2\", \"* */v2/\", \"* */v2/_catalog\", \"* */v2/**/manifests/*\","
     "  \"* */v2/**/blobs/**\", \"* */v2/**/tags/list\", \"* */v2/**/referrers/*\"],"
-    " \"exchanges\": [\"* */token\", \"* */auth\", \"* */v2/token\", \"* */v2/auth\", \"* */jwt/auth\","
+    " \"exchanges\": [\"* */token\", \"* */auth\", \"* */v2/token\", \"* */v2/auth\", \"* "
+    "*/jwt/auth\","
     "  \"* */service/token\", \"* */oauth/token\", \"* */oauth2/token\","
     "  \"* */artifactory/api/docker/*/v2/token\", \"* */repository/*/v2/token\"]}";
 
@@ -34,7 +35,8 @@ const struct json *login_entry(hutch *h, const char *user, const char *secret)
 
 static char *decode(struct arena *arena, const char *text)
 {
-    static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    static const char alphabet[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     char *decoded = arena_alloc(arena, strlen(text) + 1), *end = decoded;
     unsigned bits = 0, count = 0;
     for (const char *digit = NULL; *text && (digit = strchr(alphabet, *text)); text++) {
@@ -61,7 +63,8 @@ static const char *const *hosts_of(hutch *h, const struct login *login)
 static void seal_stored(hutch *h, struct login *login, struct json *description)
 {
     struct arena *arena = hutch_arena(h);
-    const char *user = dotted_text(login->entry, "username"), *secret = dotted_text(login->entry, "password");
+    const char *user = dotted_text(login->entry, "username"),
+               *secret = dotted_text(login->entry, "password");
     const char *auth = dotted_text(login->entry, "auth");
     char *pair = auth ? decode(arena, auth) : NULL, *colon = pair ? strchr(pair, ':') : NULL;
     if (colon)

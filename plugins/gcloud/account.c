@@ -97,15 +97,18 @@ const char *account_login(struct arena *arena, const char *path, const char *acc
     const char *login = NULL;
     if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK &&
         sqlite3_busy_timeout(database, BUSY_MILLISECONDS) == SQLITE_OK)
-        query(arena, database, "SELECT value FROM credentials WHERE account_id = ?1", account, &login);
+        query(arena, database, "SELECT value FROM credentials WHERE account_id = ?1", account,
+              &login);
     return login;
 }
 
 struct database account_database(struct arena *arena, const char *account, const char *login)
 {
     auto_database sqlite3 *database = NULL;
-    char *sql = sqlite3_mprintf("CREATE TABLE \"credentials\" (account_id TEXT PRIMARY KEY, value BLOB);"
-                                "INSERT INTO credentials VALUES (%Q, %Q)", account, login);
+    char *sql =
+        sqlite3_mprintf("CREATE TABLE \"credentials\" (account_id TEXT PRIMARY KEY, value BLOB);"
+                        "INSERT INTO credentials VALUES (%Q, %Q)",
+                        account, login);
     bool made = sql && sqlite3_open(":memory:", &database) == SQLITE_OK &&
                 sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
     sqlite3_free(sql);

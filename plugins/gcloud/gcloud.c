@@ -92,7 +92,8 @@ static void allow_endpoint(hutch *h, const char *url)
     const char *rule = url ? url_rule(hutch_arena(h), url, false) : NULL;
     if (rule) {
         hutch_allow_server(h, rule, HUTCH_EXACT);
-        strings_add(hutch_arena(h), &setup->hosts, text_after(url, "http://") ? hutch_format(h, "http://%s", rule) : rule);
+        strings_add(hutch_arena(h), &setup->hosts,
+                    text_after(url, "http://") ? hutch_format(h, "http://%s", rule) : rule);
     } else if (url) {
         hutch_say(h, HUTCH_WARNING, "--gcloud: an overridden endpoint is not an http or https URL");
     }
@@ -120,7 +121,8 @@ static void pass_variables(hutch *h)
         if (text_after(name, "CLOUDSDK_API_ENDPOINT_OVERRIDES_"))
             allow_endpoint(h, hutch_getenv(name));
         if (text_after(name, "CLOUDSDK_") && !text_after(name, "CLOUDSDK_PYTHON") &&
-            !text_equal(name, "CLOUDSDK_CONFIG") && !(hutch_enabled(h, "seal") && sealed_leads_to_login(name)))
+            !text_equal(name, "CLOUDSDK_CONFIG") &&
+            !(hutch_enabled(h, "seal") && sealed_leads_to_login(name)))
             hutch_pass_env(h, name);
     }
     hutch_pass_env(h, "GOOGLE_CLOUD_PROJECT");

@@ -18,9 +18,13 @@ static const char requests[] =
 
 bool sealed_leads_to_login(const char *name)
 {
-    static const char *const endings[] = {"access_token", "access_token_file", "credential_file_override",
-                                          "impersonate_service_account", "authorization_token_file",
-                                          "login_config_file", "password"};
+    static const char *const endings[] = {"access_token",
+                                          "access_token_file",
+                                          "credential_file_override",
+                                          "impersonate_service_account",
+                                          "authorization_token_file",
+                                          "login_config_file",
+                                          "password"};
     for (size_t i = 0; i < COUNT(endings); i++)
         if (strlen(name) >= strlen(endings[i]) &&
             strcasecmp(name + strlen(name) - strlen(endings[i]), endings[i]) == 0)
@@ -48,7 +52,8 @@ static void keep_configuration(hutch *h, struct setup *setup)
 
 static bool is_users(const struct json *login)
 {
-    return text_equal(dotted_text(login, "type"), "authorized_user") && dotted_text(login, "refresh_token");
+    return text_equal(dotted_text(login, "type"), "authorized_user") &&
+           dotted_text(login, "refresh_token");
 }
 
 /* A user's own login is refreshed by the client, through hutch. For any other, gcloud on the host
@@ -61,13 +66,17 @@ static const char *describe(hutch *h, const struct setup *setup, struct json *de
     dotted_set_list(arena, description, "hosts", setup->hosts.items);
     dotted_set(arena, description, "placeholder", hutch_format(h, "ya29.%s", seal_placeholder(h)));
     dotted_set(arena, description, "refresh-placeholder", placeholder);
-    struct json *inside = dotted_parse(arena, "{\"type\": \"authorized_user\", \"client_id\": \"hutch\", \"client_secret\": \"none\"}");
+    struct json *inside = dotted_parse(
+        arena,
+        "{\"type\": \"authorized_user\", \"client_id\": \"hutch\", \"client_secret\": \"none\"}");
     dotted_set(arena, inside, "refresh_token", placeholder);
-    for (const char *const *key = LIST("quota_project_id", "universe_domain", "scopes"); *key; key++)
+    for (const char *const *key = LIST("quota_project_id", "universe_domain", "scopes"); *key;
+         key++)
         dotted_put(arena, inside, *key, json_get(login, *key));
     if (!command) {
         dotted_set(arena, description, "refresh", "refresh_token");
-        dotted_set(arena, description, "document.refresh_token", dotted_text(login, "refresh_token"));
+        dotted_set(arena, description, "document.refresh_token",
+                   dotted_text(login, "refresh_token"));
         for (const char *const *key = LIST("client_id", "client_secret"); *key; key++)
             dotted_set(arena, inside, *key, dotted_text(login, *key));
     }
@@ -78,8 +87,9 @@ static const char *describe(hutch *h, const struct setup *setup, struct json *de
 
 static bool has_override(hutch *h, const struct setup *setup)
 {
-    for (const char *const *key = LIST("access_token", "access_token_file", "credential_file_override",
-                                       "impersonate_service_account"); *key; key++)
+    for (const char *const *key = LIST("access_token", "access_token_file",
+                                       "credential_file_override", "impersonate_service_account");
+         *key; key++)
         if (setup_property(h, setup, "auth", *key))
             return true;
     return false;
@@ -91,7 +101,9 @@ static const char *seal_account(hutch *h, struct setup *setup, bool *found)
     const char *account = setup_property(h, setup, "core", "account");
     const char *path = setup_path(h, setup, "credentials.db");
     const char *url = setup_property(h, setup, "auth", "token_host");
-    const struct json *login = account && !hutch_steered(h, path) ? dotted_parse(arena, account_login(arena, path, account)) : NULL;
+    const struct json *login = account && !hutch_steered(h, path)
+                                   ? dotted_parse(arena, account_login(arena, path, account))
+                                   : NULL;
     bool own = is_users(login) && !has_override(h, setup);
     if (!login && !has_override(h, setup))
         return NULL;
@@ -105,7 +117,8 @@ static const char *seal_account(hutch *h, struct setup *setup, bool *found)
     dotted_set(arena, description, "token-url", url ? url : TOKEN_URL);
     dotted_set(arena, description, "access", "credential.access_token");
     dotted_set(arena, description, "expires", "credential.token_expiry");
-    const char *const *command = LIST("gcloud", "config", "config-helper", "--format=json", "--min-expiry=10m");
+    const char *const *command =
+        LIST("gcloud", "config", "config-helper", "--format=json", "--min-expiry=10m");
     const char *inside = describe(h, setup, description, login, own ? NULL : command);
     struct database database = account_database(arena, account, inside);
     setup_keep(h, setup, "credentials.db", database.bytes, database.size);
@@ -118,7 +131,8 @@ static const char *seal_defaults(hutch *h, struct setup *setup, bool *found)
 {
     struct arena *arena = hutch_arena(h);
     const char *usual = setup_path(h, setup, DEFAULTS), *text = NULL;
-    const char *problem = hutch_read_settings(h, hutch_env_path(h, "GOOGLE_APPLICATION_CREDENTIALS", usual), &text);
+    const char *problem =
+        hutch_read_settings(h, hutch_env_path(h, "GOOGLE_APPLICATION_CREDENTIALS", usual), &text);
     if (!text)
         return problem;
     const struct json *login = dotted_parse(arena, text);
@@ -129,8 +143,10 @@ static const char *seal_defaults(hutch *h, struct setup *setup, bool *found)
     dotted_set(arena, description, "name", "Google's application default credentials");
     dotted_set(arena, description, "token-url", TOKEN_URL);
     dotted_set_number(arena, description, "lasts", 3000);
-    const char *const *command = LIST("gcloud", "auth", "application-default", "print-access-token");
-    keep_text(h, setup, DEFAULTS, describe(h, setup, description, login, is_users(login) ? NULL : command));
+    const char *const *command =
+        LIST("gcloud", "auth", "application-default", "print-access-token");
+    keep_text(h, setup, DEFAULTS,
+              describe(h, setup, description, login, is_users(login) ? NULL : command));
     hutch_setenv(h, "GOOGLE_APPLICATION_CREDENTIALS", usual, 0);
     return NULL;
 }
@@ -142,6 +158,8 @@ const char *sealed_plan(hutch *h, struct setup *setup)
     const char *problem = seal_account(h, setup, &found);
     if (problem || (problem = seal_defaults(h, setup, &found)) || found)
         return problem;
-    return hutch_format(h, "%s has no active account and no application default credentials; run "
-                           "`gcloud auth login`", setup->folder);
+    return hutch_format(h,
+                        "%s has no active account and no application default credentials; run "
+                        "`gcloud auth login`",
+                        setup->folder);
 }

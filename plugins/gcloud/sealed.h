@@ -1,4 +1,5 @@
-/* gcloud's folder under --seal: each login, of whatever kind, becomes a user's with placeholders. */
+/* gcloud's folder under --seal: each login, of whatever kind, becomes a user's with placeholders.
+ */
 #pragma once
 
 #include "setup.h"

@@ -16,7 +16,7 @@ static char *variable_of(hutch *h, const char *section, const char *key)
 }
 
 const char *setup_property(hutch *h, const struct setup *setup, const char *section,
-                            const char *key)
+                           const char *key)
 {
     const char *value = hutch_getenv(variable_of(h, section, key));
     return value ? value : ini_get(&setup->properties, section, key);

@@ -19,5 +19,6 @@ struct setup {
 
 const char *setup_path(hutch *h, const struct setup *setup, const char *name);
 /* From its variable or the active configuration; or NULL. */
-const char *setup_property(hutch *h, const struct setup *setup, const char *section, const char *key);
+const char *setup_property(hutch *h, const struct setup *setup, const char *section,
+                           const char *key);
 void setup_keep(hutch *h, struct setup *setup, const char *name, const char *bytes, size_t size);

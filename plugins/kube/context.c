@@ -97,7 +97,8 @@ static const char *inline_file(hutch *h, struct source entry, const char *key, s
     const char *data_key = hutch_format(h, "%s-data", key), *text = NULL;
     const char *data = field(entry.root, data_key);
     const char *problem = data ? NULL : read_named(h, entry, key, &text);
-    dotted_set(hutch_arena(h), into, data_key, text ? base64_encode(hutch_arena(h), text, strlen(text)) : data);
+    dotted_set(hutch_arena(h), into, data_key,
+               text ? base64_encode(hutch_arena(h), text, strlen(text)) : data);
     return problem;
 }
 
@@ -110,7 +111,7 @@ static const char *take_cluster(hutch *h, struct source entry, struct context *c
     for (size_t i = 0; i < COUNT(switches); i++)
         if (field_true(entry.root, switches[i]))
             dotted_put(hutch_arena(h), context->cluster, switches[i],
-                &(struct json){.type = JSON_BOOLEAN, .text = "true"});
+                       &(struct json){.type = JSON_BOOLEAN, .text = "true"});
     context->exec_config =
         named(json_get(entry.root, "extensions"), "client.authentication.k8s.io/exec", "extension");
     return inline_file(h, entry, "certificate-authority", context->cluster);

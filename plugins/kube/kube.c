@@ -13,7 +13,8 @@ static const struct {
 } parts[] = {
     {"status.token", "tokenFile", "token", "~/.kube/token"},
     {"status.clientKeyData", "client-key", "client-key-data", "~/.kube/client.key"},
-    {"status.clientCertificateData", "client-certificate", "client-certificate-data", "~/.kube/client.crt"},
+    {"status.clientCertificateData", "client-certificate", "client-certificate-data",
+     "~/.kube/client.crt"},
 };
 
 struct kube {
@@ -52,7 +53,8 @@ static int32_t plan(hutch *h)
         return hutch_missing(h, "kube", "the address of the cluster \"%s\" is not an https URL",
                              context->cluster_name);
     h->data = kube;
-    kube->renewal = (struct renewal){hutch_format(h, "the Kubernetes context \"%s\"", context->name), .data = kube};
+    kube->renewal = (struct renewal){
+        hutch_format(h, "the Kubernetes context \"%s\"", context->name), .data = kube};
     if (context->exec)
         kube->renewal.program = exec_program(h, context);
     hutch_allow_server(h, rule, HUTCH_EXACT);
@@ -108,7 +110,8 @@ static int32_t prepare(hutch *h)
     if (hutch_enabled(h, "seal"))
         return 0;
     for (size_t i = 0; i < COUNT(parts); i++) {
-        const char *text = dotted_text(reply, parts[i].printed), *path = hutch_path(h, parts[i].path);
+        const char *text = dotted_text(reply, parts[i].printed),
+                   *path = hutch_path(h, parts[i].path);
         if (!text)
             continue;
         hutch_text_file(h, path, text, HUTCH_WRITE);

@@ -8,8 +8,10 @@
 
 static const char from_exec[] =
     "{" COMMON "\"access\": \"status.token\", \"expires\": \"status.expirationTimestamp\","
-    "\"certificate\": \"status.clientCertificateData\", \"certificate-key\": \"status.clientKeyData\"}";
-static const char from_file[] = "{" COMMON "\"access\": \"token\","
+    "\"certificate\": \"status.clientCertificateData\", \"certificate-key\": "
+    "\"status.clientKeyData\"}";
+static const char from_file[] =
+    "{" COMMON "\"access\": \"token\","
     "\"certificate\": \"client-certificate-data\", \"certificate-key\": \"client-key-data\"}";
 
 /* hutch now makes the checks on the server that the kubeconfig asks for, and the client trusts
@@ -20,7 +22,8 @@ static struct json *move_checks(hutch *h, const struct json *cluster, const char
     struct arena *arena = hutch_arena(h);
     const char *server = field(cluster, "server"), *rest = strstr(server, "://");
     rest = rest ? rest + strlen("://") : server;
-    const char *origin = hutch_format(h, "%s://%s", text_after(server, "http://") ? "http" : "https", rule);
+    const char *origin =
+        hutch_format(h, "%s://%s", text_after(server, "http://") ? "http" : "https", rule);
     const char *name = field(cluster, "tls-server-name");
     dotted_set_list(arena, description, "hosts", LIST(origin));
     dotted_set(arena, description, "server-name",
@@ -58,7 +61,8 @@ void sealed_plan(hutch *h, struct context *context, const char *name, const char
     }
     for (const char *const *key = LIST("as", "as-uid", "as-groups", "as-user-extra"); *key; key++)
         dotted_put(arena, user, *key, json_get(context->user, *key));
-    struct hutch_program program = context->exec ? exec_program(h, context) : (struct hutch_program){0};
+    struct hutch_program program =
+        context->exec ? exec_program(h, context) : (struct hutch_program){0};
     context->cluster = move_checks(h, context->cluster, rule, description);
     context->user = user;
     seal_describe(h, description, context->exec ? &program : NULL);

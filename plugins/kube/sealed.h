@@ -3,5 +3,6 @@
 
 #include "context.h"
 
-/* Describes the user's credential, and leaves a placeholder in the context. `rule` is the server's. */
+/* Describes the user's credential, and leaves a placeholder in the context. `rule` is the server's.
+ */
 void sealed_plan(hutch *h, struct context *context, const char *name, const char *rule);

@@ -96,7 +96,8 @@ void discover_at_start(struct store *store)
 
 void discover_in_scan(const struct scan *scan)
 {
-    const char *const *names = LIST("HEAD", "index", "objects", "refs", "packed-refs", "worktrees", "modules", "config", "config.worktree", "commondir", "hooks");
+    const char *const *names = LIST("HEAD", "index", "objects", "refs", "packed-refs", "worktrees",
+                                    "modules", "config", "config.worktree", "commondir", "hooks");
     for (size_t i = 0; i < scan->count; i++) {
         const struct entry *entry = scan->entries[i], *parent = entry->parent;
         if ((!parent || S_ISDIR(parent->old)) && list_has(names, path_name(entry->path)))

@@ -21,8 +21,13 @@ static void add_guarded(struct history *history, const struct changes *changes, 
     const char *top = repository_checkout(repository, "")->top;
     struct output names;
     struct map seen = {0};
-    top = top && path_within(top, store->folder) && !path_within(store->folder, repository->common) ? top : store->project;
-    git_run(git, LIST("log", "--format=", "--name-only", "--no-renames", "--diff-filter=d", "-c", "-z", "--stdin"), range, &names);
+    top = top && path_within(top, store->folder) && !path_within(store->folder, repository->common)
+              ? top
+              : store->project;
+    git_run(git,
+            LIST("log", "--format=", "--name-only", "--no-renames", "--diff-filter=d", "-c", "-z",
+                 "--stdin"),
+            range, &names);
     for (const char *name = names.text; name < names.text + names.size; name += strlen(name) + 1)
         map_add(store->arena, &seen, name, "");
     map_sort(&seen);
@@ -37,10 +42,12 @@ static void add_guarded(struct history *history, const struct changes *changes, 
 void history_warn(hutch *h, const struct history *history)
 {
     for (size_t i = 0; i < history->guarded.count && i < GUARDED_SHOWN; i++)
-        hutch_say(h, HUTCH_WARNING, "the sandbox's commits change %s, which the host may run once git checks it out",
+        hutch_say(h, HUTCH_WARNING,
+                  "the sandbox's commits change %s, which the host may run once git checks it out",
                   history->guarded.items[i]);
     if (history->guarded.count > GUARDED_SHOWN)
-        hutch_say(h, HUTCH_WARNING, "and %zu more such files", history->guarded.count - GUARDED_SHOWN);
+        hutch_say(h, HUTCH_WARNING, "and %zu more such files",
+                  history->guarded.count - GUARDED_SHOWN);
 }
 
 static void add_commits(struct history *history, const struct changes *changes, struct git *git,

@@ -13,7 +13,7 @@ struct tools {
     struct strings reviewed; /* no program is taken from these folders */
     const char *path;        /* PATH without them; NULL until it is needed */
     const char *scratch;     /* NULL until it is needed */
-    struct map found; /* programs by name; "" for none */
+    struct map found;        /* programs by name; "" for none */
     unsigned names;
 };
 

@@ -42,7 +42,8 @@ static void show_progress(struct job *job, const char *step, size_t done, size_t
     job->progress_shown = true;
 }
 
-/* These wait while the indexes are locked. Until the host's files are touched, they end the work. */
+/* These wait while the indexes are locked. Until the host's files are touched, they end the work.
+ */
 static sigset_t ending_signals(void)
 {
     sigset_t signals;
@@ -58,7 +59,8 @@ static sigset_t ending_signals(void)
 static bool is_interrupted(const struct job *job)
 {
     sigset_t pending;
-    return sigpending(&pending) == 0 && sigandset(&pending, &pending, &job->ending) == 0 && !sigisemptyset(&pending);
+    return sigpending(&pending) == 0 && sigandset(&pending, &pending, &job->ending) == 0 &&
+           !sigisemptyset(&pending);
 }
 
 static bool has_selection(const struct repository *repository)

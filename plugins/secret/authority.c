@@ -61,8 +61,9 @@ static bool set_key(X509 *certificate, EVP_PKEY *key, bool presented)
         return X509_set_pubkey(certificate, key);
     unsigned char *point = NULL;
     size_t size = EVP_PKEY_get1_encoded_public_key(key, &point);
-    if (size > 0 && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate), OBJ_nid2obj(NID_X9_62_id_ecPublicKey),
-                               V_ASN1_OBJECT, OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)size))
+    if (size > 0 && X509_PUBKEY_set0_param(X509_get_X509_PUBKEY(certificate),
+                                           OBJ_nid2obj(NID_X9_62_id_ecPublicKey), V_ASN1_OBJECT,
+                                           OBJ_nid2obj(NID_X9_62_prime256v1), point, (int)size))
         return true;
     OPENSSL_free(point);
     return false;
@@ -102,7 +103,8 @@ static const char *as_pem(struct arena *arena, const EVP_PKEY *key, const X509 *
 void authority_start(void)
 {
     OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS |
-                        OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ADD_ALL_DIGESTS, NULL);
+                            OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ADD_ALL_DIGESTS,
+                        NULL);
 }
 
 bool authority_make(struct arena *arena, const struct origin *origins, size_t count,

@@ -135,7 +135,8 @@ static bool is_plain(const struct connection *connection, const struct site *pla
 {
     const struct site *site = &connection->site;
     unsigned char first = TLS_HANDSHAKE;
-    if (site->sealed && (plain->count > 0 || site->count + site->login_count + site->allowed.count == 0) &&
+    if (site->sealed &&
+        (plain->count > 0 || site->count + site->login_count + site->allowed.count == 0) &&
         peer_wait(&connection->client, POLLIN, deadline_in(PATIENCE_SECONDS)))
         (void)recv(connection->client.fd, &first, 1, MSG_PEEK);
     return first != TLS_HANDSHAKE;

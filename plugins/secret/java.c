@@ -65,7 +65,8 @@ static uint32_t add_entries(struct buffer *out, const char *certificates)
     BIO *pem = BIO_new_mem_buf(certificates, -1);
     uint32_t count = 0;
     unsigned char *der = NULL;
-    for (long size = 0; pem && PEM_bytes_read_bio(&der, &size, NULL, PEM_STRING_X509, pem, NULL, NULL);) {
+    for (long size = 0;
+         pem && PEM_bytes_read_bio(&der, &size, NULL, PEM_STRING_X509, pem, NULL, NULL);) {
         const char *alias = arena_printf(&scratch, "hutch-%u", ++count);
         add_number(out, TRUSTED_ENTRY, 4);
         add_block(out, alias, strlen(alias), 2);

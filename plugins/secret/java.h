@@ -6,4 +6,5 @@
 /* [planned] The stores of the Java installations that show inside. */
 struct strings java_plan(hutch *h);
 /* [prepare] `authority` is the run's CA, and `bundle` all that are trusted inside, in PEM. */
-void java_prepare(hutch *h, const struct strings *stores, const char *authority, const char *bundle);
+void java_prepare(hutch *h, const struct strings *stores, const char *authority,
+                  const char *bundle);

@@ -124,9 +124,11 @@ static bool is_within_scope(struct stream *stream)
         if (!credential || credential->only.count == 0)
             continue;
         rules_select(&stream->arena, &credential->only, &stream->exchange->site->origin, &only);
-        if (!rules_find(&only, stream->request.method, stream->clean_path) && !is_named_by_rule(stream))
-            return stream_refuse_by_rule(stream, NOTICE_NEW_KEY,
-                                         "this is no known use of the credential, and could return another");
+        if (!rules_find(&only, stream->request.method, stream->clean_path) &&
+            !is_named_by_rule(stream))
+            return stream_refuse_by_rule(
+                stream, NOTICE_NEW_KEY,
+                "this is no known use of the credential, and could return another");
         stream->path = stream->clean_path;
     }
     return true;

@@ -6,7 +6,6 @@
 
 #include <openssl/evp.h>
 
-
 enum { SEED_BYTES = 24, SEED_FILE_MAX = 4096, RANDOM_MIN = 4 };
 
 /* Clients tell kinds of key apart by these. Where one begins another, the longer is first. */

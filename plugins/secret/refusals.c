@@ -57,7 +57,8 @@ void refusals_hear(hutch *h, struct refusals *refusals, const struct notice *not
          LIST("method", notice->method, "path", notice->path, "reason", reasons[notice->kind]));
     for (const char *const *host = refusals->unreported; *host; host++)
         if (text_ends(notice->host, *host) && notice->kind != NOTICE_RULE &&
-            (text_equal(notice->host, *host) || notice->host[strlen(notice->host) - strlen(*host) - 1] == '.'))
+            (text_equal(notice->host, *host) ||
+             notice->host[strlen(notice->host) - strlen(*host) - 1] == '.'))
             return;
     count(h, refusals, notice);
 }

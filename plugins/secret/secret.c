@@ -87,7 +87,8 @@ static int32_t give_authority(hutch *h, void *data)
         return hutch_fail(h, "OpenSSL cannot make a certificate for the intercepted hosts");
     dotted_set(arena, state->settings, "wrap-key", base64_encode(arena, key, sizeof key));
     dotted_set(arena, state->settings, "authority", authority->with_key);
-    dotted_set(arena, state->settings, "trust", trust_prepare(h, &state->java_stores,  authority->certificate));
+    dotted_set(arena, state->settings, "trust",
+               trust_prepare(h, &state->java_stores, authority->certificate));
     return 0;
 }
 

@@ -10,7 +10,7 @@ struct credential {
     struct json *description; /* as docs/seal.md gives it */
     struct strings hosts;     /* as origin_pattern gives them */
     struct rules anonymous, refused, exchanges;
-    struct rules only; /* with any, it is sent with no other request but an exchange */
+    struct rules only;      /* with any, it is sent with no other request but an exchange */
     struct rules token_url; /* one rule or none */
     bool anywhere;          /* of --secret: it goes into any header */
     bool signs;             /* with SigV4 */

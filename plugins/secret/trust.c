@@ -9,7 +9,6 @@
 #include "helpers/login.h"
 #include "java.h"
 
-
 /* Node adds this to its own roots, and would parse a whole bundle at every start. */
 #define EXTRAS "/run/hutch-secret/ca-extras.pem"
 #define EXTRAS_VARIABLE "NODE_EXTRA_CA_CERTS"
@@ -24,7 +23,10 @@ static const char *const bundle_variables[] = {"SSL_CERT_FILE",
                                                "AWS_CA_BUNDLE",
                                                "DENO_CERT",
                                                "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
-"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "CONDA_SSL_VERIFY", "MAMBA_SSL_VERIFY", "HTTPLIB2_CA_CERTS",
+                                               "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+                                               "CONDA_SSL_VERIFY",
+                                               "MAMBA_SSL_VERIFY",
+                                               "HTTPLIB2_CA_CERTS",
                                                NULL};
 
 struct collection {

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-
 enum { WORD_MAX = 64 };
 
 void strings_add(struct arena *arena, struct strings *list, const char *text)

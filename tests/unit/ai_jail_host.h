@@ -1,8 +1,8 @@
 /* A host that has every option and prints nothing: all that translating a file needs. */
 #pragma once
 
-#include "layer.h"
 #include "common/toml/toml_tree.h"
+#include "layer.h"
 
 static const char *const *any_option(hutch *h, const char *name)
 {

@@ -35,8 +35,8 @@ TEST(commands_as_people_write_them)
 TEST(no_argument_is_ever_taken)
 {
     static const char *const starts[] = {"/a", "sh /a", "A=b /a", "node /a", "sh -c /a", "'/a'"};
-    static const char *const arguments[] = {"/data",      "'; /data'", "\"| /data\"", "\\; /data",
-                                            "-c /data",   "</data",    ">> /data",    "sh /data",
+    static const char *const arguments[] = {"/data",      "'; /data'", "\"| /data\"",  "\\; /data",
+                                            "-c /data",   "</data",    ">> /data",     "sh /data",
                                             "2>&1 /data", "A=/data",   "&> /out /data"};
     static const char *const joints[] = {"; ", " && ", "|", "\n"};
     uint64_t seed = 1;
@@ -44,11 +44,13 @@ TEST(no_argument_is_ever_taken)
         auto_arena struct arena arena = {0};
         const char *script = "";
         for (unsigned commands = 1 + random_below(&seed, 3); commands > 0; commands--) {
-            script = arena_printf(&arena, "%s%s", script, starts[random_below(&seed, COUNT(starts))]);
+            script =
+                arena_printf(&arena, "%s%s", script, starts[random_below(&seed, COUNT(starts))]);
             for (unsigned count = random_below(&seed, 4); count > 0; count--)
                 script = arena_printf(&arena, "%s %s", script,
                                       arguments[random_below(&seed, COUNT(arguments))]);
-            script = arena_printf(&arena, "%s%s", script, joints[random_below(&seed, COUNT(joints))]);
+            script =
+                arena_printf(&arena, "%s%s", script, joints[random_below(&seed, COUNT(joints))]);
         }
         assert_non_null(strstr(found_in(&arena, script), "/a"));
         assert_null(strstr(found_in(&arena, script), "/data"));
