@@ -1,4 +1,5 @@
 """Names resolve as on the host, for all that is allowed."""
+import contextlib
 import os
 import socket
 import socketserver
@@ -12,6 +13,7 @@ from harness.box import wait_for
 from harness.probes import CONNECT, echo, python
 
 A, TXT, SRV, HTTPS = 1, 16, 33, 65
+PIDFD_GETFD = 438
 
 SERVE_AND_ASK = """
 import socket, sys
@@ -19,6 +21,15 @@ with socket.create_server((sys.argv[2], 0), family=socket.AF_INET6 if ":" in sys
                           else socket.AF_INET) as server:
     socket.create_connection((sys.argv[1], server.getsockname()[1])).sendall(b"own")
     print(server.accept()[0].recv(3).decode())
+"""
+WAIT_FOR_THE_SERVER = """
+import socket
+lines = socket.create_connection(("db.test", 5432)).makefile()
+print(lines.readline(), end="", flush=True)
+try:
+    lines.readline()
+except ConnectionResetError:
+    print("reset")
 """
 
 
@@ -178,3 +189,33 @@ def test_the_sandboxs_resolver_stays_when_a_map_adds_a_name_to_etc(box):
     os.symlink("/run/stub-resolv.conf", "/etc/resolv.conf")
     assert box.inside("cat /etc/new /etc/resolv.conf", "--map",
                       f"{box.write('~/new')}:/etc/new").out == "nameserver 127.0.0.1"
+
+
+def sockets_to(pid, address):
+    """Copies of the process's sockets that are connected to that address."""
+    process = os.pidfd_open(pid)
+    for name in os.listdir(f"/proc/{pid}/fd"):
+        with contextlib.suppress(OSError):
+            if os.readlink(f"/proc/{pid}/fd/{name}").startswith("socket:"):
+                with socket.socket(fileno=machine.libc.syscall(PIDFD_GETFD, process, int(name), 0)) \
+                        as copy:
+                    if copy.getpeername() == address:
+                        yield copy
+    os.close(process)
+
+
+def test_a_server_that_vanishes_from_an_idle_connection_is_noticed(box, internet):
+    server = internet.tcp("db.test", 5432, lambda peer: (peer.sendall(b"hello\n"), peer.recv(1)))
+    client = box.start("hutch", "--allow-host=db.test:5432", *python(WAIT_FOR_THE_SERVER))
+    assert client.stdout.readline() == "hello\n"
+    seconds = []
+    for upstream in sockets_to(client.pid, (server.address, 5432)):
+        idle, interval, probes = (upstream.getsockopt(socket.IPPROTO_TCP, option) for option in (
+            socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT))
+        seconds.append(idle + interval * probes)
+        # The test does not wait that long. This does not turn probing on.
+        for option in socket.TCP_KEEPINTVL, socket.TCP_KEEPIDLE:
+            upstream.setsockopt(socket.IPPROTO_TCP, option, 1)
+    assert len(seconds) == 1 and seconds[0] <= 300 and client.poll() is None
+    box.run("ip", "address", "delete", f"{server.address}/32", "dev", "lo", root=True).out
+    assert client.communicate(timeout=120)[0] == "reset\n"
