@@ -5,10 +5,11 @@
 #   makes_manifest  true if it builds and installs NAME.json itself
 #   units         {NAME: sources} for tests/unit/test_NAME.c
 #   fuzzers       {NAME: sources} for tests/fuzz/fuzz_NAME.c
-bundled = ['agents', 'ai-jail', 'ask', 'audio', 'audit', 'aws', 'clipboard', 'display', 'docker',
-           'docker-config', 'gcloud', 'git', 'github', 'gpu', 'guard', 'host-shm', 'ide', 'kube',
-           'kvm', 'nested', 'nix', 'pictures', 'ports', 'ptrace', 'rescue', 'review', 'seal',
-           'secret', 'sign', 'ssh', 'systemd-user', 'tailscale', 'toolchains', 'vm', 'x11']
+bundled = ['agents', 'ai-jail', 'ask', 'audio', 'audit', 'aws', 'clipboard', 'containers',
+           'display', 'docker', 'docker-config', 'gcloud', 'git', 'github', 'gpu', 'guard',
+           'host-shm', 'ide', 'kube', 'kvm', 'nested', 'nix', 'pictures', 'ports', 'ptrace',
+           'rescue', 'review', 'seal', 'secret', 'sign', 'ssh', 'systemd-user', 'tailscale',
+           'toolchains', 'vm', 'x11']
 
 foreach name : ['toml', 'xml', 'yaml']
   subdir('common' / name)
