@@ -7,8 +7,11 @@
 
 #include "base/report.h"
 #include "helpers/cleanup.h"
+#include "helpers/file.h"
 #include "helpers/links.h"
 #include "helpers/path.h"
+
+enum { PASSWD_MAX = 64 << 20 };
 
 static const char *absolute_variable(const char *name)
 {
@@ -16,9 +19,15 @@ static const char *absolute_variable(const char *name)
     return value && value[0] == '/' ? value : NULL;
 }
 
+/* From memory, since fgetpwent seeks once for each line. */
 static const struct passwd *local_account(void)
 {
-    FILE *file = fopen("/etc/passwd", "re");
+    auto_arena struct arena scratch = {0};
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = file_read(&scratch, "/etc/passwd", 0, PASSWD_MAX, &text, &size) < 0
+                     ? NULL
+                     : fmemopen(text, size, "r");
     if (!file)
         return NULL;
     const struct passwd *account = NULL;

@@ -98,15 +98,44 @@ static const char *absolute_glob(struct plan *plan, const char *text)
                        glob_quote(plan->arena, plan->places->project));
 }
 
+/* Adds what a pattern stands for in a shell, where `{a,b}` is each of them. */
+static void expand_braces(struct arena *arena, const char *text, struct strings *globs)
+{
+    const char *close = strchr(text, '}'),
+               *open = close ? memrchr(text, '{', (size_t)(close - text)) : NULL;
+    if (!open || !memchr(open, ',', (size_t)(close - open)) || globs->count > ALTERNATIVES_MAX) {
+        strings_add(arena, globs, text);
+        return;
+    }
+    for (const char *at = open; at < close && globs->count <= ALTERNATIVES_MAX;
+         at += 1 + strcspn(at + 1, ",}"))
+        expand_braces(arena,
+                      arena_printf(arena, "%.*s%.*s%s", (int)(open - text), text,
+                                   (int)strcspn(at + 1, ",}"), at + 1, close + 1),
+                      globs);
+}
+
+/* A file may also have those very braces in its name. */
+static struct strings alternatives(struct arena *arena, const char *text)
+{
+    struct strings globs = {0};
+    expand_braces(arena, text, &globs);
+    if (globs.count > 1)
+        strings_add(arena, &globs, text);
+    return globs;
+}
+
 /* An exception covers what is below it too. Only the organisation's lift its own masks. */
 static const char *const *exceptions_for(struct plan *plan, const struct setting *setting,
                                          enum layer weakest)
 {
     struct strings globs = {0};
-    EACH_VALUE (value, setting)
-        if (value->layer >= weakest)
+    EACH_VALUE (value, setting) {
+        struct strings texts = alternatives(plan->arena, value->text);
+        for (size_t i = 0; i < texts.count && value->layer >= weakest; i++)
             strings_add(plan->arena, &globs,
-                        path_join(plan->arena, absolute_glob(plan, value->text), "**"));
+                        path_join(plan->arena, absolute_glob(plan, texts.items[i]), "**"));
+    }
     return globs.items;
 }
 
@@ -148,23 +177,6 @@ static void keep_link(struct walker *walker, const char *link)
     strings_add(plan->arena, &plan->followed, arena_strdup(plan->arena, link));
 }
 
-/* Adds what a pattern stands for in a shell, where `{a,b}` is each of them. */
-static void expand_braces(struct arena *arena, const char *text, struct strings *globs)
-{
-    const char *close = strchr(text, '}'),
-               *open = close ? memrchr(text, '{', (size_t)(close - text)) : NULL;
-    if (!open || !memchr(open, ',', (size_t)(close - open)) || globs->count > ALTERNATIVES_MAX) {
-        strings_add(arena, globs, text);
-        return;
-    }
-    for (const char *at = open; at < close && globs->count <= ALTERNATIVES_MAX;
-         at += 1 + strcspn(at + 1, ",}"))
-        expand_braces(arena,
-                      arena_printf(arena, "%.*s%.*s%s", (int)(open - text), text,
-                                   (int)strcspn(at + 1, ",}"), at + 1, close + 1),
-                      globs);
-}
-
 /* Why a pattern that matched nothing was probably meant otherwise, or NULL. */
 static const char *misreading(const char *text)
 {
@@ -185,14 +197,10 @@ static int walk_alternatives(struct collector *collector, struct pattern pattern
                              const char *option, const char *text)
 {
     struct plan *plan = collector->plan;
-    struct strings texts = {0};
-    expand_braces(plan->arena, text, &texts);
-    if (texts.count > ALTERNATIVES_MAX)
+    struct strings texts = alternatives(plan->arena, text);
+    if (texts.count > ALTERNATIVES_MAX + 1)
         return fail("--%s %s (%s) stands for more than %d patterns", option, text,
                     pattern.requester.name, ALTERNATIVES_MAX);
-    /* A file may have those very braces in its name. */
-    if (texts.count > 1)
-        strings_add(plan->arena, &texts, text);
     size_t before = collector->walker.matches;
     for (size_t i = 0; i < texts.count; i++) {
         pattern.glob = absolute_glob(plan, texts.items[i]);
@@ -273,14 +281,17 @@ int plan_mask_map(struct plan *plan, const struct settings *settings, const stru
     struct collector collector = {{collect_if_closed, collect, keep_link}, plan};
     for (size_t i = 0; i < 2 && plan->ceiling->count && is_users_map(plan, mount); i++)
         EACH_VALUE (value, settings_find(settings, options[i][0])) {
-            if (value->layer != LAYER_ORGANISATION || strchr("/~", value->text[0]))
+            if (value->layer != LAYER_ORGANISATION)
                 continue;
             struct pattern pattern = {
                 .kind = i ? HUTCH_DENY : HUTCH_MASK,
                 .requester = requester_of_value(value),
                 .exceptions = exceptions_for(plan, settings_find(settings, options[i][1]),
                                              LAYER_ORGANISATION)};
-            mask_upwards(&collector, pattern, value->text, mount->source);
+            struct strings globs = alternatives(plan->arena, value->text);
+            for (size_t j = 0; j < globs.count; j++)
+                if (!strchr("/~", globs.items[j][0]))
+                    mask_upwards(&collector, pattern, globs.items[j], mount->source);
         }
     return collector.walker.lost ? FAILED : 0;
 }

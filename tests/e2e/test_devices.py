@@ -1,6 +1,5 @@
 """--gpu, --kvm, --host-shm, --pictures and --ptrace."""
 import os
-from pathlib import Path
 
 import pytest
 

@@ -100,7 +100,8 @@ def test_the_hosts_saves_add_no_mounts(box):
 
 def test_held_folders_do_not_show_even_with_capabilities(box):
     box.write("keys/key", "secret")
-    script = "grep -c /.hutch/parents/ /proc/self/mountinfo; umount -l /.hutch/parents; ls /.hutch/parents"
+    script = ("grep -c /.hutch/parents/ /proc/self/mountinfo; "
+              "umount -l /.hutch/parents; ls /.hutch/parents")
     result = box.hutch("--nested", "--mask=keys/key", "unshare", "-Urm", "sh", "-c", script)
     mounts, *names = result.out.split()
     assert int(mounts) > 0 and names == []
@@ -180,3 +181,12 @@ def test_a_project_cannot_be_moved_away_from_its_masks(box):
     script = "mv ~/code ~/moved 2>&1 || true"
     assert box.inside(script, cwd=project).out == ""
     assert "busy" in box.inside(script, "--mask=.env", cwd=project).out
+
+
+def test_braces_hold_in_exceptions_and_in_enforced_masks_on_a_map(box):
+    for name in ("a.pem", "b.key", "c.key", "d.txt"):
+        box.write(f"~/lib/{name}", f"{name}\n")
+    script = "cat ../lib/*"
+    assert box.inside(script, "--map=../lib").out.split() == ["a.pem", "b.key", "c.key", "d.txt"]
+    box.organisation({"enforce": {"mask": ["*.{pem,key}"], "mask-except": ["../lib/{c,e}.key"]}})
+    assert box.inside(script, "--map=../lib").out.split() == ["c.key", "d.txt"]
