@@ -24,8 +24,10 @@ install_as_root() { as_root "$root/contrib/without-services" "$@"; }
 apt_has() {
     dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
 }
+# Checks run side by side, and apt does not wait for this lock.
+apt_update() { as_root flock /var/lib/apt/lists apt-get update -qq; }
 apt_install() {
-    as_root apt-get update -qq
+    apt_update
     install_as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "$@"
 }
@@ -69,7 +71,7 @@ build() {
     shift
     [ -f "$folder/build.ninja" ] ||
         quietly meson setup "$folder" "$root" --prefix="$folder/stage" --libdir=lib "$@"
-    quietly meson install -C "$folder" --only-changed
+    quietly flock "$folder" meson install -C "$folder" --only-changed
 }
 
 # The build that the checks share.
