@@ -43,6 +43,19 @@ static int32_t host_on_behalf(hutch *h, const char *option, const char *text)
     return plugin->cause.enforced ? HUTCH_FROM_ORGANISATION : source_of(giver);
 }
 
+static int32_t host_overruled(hutch *h, const char *option, const char *what)
+{
+    const struct ceiling *ceiling = plan_of(h)->ceiling;
+    const char *verdict = ceiling_on_option(ceiling, option);
+    const struct setting *setting = settings_find(loader_of(h)->settings, option);
+    if (!verdict && setting && setting->count)
+        verdict = ceiling_verdict(ceiling, setting_strongest(setting)->origin);
+    if (!call_is_admitted(h, "overruled", PHASE_PLAN, verdict && what))
+        return -EINVAL;
+    loader_of(h)->failed |= ceiling_object(ceiling, plugin_of(h)->cause, verdict, "%s", what) < 0;
+    return plugin_of(h)->cause.typed ? FAILED : 0;
+}
+
 static const char *host_fact(hutch *h, const char *name)
 {
     const struct plan *plan = plan_of(h);
@@ -191,6 +204,7 @@ void calls_add_asking(struct hutch_host *table)
     table->option = host_option;
     table->option_source = host_option_source;
     table->on_behalf = host_on_behalf;
+    table->overruled = host_overruled;
     table->fact = host_fact;
     table->access = host_access;
     table->guarded = host_guarded;

@@ -129,9 +129,9 @@ Each may be NULL. In the order of a run:
 	Read a list, such as the writable paths or a topic; add to a topic; ask
 	whether the sandbox could have written or redirected a host path.
 
-*hutch_on_behalf*
+*hutch_on_behalf*, *hutch_overruled*
 	Say whose wish the next grants are, so that the organisation's policy binds
-	them as it binds that user.
+	them as it binds that user; or report a wish that this policy rules out.
 
 *hutch_report*, *hutch_emit*
 	Print a line for the user, or send an event.

@@ -274,6 +274,9 @@ struct hutch_host {
      * plugin again. What the policy forbids to users then stops the launch if it was typed, and is
      * otherwise left out with a note, while the call succeeds. Returns the value's HUTCH_FROM_*. */
     int32_t (*on_behalf)(hutch *h, const char *option, const char *value);
+    /* [plan] Reports that `what` is ruled out by the policy, which forbids or enforces this option.
+     * If the wish was typed, the launch stops; otherwise it gives 0, and the plugin does without. */
+    int32_t (*overruled)(hutch *h, const char *option, const char *what);
 };
 
 /* Every hook may be NULL. A host refuses a plugin that sets one which it does not know. */
@@ -379,6 +382,7 @@ hutch_plugin_v1(const struct hutch_host *host);
 #define hutch_wrap(h, ...) (h)->host->wrap(h, __VA_ARGS__)
 #define hutch_start(h, ...) (h)->host->start(h, __VA_ARGS__)
 #define hutch_on_behalf(h, ...) (h)->host->on_behalf(h, __VA_ARGS__)
+#define hutch_overruled(h, ...) (h)->host->overruled(h, __VA_ARGS__)
 
 #ifdef __cplusplus
 }

@@ -44,8 +44,9 @@ static void drop_forbidden(hutch *h, const char *file, struct json *own)
             at = &(*at)->next;
             continue;
         }
-        hutch_say(h, HUTCH_WARNING, "%s: \"%s\" is ignored, as the organisation forbids --%s", file,
-                  (*at)->key, option);
+        hutch_on_behalf(h, NULL, file);
+        hutch_overruled(h, option, hutch_format(h, "\"%s\"", (*at)->key));
+        hutch_on_behalf(h, NULL, NULL);
         *at = (*at)->next;
     }
 }
@@ -76,6 +77,8 @@ int32_t preset_load(hutch *h, const char *name, struct preset *preset)
     *preset = (struct preset){.name = name, .root = own ? own : bundled};
     if (own) {
         drop_forbidden(h, file_of(h, "config", name), own);
+        JSON_EACH (member, own)
+            strings_add(hutch_arena(h), &preset->own_keys, member->key);
         const struct json *version = json_get(own, "version");
         preset->guard = json_get(own, "guard");
         preset->shares_state = (!version || text_equal(version->text, "1")) &&
@@ -88,6 +91,12 @@ int32_t preset_load(hutch *h, const char *name, struct preset *preset)
     }
     find_moves(h, preset);
     return 0;
+}
+
+void preset_plan_for(hutch *h, const struct preset *preset, const char *key)
+{
+    bool own = key && list_has(preset->own_keys.items, key);
+    hutch_on_behalf(h, NULL, own ? file_of(h, "config", preset->name) : NULL);
 }
 
 const char *const *preset_list(hutch *h, const struct json *object, const char *key)

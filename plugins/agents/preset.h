@@ -14,6 +14,7 @@ struct preset {
     struct json *root;
     struct json *guard; /* a user's version 1 rules, in place of the version 2 lists; or NULL */
     bool shares_state;  /* as a user's version 1 preset with "state" or "guard" does */
+    struct strings own_keys; /* those of the user's file */
     struct move *moves;
     size_t move_count;
 };
@@ -21,6 +22,8 @@ struct preset {
 /* Reads the bundled preset of this name, with the user's keys over it, and checks it. A command
  * that has none gives -ENOENT. */
 int32_t preset_load(hutch *h, const char *name, struct preset *preset);
+/* What is planned from here on is the user's wish if their file has this key. NULL ends that. */
+void preset_plan_for(hutch *h, const struct preset *preset, const char *key);
 /* The strings under a key of one of its objects. */
 const char *const *preset_list(hutch *h, const struct json *object, const char *key);
 const char *preset_text(const struct json *object, const char *key);

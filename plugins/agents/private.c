@@ -144,10 +144,12 @@ void private_plan(struct private_state *state, struct merged_files settings,
     plan_logins(state);
     plan_copies(state, programs);
     history_plan(&state->history, state->repository);
+    preset_plan_for(h, preset, "read");
     for (const char *const *path = paths(state, "read"); *path; path++)
         if (!folders_private(&state->folders, *path) && path_exists(*path) &&
             hutch_access(h, *path) == HUTCH_HIDDEN)
             hutch_bind(h, *path, NULL, HUTCH_OPTIONAL);
+    preset_plan_for(h, preset, NULL);
     guard_other_views(state);
 }
 

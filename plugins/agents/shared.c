@@ -169,12 +169,15 @@ void shared_plan(hutch *h, const struct preset *preset, struct shared *state)
     const char *const *listed = preset_list(h, preset->root, "state");
     const struct json *settings = preset_settings(preset);
     const char *const *path;
+    preset_plan_for(h, preset, "state");
     for (path = listed; *path; path++)
         if (text_ends(*path, "/"))
             plan_folder(h, state, preset_path(h, preset, *path));
+    preset_plan_for(h, preset, "optional-state");
     for (path = preset_list(h, preset->root, "optional-state"); *path; path++)
         if (!preset->shares_state && path_is_folder(preset_path(h, preset, *path)))
             plan_folder(h, state, preset_path(h, preset, *path));
+    preset_plan_for(h, preset, NULL);
     for (path = listed; *path; path++)
         if (!text_ends(*path, "/") && !json_get(settings, *path))
             plan_file(h, state, preset_path(h, preset, *path), NULL, true);
@@ -184,8 +187,10 @@ void shared_plan(hutch *h, const struct preset *preset, struct shared *state)
     for (path = preset_list(h, preset->guard ? preset->guard : preset->root, "private"); *path;
          path++)
         plan_private(h, state, preset_path(h, preset, *path));
+    preset_plan_for(h, preset, "read");
     for (path = preset_list(h, preset->root, "read"); *path; path++)
         plan_read(h, preset_path(h, preset, *path));
+    preset_plan_for(h, preset, NULL);
     for (path = preset_guarded(h, preset); *path; path++)
         plan_guarded_pattern(h, state, preset_path(h, preset, *path));
 }

@@ -19,8 +19,8 @@ rewriting = files('../common/dotted.c', 'coding.c', 'exchange.c', 'form.c', 'hea
                   'response.c', 'rules.c', 'scrub.c', 'sigv4.c', 'sites.c', 'stream.c', 'swap.c',
                   'target.c', 'tokens.c')
 serving = files('authority.c', 'connection.c', 'peer.c', 'service.c', 'tls.c')
-supervising = files('../common/renewal.c', 'copies.c', 'described.c', 'java.c', 'link.c',
-                    'login_file.c', 'placeholder.c', 'refusals.c', 'secret.c', 'supply.c', 
+supervising = files('../common/renewal.c', 'copies.c', 'described.c', 'grants.c', 'java.c',
+                    'link.c', 'login_file.c', 'placeholder.c', 'refusals.c', 'secret.c', 'supply.c',
                     'trust.c', 'value.c', 'values.c')
 plugin = {
   'sources': rewriting + serving + supervising,

@@ -7,6 +7,7 @@
 #include "authority.h"
 #include "copies.h"
 #include "described.h"
+#include "grants.h"
 #include "helpers/base64.h"
 #include "refusals.h"
 #include "service.h"
@@ -19,8 +20,7 @@ struct state {
     struct json *settings; /* for the service, but for what changes */
     struct sites sites;
     struct supply *supplies; /* one for each credential */
-    struct origin *origins;  /* of --secret and --allow-http */
-    size_t origin_count;
+    struct origins origins;
     struct making {
         struct arena arena;
         const char *run;
@@ -32,37 +32,13 @@ struct state {
     struct refusals refusals;
 };
 
-static int32_t intercept(hutch *h, struct state *state, const char *host)
-{
-    struct origin origin;
-    origin_parse(hutch_arena(h), host, false, &origin);
-    for (size_t i = 0; i < state->origin_count; i++)
-        if (text_equal(state->origins[i].text, origin.text))
-            return 0;
-    *ARENA_PUSH(hutch_arena(h), state->origins, state->origin_count) = origin;
-    return hutch_intercept(h, origin.is_address ? hutch_format(h, "%s:%u", origin.host, origin.port)
-                                                : origin.authority);
-}
-
 static int32_t plan(hutch *h)
 {
     struct arena *arena = hutch_arena(h);
     struct state *state = h->data = arena_alloc(arena, sizeof *state);
-    struct sites *sites = &state->sites;
     state->link.channel = -1;
     state->settings = dotted_object(arena);
-    dotted_set_list(arena, state->settings, "allowed", hutch_option(h, "allow-http"));
-    const char *error = sites_add_secrets(arena, sites, hutch_option(h, "secret"));
-    if (error || (error = sites_add_rules(arena, sites, state->settings)))
-        return hutch_fail(h, "%s", error);
-    int32_t result = 0;
-    for (size_t i = 0; i < sites->count; i++)
-        for (const char *const *host = sites->credentials[i].hosts.items; *host && result == 0;
-             host++)
-            result = intercept(h, state, *host);
-    for (size_t i = 0; i < sites->allowed.count && result == 0; i++)
-        result = intercept(h, state, sites->allowed.items[i].host);
-    return result;
+    return grants_plan(h, &state->sites, state->settings, &state->origins);
 }
 
 static int32_t make_authority(hutch *h, void *data)
@@ -71,7 +47,7 @@ static int32_t make_authority(hutch *h, void *data)
     struct state *state = data;
     struct making *making = &state->making;
     /* Under --seal, the hosts are not all known in advance. */
-    authority_make(&making->arena, state->origins, state->sites.sealed ? 0 : state->origin_count,
+    authority_make(&making->arena, state->origins.items, state->sites.sealed ? 0 : state->origins.count,
                    making->run, &making->authority);
     return 0;
 }
@@ -109,7 +85,7 @@ static int32_t planned(hutch *h)
     struct arena *arena = hutch_arena(h);
     const struct sites *sites = &state->sites;
     int32_t result = hutch_enabled(h, "seal") ? plan_seal(h, state) : 0;
-    if (result < 0 || (!sites->sealed && state->origin_count == 0))
+    if (result < 0 || (!sites->sealed && state->origins.count == 0))
         return result;
     authority_start();
     state->making.run = hutch_fact(h, "run");

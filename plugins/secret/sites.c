@@ -173,6 +173,8 @@ struct site site_at(struct arena *arena, const struct sites *sites, const struct
     }
     rules_select(arena, &sites->allowed, origin, &site.allowed);
     rules_select(arena, &sites->enforced, origin, &site.enforced);
+    if (site.allowed.count == 0)
+        site.allowed = site.enforced;
     const char *advice =
         arena_printf(arena, "your organisation's policy decides on %s; ask %s", origin->authority,
                      sites->contact ? sites->contact : "its administrator");

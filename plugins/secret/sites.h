@@ -22,7 +22,7 @@ struct sites {
     bool rules_forbidden, hosts_forbidden; /* --allow-http, --allow-host */
     struct credential *credentials;
     size_t count;
-    struct rules allowed, enforced;    /* --allow-http, and the organisation's part of it */
+    struct rules allowed, enforced;    /* --allow-http: the user's and the organisation's */
     struct rules anonymous, exchanges; /* for hosts that no plugin has a credential for */
 };
 

@@ -59,6 +59,7 @@ SLOT(hutch_host, pause, 39);
 SLOT(hutch_host, wrap, 40);
 SLOT(hutch_host, start, 41);
 SLOT(hutch_host, on_behalf, 42);
+SLOT(hutch_host, overruled, 43);
 VALUE(HUTCH_FROM_ORGANISATION, 4);
 #endif
 

@@ -197,6 +197,46 @@ def test_enforced_masks_cover_every_mapped_folder(box, mask):
     assert set(read()) == {"ran"}
 
 
+def test_enforced_masks_cover_a_shown_home_and_a_presets_folders(box):
+    box.write("~/lib/.env", "secret")
+    box.write(PRESET, {"version": 2, "read": ["~/lib"]})
+
+    def read():
+        return {box.inside("cat ~/lib/.env; echo ran", option).out
+                for option in ("--no-private-home", "--agent=mine")}
+    assert read() == {"secretran"}
+    bind(box, enforce={"mask": "**/.env"})
+    assert read() == {"ran"}
+
+
+LOGINS = {
+    "--aws": ("~/.aws", "credentials",
+              "[default]\naws_access_key_id=AKIAMADEUP\naws_secret_access_key=MARKER\n"),
+    "--kube": ("~/.kube", "config", {
+        "current-context": "a", "users": [{"name": "a", "user": {"token": "MARKER"}}],
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+        "clusters": [{"name": "a", "cluster": {"server": "https://kube.test"}}]}),
+    "--docker-config": ("~/.docker", "config.json",
+                        {"auths": {"registry.test": {"identitytoken": "MARKER"}}}),
+    "--ssh-keys": ("~/.ssh", "id_ed25519", "-----BEGIN OPENSSH PRIVATE KEY-----\nMARKER\n"),
+    "--git": ("~/.config/git", "config", "[user]\nname = MARKER\n"),
+    "--toolchains": ("~/.config/pip", "pip.conf", "[global]\nindex-url = https://a.test/MARKER\n"),
+    "--agent=claude": ("~/.claude", "CLAUDE.md", "MARKER"),
+}
+
+
+@pytest.mark.parametrize("option", LOGINS)
+def test_never_map_binds_the_copies_that_bundled_plugins_make(box, option):
+    folder, name, content = LOGINS[option]
+    box.write(f"{folder}/{name}", content)
+    script = "env; find ~ /run /tmp -type f -size -9 -exec cat {} +; git config user.name"
+    assert "MARKER" in box.inside(script, option).stdout
+    bind(box, never_map=folder)
+    result = box.inside(f"{script}; echo ran", option)
+    assert "MARKER" not in result.stdout
+    assert result.stdout.endswith("ran\n") or result.returncode == 125 and FILE in result.stderr
+
+
 def test_never_map_covers_an_env_file(box):
     box.write("~/vault/env", "TOKEN=secret\n")
     box.link("~/alias", "vault/env")
@@ -216,6 +256,26 @@ def test_an_enforced_http_rule_cannot_be_widened(box, internet):
     result = box.inside(script, "--allow-host=far.test")
     assert [request.path for request in secure.requests + plain.requests] == ["/docs/a"]
     assert "--allow-http 'GET" not in result.stderr + result.out
+
+
+def test_a_user_may_narrow_an_enforced_http_rule(box, internet):
+    server = internet.https("far.test")
+    bind(box, enforce={"allow-http": "* far.test/docs/**"})
+    script = "curl -s https://far.test/docs/a https://far.test/docs/b https://far.test/admin"
+    box.inside(script).out
+    box.inside(script, "--allow-http=GET far.test/docs/b").out
+    assert [request.path for request in server.requests] == ["/docs/a", "/docs/b", "/docs/b"]
+
+
+def test_sealing_a_host_does_not_keep_it_open(box, internet):
+    internet.https("far.test")
+    described = json.dumps({"name": "KEY", "variable": "KEY", "hosts": ["far.test"]})
+    box.write(f"{USER_PLUGINS}/mine.json", manifest("mine", shares={"seal": [described]}))
+    box.configure({"allow-http": "GET far.test/**"})
+    script = 'curl -s -H "Authorization: Bearer $KEY" https://far.test || echo stopped'
+    assert outcome(box.inside(script, "--seal", env=KEY)) == "reached"
+    bind(box, forbid="allow-host")
+    assert outcome(box.inside(script, "--seal", env=KEY)) == "stopped"
 
 
 @pytest.mark.parametrize("policy, options, url, hint", [

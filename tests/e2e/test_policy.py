@@ -195,7 +195,7 @@ def authority(plan):
             if mount["write"] and mount["kind"] != "overlay":
                 grants.add(("write", mount["source"]))
     grants |= {("host", rule["host"], rule["port"], rule["private"]) for rule in plan["rules"]
-               if rule["action"] != "deny"}
+               if rule["action"] != "deny" and rule["host"] != "*"}  # --seal's, which opens none
     grants |= {("port", port["inside"], port["host"]) for port in plan["ports"]}
     grants |= {("syscalls", group) for group in plan["syscalls"]}
     grants |= {("off", wall) for wall in ("landlock", "seccomp", "terminal-filter")
