@@ -76,7 +76,7 @@ static const struct bundled {{
 
 
 def needs(plugins: str, *names: str) -> str:
-    needed = {manifest["name"]: manifest.get("needs", []) for manifest in read_all(plugins).values()}
+    needed = {path.stem: manifest.get("needs", []) for path, manifest in read_all(plugins).items()}
     chosen = list(dict.fromkeys(names))
     for name in chosen:
         chosen += [other for other in needed.get(name, []) if other not in chosen]

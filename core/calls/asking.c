@@ -4,6 +4,7 @@
 #include "calls/calls.h"
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
+#include "plan/judge.h"
 #include "plan/print.h"
 
 static const char *const *host_option(hutch *h, const char *name)
@@ -46,11 +47,12 @@ static int32_t host_on_behalf(hutch *h, const char *option, const char *text)
 static int32_t host_overruled(hutch *h, const char *option, const char *what)
 {
     const struct ceiling *ceiling = plan_of(h)->ceiling;
-    const char *verdict = ceiling_on_option(ceiling, option);
-    const struct setting *setting = settings_find(loader_of(h)->settings, option);
+    const char *verdict =
+        option ? ceiling_on_option(ceiling, option) : judge_path(plan_of(h), what, false);
+    const struct setting *setting = option ? settings_find(loader_of(h)->settings, option) : NULL;
     if (!verdict && setting && setting->count)
         verdict = ceiling_verdict(ceiling, setting_strongest(setting)->origin);
-    if (!call_is_admitted(h, "overruled", PHASE_PLAN, verdict && what))
+    if (!call_is_admitted(h, "overruled", ~PHASE_RUN, verdict))
         return -EINVAL;
     loader_of(h)->failed |= ceiling_object(ceiling, plugin_of(h)->cause, verdict, "%s", what) < 0;
     return plugin_of(h)->cause.typed ? FAILED : 0;

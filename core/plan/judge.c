@@ -35,6 +35,7 @@ int judge_open(struct plan *plan)
             for (const char *const *home = homes; *home; home++) {
                 const char *path = path_real(arena, path_expand(arena, *text, *home, "/"));
                 strings_add(arena, &bound->never_mapped, path);
+                plan_share(plan, "never-map", path);
                 plan_cover(plan, (struct requester){"organisation", RANK_WALL}, path, HUTCH_DENY);
             }
     }

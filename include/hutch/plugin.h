@@ -274,8 +274,9 @@ struct hutch_host {
      * plugin again. What the policy forbids to users then stops the launch if it was typed, and is
      * otherwise left out with a note, while the call succeeds. Returns the value's HUTCH_FROM_*. */
     int32_t (*on_behalf)(hutch *h, const char *option, const char *value);
-    /* [plan] Reports that `what` is ruled out by the policy, which forbids or enforces this option.
-     * If the wish was typed, the launch stops; otherwise it gives 0, and the plugin does without. */
+    /* [plan, prepare] Reports that the policy rules `what` out, as it forbids or enforces this
+     * option; with no option, `what` is a real path below one of the topic "never-map". If the
+     * wish was typed, the launch stops. Otherwise it gives 0, and the plugin does without. */
     int32_t (*overruled)(hutch *h, const char *option, const char *what);
 };
 

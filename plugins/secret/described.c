@@ -46,7 +46,8 @@ int32_t described_collect(hutch *h, struct sites *sites)
 {
     struct arena *arena = hutch_arena(h);
     const struct json *rules = json_get(dotted_parse(arena, hutch_fact(h, "plan")), "rules");
-    /* The rules are not yet judged, so an intercept must not outlast the one that opens its host. */
+    /* The rules are not yet judged, so an intercept must not outlast the one that opens its host.
+     */
     hutch_on_behalf(h, NULL, "--seal");
     for (const char *const *text = hutch_facts(h, "seal"); *text; text++) {
         const char *error = sites_add_credential(arena, sites, dotted_parse(arena, *text));

@@ -74,7 +74,7 @@ static int32_t open_rule(struct planner *planner, const struct sites *sites, con
 int32_t grants_plan(hutch *h, struct sites *sites, struct json *settings, struct origins *origins)
 {
     struct arena *arena = hutch_arena(h);
-    const char *const *secrets = hutch_option(h, "secret"), *const *text;
+    const char *const *secrets = hutch_option(h, "secret"), *const * text;
     const char *const *rules = hutch_option(h, "allow-http");
     struct strings allowed = {0}, enforced = {0};
     for (text = rules; *text; text++) {

@@ -47,8 +47,8 @@ static int32_t make_authority(hutch *h, void *data)
     struct state *state = data;
     struct making *making = &state->making;
     /* Under --seal, the hosts are not all known in advance. */
-    authority_make(&making->arena, state->origins.items, state->sites.sealed ? 0 : state->origins.count,
-                   making->run, &making->authority);
+    authority_make(&making->arena, state->origins.items,
+                   state->sites.sealed ? 0 : state->origins.count, making->run, &making->authority);
     return 0;
 }
 

@@ -29,7 +29,8 @@ def test_a_manifest_alone_is_a_plugin(box, internet):
     box.write("~/.hf/model", "weights ")
     box.hutch("plugins", "check", install(box, grants=GRANTS)).out
     script = 'cat $HF_HOME/model; touch $HF_HOME/new; curl -s https://files.example.com; ' \
-        'curl -s -H "Authorization: $HF_TOKEN" https://api.example.com >/dev/null; echo " $HF_TOKEN"'
+        'curl -s -H "Authorization: $HF_TOKEN" https://api.example.com >/dev/null; ' \
+        'echo " $HF_TOKEN"'
     assert box.inside(script, env=ENV).out == ""
     shown, placeholder = box.inside(script, "--hf", env=ENV).out.rsplit(" ", 1)
     assert shown == "weights hello from files.example.com" and not box.path("~/.hf/new").exists()

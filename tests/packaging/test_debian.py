@@ -69,7 +69,8 @@ def test_a_plugins_package_brings_the_plugins_that_it_needs(debs):
     package_of = {plugin: name for name, deb in debs.items() for plugin in plugins_in(deb)}
     for plugin, package in package_of.items():
         needed = run(CHECKOUT / "contrib/read-manifests.py", "needs", CHECKOUT / "plugins", plugin)
-        assert {package_of[name] for name in needed.out.split()} <= {package, *depends(debs[package])}
+        brought = {package, *depends(debs[package])}
+        assert {package_of[name] for name in needed.out.split()} <= brought
 
 
 def test_the_binaries_are_hardened(debs, tmp_path):
