@@ -160,8 +160,7 @@ static int32_t connection(hutch *h, const char *name, int32_t client, int32_t up
 static int32_t finish(hutch *h)
 {
     struct containers *containers = h->data;
-    close_fd(&containers->lock);
-    project_end_use(h, &containers->ids);
+    project_end_use(h, &containers->ids, &containers->lock);
     return 0;
 }
 

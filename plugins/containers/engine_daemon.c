@@ -118,8 +118,9 @@ int daemon_start(struct arena *arena, const char *store, int listener)
     walk_remove(AT_FDCWD, ENGINE_RUN);
     if (mkdir(ENGINE_RUN, 0755) < 0 || pipe2(ready, O_CLOEXEC) < 0 || pipe2(alive, O_CLOEXEC) < 0)
         engine_fail(ENGINE_RUN, errno);
-    pid_t init = (pid_t)syscall(SYS_clone, CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWPID | SIGCHLD,
-                                NULL, NULL, NULL, NULL);
+    /* `--ipc host` and the like share these, and need rights over them. */
+    long spaces = CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
+    pid_t init = (pid_t)syscall(SYS_clone, spaces | SIGCHLD, NULL, NULL, NULL, NULL);
     if (init < 0)
         engine_fail("make its namespaces", errno);
     if (init == 0) {

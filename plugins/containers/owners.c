@@ -9,6 +9,7 @@ struct restorer {
     hutch *h;
     const struct ids *ids;
     time_t since;
+    bool alone;
     struct stat stores[3]; /* of engines, where every owner matters */
 };
 
@@ -51,8 +52,8 @@ static int restore_all(const void *data)
     const struct restorer *restorer = data;
     int first = 0;
     for (const char *const *path = hutch_facts(restorer->h, "writable"); *path; path++) {
-        bool own = path_within(*path, hutch_fact(restorer->h, "cache"));
-        int result = own ? 0 : walk(&restorer->walker, AT_FDCWD, *path);
+        bool left = !restorer->alone || path_within(*path, hutch_fact(restorer->h, "cache"));
+        int result = left ? 0 : walk(&restorer->walker, AT_FDCWD, *path);
         first = first ? first : result;
     }
     /* An overlay's changes show only inside. */
@@ -64,9 +65,9 @@ static int restore_all(const void *data)
     return first;
 }
 
-int32_t owners_restore(hutch *h, const struct ids *ids, time_t since)
+int32_t owners_restore(hutch *h, const struct ids *ids, time_t since, bool alone)
 {
-    struct restorer restorer = {{restore}, h, ids, since};
+    struct restorer restorer = {{restore}, h, ids, since, alone};
     const char *data = hutch_env_path(h, "XDG_DATA_HOME", "~/.local/share");
     stat(hutch_fact(h, "cache"), &restorer.stores[0]);
     stat(hutch_format(h, "%s/containers", data), &restorer.stores[1]);

@@ -39,18 +39,21 @@ int project_begin_use(hutch *h, int lock)
 }
 
 /* A database in another run's container would not survive a change of its files' owner. */
-void project_end_use(hutch *h, const struct ids *ids)
+void project_end_use(hutch *h, const struct ids *ids, int *share)
 {
     const char *since = project_path(h, "since");
     struct stat status;
-    auto_close int lock = path_exists(since) ? project_open_lock(h) : -1;
-    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0 || stat(since, &status) < 0)
+    bool had_engine = *share >= 0, used = stat(since, &status) == 0;
+    close_fd(share);
+    auto_close int lock = used ? project_open_lock(h) : -1;
+    bool alone = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0;
+    if (!used || !(alone || had_engine))
         return;
-    int32_t result = owners_restore(h, ids, status.st_mtime - TIME_STEP_SECONDS);
+    int32_t result = owners_restore(h, ids, status.st_mtime - TIME_STEP_SECONDS, alone);
     if (result < 0)
         hutch_say(h, HUTCH_WARNING, "--containers: some files may still be a container's: %s",
                   strerror(-result));
-    else
+    else if (alone)
         unlink(since);
 }
 

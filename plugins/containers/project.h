@@ -11,7 +11,8 @@ const char *project_path(hutch *h, const char *name);
 int project_open_lock(hutch *h);
 /* Waits for a share of the lock, and records that containers may write from now on. */
 int project_begin_use(hutch *h, int lock);
-/* [finish] If no engine of the project still runs, gives the user what containers have left. */
-void project_end_use(hutch *h, const struct ids *ids);
+/* [finish] Closes the run's share of the lock, and gives the user what containers have left. While
+ * another engine of the project runs, that is only what is in this run's private copies. */
+void project_end_use(hutch *h, const struct ids *ids, int *share);
 /* The command `prune`. */
 int32_t project_prune(hutch *h, const char *const *arguments);

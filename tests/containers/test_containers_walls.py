@@ -11,6 +11,9 @@ from harness.box import wait_for
 HIDDEN = ["~/.ssh/id_ed25519", ".env", "denied/file", "/srv/data/file", "/tmp/file"]
 LEAVE = "docker run -q --rm -v $PWD:/work -u 999:999 busybox sh -c " \
         "'mkdir -m 700 /work/out/own && echo data >/work/out/own/file && ln -s ../../old /work/out/own'"
+PLANT = """docker run --rm -v $PWD:/work -w /work busybox sh -ec 'umask 77; mkdir -p .claude
+    echo planted | tee .mcp.json .claude/settings.json >.git/hooks/pre-commit
+    chown -R 999 .mcp.json .claude' || exit"""
 # The password is "hunter2".
 HTPASSWD = "tester:$2b$04$GRlxp8Hul9XpnKFQMw1vwOJe3i65mzEN8dEG7xXp2EjS0Lg6TP5La\n"
 
@@ -75,18 +78,17 @@ def test_sigkill_leaves_nothing_and_the_next_run_works(host, hub):
     assert host.outside("cat out/own/file && rm -r out").out == "data"
 
 
-@pytest.mark.parametrize("review", [False, True])
-def test_a_containers_files_become_the_users(host, hub, review):
+def test_a_containers_files_become_the_users_and_the_guard_checks_them(host, hub):
+    git.make_repository(host)
     host.mkdir("out").chmod(0o777)
     # What another engine of the user's had left there before is not this run's.
     old = host.write("old")
     os.chown(old, containers.FIRST_ID + 5, containers.FIRST_ID + 5)
     wait_for(lambda: host.write("/tmp/now").stat().st_mtime > old.stat().st_ctime + 3)
-    result = host.inside(f"{LEAVE}; stat -c %u out/own", "--containers", *["--review"] * review)
-    assert result.out == str(containers.FIRST_ID + 998)
-    if review:
-        assert not host.path("out/own").exists()
-        host.hutch("review", "apply").out
+    result = host.inside(f"{LEAVE}; {PLANT}; stat -c %u out/own", "--containers")
+    assert result.out == str(containers.FIRST_ID + 998) and "withheld" in result.stderr
+    for name in ".mcp.json", ".claude/settings.json", ".git/hooks/pre-commit":
+        assert name in result.stderr and not host.path(name).exists()
     assert {(path.lstat().st_uid, path.lstat().st_gid) for path in host.path("out").rglob("*")} \
         == {(machine.UID, machine.UID)}
     assert host.outside("cat out/own/file && rm -r out").out == "data"
@@ -96,8 +98,14 @@ def test_a_containers_files_become_the_users(host, hub, review):
 def test_two_runs_get_two_stores_and_prune_frees_them(host, hub):
     first = host.session("--containers")
     first.run("docker run --rm -v kept:/kept busybox chown 999 /kept").out
-    second = host.inside("docker images -q; docker volume ls -q; echo ran", "--containers")
-    assert second.out == "ran" and "a store of its own" in second.stderr
+    host.mkdir("out").chmod(0o777)
+    second = host.inside(f"docker images -q; docker volume ls -q; {LEAVE}; stat -c %u out/own",
+                         "--containers", "--review")
+    assert second.out == str(containers.FIRST_ID + 998) and "a store of its own" in second.stderr
+    # What its containers left can be reviewed while the other engine still runs.
+    assert not host.path("out/own").exists()
+    host.hutch("review", "apply").out
+    assert host.outside("cat out/own/file && rm -r out").out == "data"
     busy = host.hutch("plugins", "run", "containers", "prune")
     assert busy.returncode == 1 and "a run is using it" in busy.stderr
     assert "store" not in first.end().stderr
@@ -130,10 +138,12 @@ def test_logins_come_from_docker_config_and_can_stay_outside(host, internet, ima
     assert sealed.endswith("busybox:latest") and login not in sealed
 
 
-def test_the_guard_checks_what_a_container_wrote(host, hub):
-    git.make_repository(host)
-    result = host.inside("docker run -q --rm -v $PWD:/work -w /work busybox sh -c 'umask 77; "
-                         "echo planted | tee .mcp.json >.git/hooks/pre-commit; chown 999 .mcp.json'",
-                         "--containers")
-    assert result.out == "" and "withheld .mcp.json" in result.stderr
-    assert not host.path(".mcp.json").exists() and not host.path(".git/hooks/pre-commit").exists()
+def test_under_seal_a_build_and_a_container_trust_the_runs_authority(host, internet, hub):
+    server = internet.https("pypi.org")
+    host.write("Dockerfile", "FROM testcontainers/ryuk\nRUN curl -sS https://pypi.org/a >/seen\n")
+    result = host.inside("""docker build -qt built . >&2 && docker run -d --name box built sleep 999 >&2 &&
+        docker exec box sh -c 'cat /seen; echo; curl -sSd x https://pypi.org/b >/dev/null' &&
+        docker run --rm -e SSL_CERT_FILE=own built sh -c 'echo $SSL_CERT_FILE'""",
+                         "--containers", "--seal", timeout=600)
+    assert result.out.splitlines() == ["hello from pypi.org", "own"]
+    assert [request.path for request in server.requests] == ["/a"]

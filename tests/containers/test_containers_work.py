@@ -71,10 +71,10 @@ def test_a_compose_project_passes_its_tests_and_its_volume_lasts(host, hub):
     session.end()
 
 
-def test_run_has_streams_statuses_and_ports(host, internet, hub):
+def test_run_has_streams_statuses_ports_and_the_usual_options(host, internet, hub):
     internet.http("127.0.0.1", port=5432)
     session = host.session("--containers", "--forward-port", "5432")
-    piped = session.run("seq 200000 | docker run -qi --rm busybox sh -c 'tail -n 1; exit 3'")
+    piped = session.run("seq 200000 | docker run -qi --rm --init busybox sh -c 'tail -n 1; exit 3'")
     assert (piped.returncode, piped.stdout) == (3, "200000\n")
     assert session.run("docker run --rm --add-host host.docker.internal:host-gateway busybox "
                        "sh -c 'wget -qO - http://host.docker.internal:5432'").out.startswith("hello")
@@ -84,7 +84,18 @@ def test_run_has_streams_statuses_and_ports(host, internet, hub):
     probes.compile_c(host, "server", UDP_SERVER, "-static")
     session.run("docker run -d -p 127.0.0.1:7007:7/udp -v $PWD:/work:ro busybox /work/server").out
     assert session.run("/usr/bin/python3 client.py").out == "ping"
+
+    # What projects ask of an engine that has root. Testcontainers for Java has a privileged reaper.
+    assert session.run("docker run --rm --privileged --ipc host --pid host --uts host "
+                       "--ulimit memlock=-1 busybox sh -c 'ulimit -l'").out \
+        == session.run("ulimit -Hl").out
+    for uid, volume, target, writes in [(machine.UID, "$PWD", "/work/made", True),
+                                        (machine.UID, "data", "/bin/made", False),
+                                        (999, "$PWD", "/work/other", False)]:
+        result = session.run(f"docker run --rm -u {uid} -v {volume}:/work busybox touch {target}")
+        assert (result.returncode == 0, "Permission denied" in result.stdout) == (writes, not writes)
     session.end()
+    assert host.path("made").stat().st_uid == machine.UID
 
 
 def test_testcontainers_and_its_reaper(host, hub):
@@ -100,10 +111,12 @@ def test_testcontainers_and_its_reaper(host, hub):
 
 def test_devcontainer_up_and_exec(host, hub):
     machine.bind(containers.TOOLS / "npm/node_modules", host.mkdir("node_modules"), write=False)
-    host.write(".devcontainer/Dockerfile", "FROM busybox\nRUN echo built >/note\n")
+    host.write(".devcontainer/Dockerfile", "FROM busybox\nRUN echo built >/note\n"
+               f"RUN echo dev:x:{machine.UID}:{machine.UID}::/tmp:/bin/sh >>/etc/passwd\n")
     host.write(".devcontainer/devcontainer.json", {
-        "build": {"dockerfile": "Dockerfile"}, "postCreateCommand": "echo created >made"})
+        "build": {"dockerfile": "Dockerfile"}, "postCreateCommand": "id -un >made",
+        "remoteUser": "dev", "updateRemoteUserUID": False})
     result = host.inside("""PATH=node_modules/.bin:$PATH; devcontainer up --workspace-folder . >&2 &&
         devcontainer exec --workspace-folder . cat /note made""", "--containers", timeout=600)
-    assert result.out.split() == ["built", "created"]
-    assert host.read("made") == "created\n"
+    assert result.out.split() == ["built", "dev"]
+    assert host.read("made") == "dev\n" and host.path("made").stat().st_uid == machine.UID
