@@ -74,6 +74,7 @@ static void write_network(struct buffer *out, const struct plan *plan)
         add_member(out, "host", rule->host);
         buffer_printf(out, "\"port\":%u,\"private\":%s,\"exact\":%s,", rule->port,
                       boolean(rule->flags & HUTCH_PRIVATE), boolean(rule->flags & HUTCH_EXACT));
+        buffer_printf(out, "\"default\":%s,", boolean(rule->flags & HUTCH_DEFAULT));
         end_entry(out, rule->by);
     }
     buffer_add_text(out, "],\"ports\":[");

@@ -47,19 +47,24 @@ static void schedule(hutch *h, struct renewal *renewal)
                     renewal);
 }
 
-/* The program's standard output may hold a secret and is not shown. */
+/* The user alone sees it, since it could hold a secret. */
+static const char *complaint(hutch *h, const struct renewal *renewal)
+{
+    if (renewal->status <= 0)
+        return "";
+    struct strings words = text_split(hutch_arena(h), renewal->errors, " \t\r\n");
+    const char *line = text_join(hutch_arena(h), strings_list(&words), " ");
+    line += strlen(line) - MIN(strlen(line), COMPLAINT_MAX);
+    return hutch_format(h, "%s%s", *line ? ": " : "", line);
+}
+
 static const char *outcome(hutch *h, struct renewal *renewal)
 {
     const char *name = renewal->program.argv[0];
     if (renewal->status < 0)
         return hutch_format(h, "run %s: %s", name, strerror(-renewal->status));
-    if (renewal->status > 0) {
-        struct strings words = text_split(hutch_arena(h), renewal->errors, " \t\r\n");
-        const char *line = text_join(hutch_arena(h), strings_list(&words), " ");
-        line += strlen(line) - MIN(strlen(line), COMPLAINT_MAX);
-        return hutch_format(h, "%s failed with status %d%s%s", name, renewal->status,
-                            *line ? ": " : "", line);
-    }
+    if (renewal->status > 0)
+        return hutch_format(h, "%s failed with status %d", name, renewal->status);
     const char *problem = renewal->take(h, renewal);
     if (!problem && renewal->expires && renewal->expires <= time(NULL))
         return hutch_format(h, "%s gave one that has expired", name);
@@ -71,8 +76,8 @@ static int32_t finish_attempt(hutch *h, void *data)
     struct renewal *renewal = data;
     const char *problem = outcome(h, renewal);
     if (problem && !renewal->problem)
-        hutch_say(h, HUTCH_WARNING, "%s was not renewed (%s); log in again outside hutch",
-                  renewal->name, problem);
+        hutch_say(h, HUTCH_WARNING, "%s was not renewed (%s%s); log in again outside hutch",
+                  renewal->name, problem, complaint(h, renewal));
     renewal->problem = problem;
     renewal->running = false;
     if (renewal->done)
@@ -102,7 +107,12 @@ static int32_t check_time(hutch *h, void *data)
 
 void renewal_start(hutch *h, struct renewal *renewal)
 {
-    renewal->program.env = hutch_login_env(h, renewal->program.env);
+    /* gpg's agent would ask for a passphrase on the terminal of that name, over the command. */
+    struct strings env = {0};
+    for (const char *const *change = hutch_login_env(h, renewal->program.env); *change; change++)
+        strings_add(hutch_arena(h), &env, *change);
+    strings_add(hutch_arena(h), &env, "GPG_TTY");
+    renewal->program.env = env.items;
     renewal->program.seconds = PROGRAM_SECONDS;
     schedule(h, renewal);
 }

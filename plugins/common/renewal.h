@@ -16,7 +16,7 @@ struct renewal {
     void *data;
     time_t expires; /* 0 if nobody knows */
 
-    const char *problem; /* of the latest attempt, or NULL */
+    const char *problem; /* of the latest attempt, or NULL; the sandbox may see it */
     const char *output, *errors;
     int32_t status;
     time_t due, tried;

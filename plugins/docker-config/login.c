@@ -6,7 +6,7 @@
 
 /* A registry's API, and the places where registries exchange a login for a short-lived token. */
 static const char requests[] =
-    "{\"anonymous\": [\"GET,HEAD */**\"],"
+    "{\"headers\": [\"Authorization\"], \"anonymous\": [\"GET,HEAD */**\"],"
     " \"only\": [\"* */v2\", \"* */v2/\", \"* */v2/_catalog\", \"* */v2/**/manifests/*\","
     "  \"* */v2/**/blobs/**\", \"* */v2/**/tags/list\", \"* */v2/**/referrers/*\"],"
     " \"exchanges\": [\"* */token\", \"* */auth\", \"* */v2/token\", \"* */v2/auth\", \"* "
@@ -73,7 +73,7 @@ static void seal_stored(hutch *h, struct login *login, struct json *description)
         user = "<token>", secret = dotted_text(login->entry, "identitytoken");
     const char *bearer = dotted_text(login->entry, "registrytoken");
     dotted_set(arena, description, "user", user);
-    dotted_set(arena, description, "value", bearer ? bearer : secret);
+    dotted_set(arena, description, "value", bearer ? bearer : secret ? secret : "");
     struct json *entry = dotted_object(arena);
     dotted_set(arena, entry, "registrytoken", login->placeholder);
     login->entry = bearer ? entry : login_entry(h, user ? user : "", login->placeholder);

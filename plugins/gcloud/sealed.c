@@ -9,7 +9,7 @@
 
 /* Public buckets serve package downloads. The refused calls return a credential. */
 static const char requests[] =
-    "{\"anonymous\": [\"GET,HEAD storage.googleapis.com/**\"],"
+    "{\"headers\": [\"Authorization\"], \"anonymous\": [\"GET,HEAD storage.googleapis.com/**\"],"
     " \"refuse\": [\"* iamcredentials.googleapis.com/**\", \"* sts.googleapis.com/**\","
     "  \"POST iam.googleapis.com/**/keys\", \"POST iam.googleapis.com/**/*:sign*\","
     "  \"POST iam.googleapis.com/*/CreateServiceAccountKey\", \"POST iam.googleapis.com/batch\","

@@ -4,7 +4,10 @@
 #include "common/seal.h"
 #include "exec.h"
 
-#define COMMON "\"upgrade\": \"SPDY/3.1\", \"refuse\": [\"POST */**/serviceaccounts/*/token\"], "
+#define COMMON                                                                                     \
+    "\"headers\": [\"Authorization\"], \"upgrade\": \"SPDY/3.1\", "                                \
+    "\"refuse\": [\"POST */**/serviceaccounts/*/token\", \"POST "                                  \
+    "*/**/certificatesigningrequests\"], "
 
 static const char from_exec[] =
     "{" COMMON "\"access\": \"status.token\", \"expires\": \"status.expirationTimestamp\","

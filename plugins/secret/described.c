@@ -2,22 +2,39 @@
 
 #include "copies.h"
 #include "helpers/login.h"
+#include "helpers/open.h"
 #include "placeholder.h"
+#include "schema.h"
 #include "value.h"
 
 enum { PROGRAM_SECONDS = 120, LOGIN_PLACEHOLDER_LENGTH = 64 };
 
-static bool is_allowed(const struct json *rules, const char *host, uint16_t port)
+static bool rule_covers(const char *host, unsigned long port, bool exact,
+                        const struct origin *origin)
 {
-    JSON_EACH (rule, rules) {
-        const char *named = dotted_text(rule, "host");
-        size_t length = named ? strlen(named) : 0, extra = strlen(host) - length;
-        unsigned long its_port = strtoul(dotted_text(rule, "port"), NULL, 10);
-        if (named && !text_equal(dotted_text(rule, "action"), "deny") && text_ends(host, named) &&
-            (extra == 0 || (host[extra - 1] == '.' && !json_true(json_get(rule, "exact")))) &&
-            (its_port ? its_port == port : port == HTTPS_PORT || port == HTTP_PORT))
+    size_t extra = strlen(origin->host) - strlen(host);
+    return text_ends(origin->host, host) &&
+           (extra == 0 || (origin->host[extra - 1] == '.' && !exact)) &&
+           (port ? port == origin->port : origin->port == HTTPS_PORT || origin->port == HTTP_PORT);
+}
+
+/* The plan so far has the plugins' rules, even those that --no-network will drop, and not yet the
+ * user's. */
+static bool is_allowed(hutch *h, const struct json *rules, const struct origin *origin)
+{
+    bool defaults = hutch_option_source(h, "network") == HUTCH_UNSET;
+    JSON_EACH (rule, rules)
+        if (!text_equal(dotted_text(rule, "action"), "deny") &&
+            (defaults || !json_true(json_get(rule, "default"))) &&
+            rule_covers(dotted_text(rule, "host"), strtoul(dotted_text(rule, "port"), NULL, 10),
+                        json_true(json_get(rule, "exact")), origin))
             return true;
-    }
+    struct origin named;
+    for (const char *const *option = LIST("allow-host", "allow-private-host"); *option; option++)
+        for (const char *const *text = hutch_option(h, *option); *text; text++)
+            if (origin_parse(hutch_arena(h), *text, false, &named) &&
+                rule_covers(named.host, strchr(*text, ':') ? named.port : 0, false, origin))
+                return true;
     return false;
 }
 
@@ -32,7 +49,7 @@ static bool take_host(hutch *h, const struct json *rules, const char *pattern)
                       : plain ? plain
                               : pattern,
                       plain, &origin) ||
-        !is_allowed(rules, origin.host, origin.port))
+        !is_allowed(h, rules, &origin))
         return false;
     if (!domain)
         hutch_intercept(h,
@@ -54,8 +71,8 @@ int32_t described_collect(hutch *h, struct sites *sites)
         if (error)
             return hutch_fail(h, "--seal: %s", error);
         const struct credential *added = &sites->credentials[sites->count - 1];
-        if (added->anywhere)
-            return hutch_fail(h, "--seal: \"anywhere\" is no key of a credential");
+        if ((error = schema_check(arena, added->description)))
+            return hutch_fail(h, "--seal: the credential \"%s\": %s", added->name, error);
         bool open = false;
         for (size_t i = 0; i < added->hosts.count; i++)
             open |= take_host(h, rules, added->hosts.items[i]);
@@ -194,6 +211,22 @@ static bool make_placeholder(hutch *h, const char **seed, struct supply *supply,
     return placeholder || hutch_fail(h, "OpenSSL cannot make a placeholder") == 0;
 }
 
+/* Without a text, it is removed. An earlier run may have left a link to the host's own login in
+ * place of a folder on the way. */
+static int replace_copy(const char *copy, const char *text)
+{
+    auto_arena struct arena scratch = {0};
+    const char *parent = path_parent(&scratch, copy);
+    int result = text_equal(path_real(&scratch, parent), parent) ? folder_make(parent) : -ELOOP;
+    auto_close int folder = result < 0 ? -1 : open_real(parent, O_PATH | O_DIRECTORY);
+    if (folder < 0)
+        return result < 0 ? result : -errno;
+    const char *path = arena_printf(&scratch, "/proc/self/fd/%d/%s", folder, path_name(copy));
+    if (text)
+        return file_replace(path, text, strlen(text), 0600);
+    return unlink(path) == 0 || errno == ENOENT ? 0 : -errno;
+}
+
 /* Several credentials may be in one file, of which only the listed keys go inside. */
 static int32_t give_file(hutch *h, const struct supply *supplies, size_t count,
                          const struct supply *one)
@@ -225,13 +258,7 @@ static int32_t give_file(hutch *h, const struct supply *supplies, size_t count,
                    ? hutch_text_file(h, hutch_path(h, credential_text(one->credential, "file")),
                                      text, HUTCH_WRITE)
                    : 0;
-    if (!shown->first)
-        return unlink(copy) == 0 || errno == ENOENT
-                   ? 0
-                   : hutch_fail(h, "--seal: remove %s: %s", copy, strerror(errno));
-    int result = folder_make(path_parent(&scratch, copy));
-    if (result == 0)
-        result = file_replace(copy, text, strlen(text), 0600);
+    int result = replace_copy(copy, shown->first ? text : NULL);
     return result < 0 ? hutch_fail(h, "--seal: write %s: %s", copy, strerror(-result)) : 0;
 }
 

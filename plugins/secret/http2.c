@@ -153,6 +153,17 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     return 0;
 }
 
+/* A client can also have its streams reset, by breaking a rule on each. */
+static int on_invalid_frame(nghttp2_session *session, const nghttp2_frame *frame, int error,
+                            void *data)
+{
+    (void)frame, (void)error;
+    struct http2 *http2 = data;
+    return http2->toward_client && resets_too_many(http2)
+               ? nghttp2_session_terminate_session(session, NGHTTP2_ENHANCE_YOUR_CALM)
+               : 0;
+}
+
 static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const uint8_t *bytes,
                    size_t size, void *data)
 {
@@ -411,6 +422,7 @@ static struct leg *new_leg(struct exchange *exchange, bool toward_client)
     nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, on_fields_begin);
     nghttp2_session_callbacks_set_on_header_callback(callbacks, on_field);
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, on_frame);
+    nghttp2_session_callbacks_set_on_invalid_frame_recv_callback(callbacks, on_invalid_frame);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_data);
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_close);
     nghttp2_session_callbacks_set_data_source_read_length_callback(callbacks, frame_size);

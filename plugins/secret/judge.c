@@ -1,11 +1,11 @@
 #include "judge.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "form.h"
 #include "presented.h"
+#include "redirects.h"
 #include "sigv4.h"
 #include "target.h"
 #include "tokens.h"
@@ -88,7 +88,38 @@ static bool is_named_by_rule(const struct stream *stream)
 static bool refuse_new_key(struct stream *stream)
 {
     return stream_refuse_by_rule(stream, NOTICE_NEW_KEY,
-                                 "this call returns a new credential, which --seal keeps out");
+                                 "this call can return a new credential or carry a stranger's");
+}
+
+static bool may_be_refused_call(struct stream *stream)
+{
+    const struct rules *refused = &stream->exchange->site->refused;
+    const char *target = stream->request.target;
+    /* The name of an object in S3 need not be a path that can be normalised. */
+    if (refused->count == 0 || (!stream->clean_path && !stream->signing))
+        return refused->count > 0;
+    /* Many servers let a request override its own method. */
+    target = target_decode(&stream->arena, target, strlen(target));
+    bool overrides =
+        overriding_header(stream) || strcasestr(target, "httpMethod") || strstr(target, "_method=");
+    for (const char *const *path = LIST(stream->path, stream->clean_path); *path; path++)
+        if (rules_may_cover(refused, stream->request.method, *path) ||
+            (overrides && rules_may_cover(refused, "POST", *path)))
+            return true;
+    return false;
+}
+
+/* A query can name a stranger's upload session, and a form in parts can hold their signature. */
+static bool is_anonymous_call(struct stream *stream)
+{
+    const struct head *request = &stream->request;
+    if (is_method(stream, LIST("GET", "HEAD")))
+        return stream->exchange->site->count == 0 || stream->redirected ||
+               is_covered(stream, &stream->exchange->site->anonymous);
+    EACH_FIELD (field, &request->headers)
+        if (strcasecmp(field->name, "Content-Type") == 0 && strcasestr(field->value, "multipart"))
+            return false;
+    return !strchr(request->target, '?') && is_covered(stream, &stream->exchange->site->anonymous);
 }
 
 static bool judge_anonymous(struct stream *stream)
@@ -97,8 +128,7 @@ static bool judge_anonymous(struct stream *stream)
     if (site->count == 0 && site->allowed.count > 0)
         return true;
     stream->anonymous = true;
-    if ((site->count == 0 && is_method(stream, LIST("GET", "HEAD"))) ||
-        is_covered(stream, &site->anonymous))
+    if (is_anonymous_call(stream))
         return make_plain(stream, "--seal");
     if (site->count == 0)
         return stream_refuse(stream, NOTICE_ANONYMOUS,
@@ -118,12 +148,16 @@ static bool needs_body(const struct signing *signing)
 
 static bool is_within_scope(struct stream *stream)
 {
+    const struct site *site = stream->exchange->site;
     for (size_t i = 0; i < stream->use_count && !stream->exchanges; i++) {
-        const struct credential *credential = stream->uses[i].credential;
+        /* An exchanged token may be as strong as the login that got it. */
+        const struct credential *credential = stream->uses[i].unwrapped && site->count > 0
+                                                  ? site->credentials[0]
+                                                  : stream->uses[i].credential;
         struct rules only = {0};
         if (!credential || credential->only.count == 0)
             continue;
-        rules_select(&stream->arena, &credential->only, &stream->exchange->site->origin, &only);
+        rules_select(&stream->arena, &credential->only, &site->origin, &only);
         if (!rules_find(&only, stream->request.method, stream->clean_path) &&
             !is_named_by_rule(stream))
             return stream_refuse_by_rule(
@@ -142,10 +176,20 @@ static bool gather_for(struct stream *stream, enum gathering gathering)
     return true;
 }
 
+/* An exchange is free of the credential's other limits, so every server must read it as one. */
+static bool is_plain_exchange(struct stream *stream)
+{
+    const struct rules *exchanges = &stream->exchange->site->exchanges;
+    return make_plain(stream, "--seal") &&
+           (rules_find(exchanges, stream->request.method, stream->path) ||
+            stream_refuse(stream, NOTICE_MALFORMED, "the path is a disguised token exchange"));
+}
+
 static bool judge_under_seal(struct stream *stream)
 {
     const struct site *site = stream->exchange->site;
     const struct head *request = &stream->request;
+    stream->redirected = redirects_lead_to(stream);
     if (!presented_judge(stream))
         return false;
     if (tokens_is_refresh(stream)) {
@@ -153,19 +197,14 @@ static bool judge_under_seal(struct stream *stream)
             return stream_refuse(stream, NOTICE_MALFORMED, "a refresh is a POST without a query");
         return make_plain(stream, "--seal") && gather_for(stream, GATHER_TOKEN);
     }
-    /* Any method is tried, since many servers let a request override its own. */
-    if ((rules_may_cover(&site->refused, request->method, stream->path) ||
-         ((overriding_header(stream) || strcasestr(request->target, "httpMethod") ||
-           strstr(request->target, "_method=")) &&
-          rules_may_cover(&site->refused, "POST", stream->path))) &&
-        !is_named_by_rule(stream))
+    if (may_be_refused_call(stream) && !is_named_by_rule(stream))
         return refuse_new_key(stream);
     stream->exchanges =
         !stream->signing && rules_may_cover(&site->exchanges, request->method, stream->path);
-    if (!is_within_scope(stream))
+    if (!is_within_scope(stream) || (stream->exchanges && !is_plain_exchange(stream)))
         return false;
     if (stream->exchanges && request->has_body)
-        return make_plain(stream, "--seal") && gather_for(stream, GATHER_TOKEN);
+        return gather_for(stream, GATHER_TOKEN);
     if (stream->signing)
         return !needs_body(stream->signing) || gather_for(stream, GATHER_SIGNED);
     /* A token that anyone can get, from a host that nobody named, is no credential. */
@@ -181,7 +220,8 @@ bool judge_head(struct stream *stream)
         return stream_refuse(stream, NOTICE_MALFORMED, "the request's target is not a path");
     stream->path = arena_copy(&stream->arena, target, strcspn(target, "?"));
     stream->clean_path = target_normalise(&stream->arena, stream->path);
-    if (!text_equal(request->method, text_in_case(&stream->arena, request->method, toupper)) ||
+    if (!*request->method ||
+        request->method[strspn(request->method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_")] ||
         is_method(stream, LIST("GRAPHQL", "LFS")))
         return stream_refuse(stream, NOTICE_MALFORMED, "the request's method is not known");
     if (fields_count(&request->headers, "Host") != 1 ||
@@ -199,42 +239,61 @@ bool judge_head(struct stream *stream)
     return !fault || stream_refuse(stream, NOTICE_UPSTREAM, "%s", fault);
 }
 
-static bool is_refused_action(struct stream *stream, const struct credential *credential,
-                              const char *action)
+static bool is_refused_action(const struct credential *credential, const char *action)
 {
+    auto_arena struct arena scratch = {0};
     const struct json *patterns = json_get(credential->description, "refuse-actions");
-    for (const char *const *pattern = json_strings(&stream->arena, patterns); *pattern; pattern++)
-        if (fnmatch(*pattern, text_trim(&stream->arena, action), FNM_CASEFOLD) == 0)
+    for (const char *const *pattern = json_strings(&scratch, patterns); *pattern; pattern++)
+        if (fnmatch(*pattern, text_trim(&scratch, action), FNM_CASEFOLD) == 0)
             return true;
     return false;
 }
 
-/* An action is named in the query, a form or a header. S3's CreateSession is a bare "?session". */
+static bool names_refused_action(const struct credential *credential, const char *name,
+                                 const char *value)
+{
+    return (strcasecmp(name, "Action") == 0 || strcasecmp(name, "Operation") == 0) &&
+           is_refused_action(credential, value);
+}
+
+/* The body may be large, so it is read a parameter at a time. */
+static bool form_makes_key(struct stream *stream, const struct credential *credential)
+{
+    enum { PAIR_MAX = 256 };
+    bool found = false;
+    for (const char *at = stream->gathered.bytes, *end = at + stream->gathered.size;
+         at < end && !found; at += strcspn(at, "&;") + 1) {
+        auto_arena struct arena scratch = {0};
+        size_t size = strcspn(at, "&;");
+        char *name = target_decode(&scratch, at, size < PAIR_MAX ? size : PAIR_MAX);
+        char *value = strchr(name, '=');
+        if (value) {
+            *value++ = '\0';
+            found = names_refused_action(credential, name, value);
+        }
+    }
+    return found;
+}
+
+/* An action is named in the query, a form, a header or the path. S3's CreateSession is a bare
+ * "?session". */
 static bool makes_key(struct stream *stream, const struct credential *credential)
 {
     struct arena *arena = &stream->arena;
     struct fields named = form_parse(arena, form_of_target(stream->request.target), "&;");
-    bool found =
-        fields_get(&named, "session") && is_refused_action(stream, credential, "CreateSession");
-    if (stream->gathered.size > 0 && !text_equal(stream->signing->service, "s3")) {
-        auto_arena struct arena scratch = {0};
-        for (const char *at = stream->gathered.bytes, *end = at + stream->gathered.size;
-             at < end;) {
-            size_t size = strcspn(at, "&;");
-            const char *pair = size < 256 ? target_decode(&scratch, at, size) : "";
-            found |= strncasecmp(pair, "Action=", 7) == 0 &&
-                     is_refused_action(stream, credential, pair + 7);
-            arena_free(&scratch);
-            at += size + 1;
-        }
+    bool found = fields_get(&named, "session") && is_refused_action(credential, "CreateSession");
+    if (!text_equal(stream->signing->service, "s3")) {
+        const char *path = target_decode(arena, stream->path, strlen(stream->path));
+        found |=
+            (stream->gathered.size > 0 && form_makes_key(stream, credential)) ||
+            (strstr(path, "/operation/") && is_refused_action(credential, strrchr(path, '/') + 1));
     }
     EACH_FIELD (field, &named)
-        found |= strcasecmp(field->name, "Action") == 0 &&
-                 is_refused_action(stream, credential, field->value);
+        found |= names_refused_action(credential, field->name, field->value);
     EACH_FIELD (field, &stream->request.headers) {
         const char *dot = strrchr(field->value, '.');
         found |= strcasecmp(field->name, "X-Amz-Target") == 0 &&
-                 is_refused_action(stream, credential, dot ? dot + 1 : field->value);
+                 is_refused_action(credential, dot ? dot + 1 : field->value);
     }
     return found;
 }

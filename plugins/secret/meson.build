@@ -15,13 +15,13 @@ endif
 
 # What passes between a client and a server, without any I/O.
 rewriting = files('../common/dotted.c', 'coding.c', 'exchange.c', 'form.c', 'head.c', 'http1.c',
-                  'http2.c', 'judge.c', 'message.c', 'presented.c', 'reading.c', 'request.c',
-                  'response.c', 'rules.c', 'scrub.c', 'sigv4.c', 'sites.c', 'stream.c', 'swap.c',
-                  'target.c', 'tokens.c')
+                  'http2.c', 'judge.c', 'message.c', 'presented.c', 'reading.c', 'redirects.c',
+                  'request.c', 'response.c', 'rules.c', 'scrub.c', 'sigv4.c', 'sites.c', 'stream.c',
+                  'swap.c', 'target.c', 'tokens.c')
 serving = files('authority.c', 'connection.c', 'peer.c', 'service.c', 'tls.c')
 supervising = files('../common/renewal.c', 'copies.c', 'described.c', 'grants.c', 'java.c',
-                    'link.c', 'login_file.c', 'placeholder.c', 'refusals.c', 'secret.c', 'supply.c',
-                    'trust.c', 'value.c', 'values.c')
+                    'link.c', 'login_file.c', 'placeholder.c', 'refusals.c', 'schema.c', 'secret.c',
+                    'supply.c', 'trust.c', 'value.c', 'values.c')
 plugin = {
   'sources': rewriting + serving + supervising,
   'dependencies': [dependency('openssl', version: '>=3.0', required: false), llhttp,

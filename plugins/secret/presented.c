@@ -39,9 +39,9 @@ static const char *const header_endings[] = {"authorization",
                                              NULL};
 
 static const char *const key_parameters[] = {
-    "key",          "$key",          "api_key",      "api-key",       "apikey",
-    "access_token", "oauth_token",   "bearer_token", "private_token", "job_token",
-    "auth",         "authorization", "password",     "refresh_token", NULL};
+    "key",         "$key",          "api_key",       "api-key",      "apikey", "access_token",
+    "oauth_token", "bearer_token",  "private_token", "job_token",    "auth",   "authorization",
+    "password",    "refresh_token", "client_secret", "$httpheaders", NULL};
 
 /* A download's redirect brings these, so a host that has no credential of ours may get them. */
 static const char *const presigned_parameters[] = {"token",
@@ -96,13 +96,18 @@ void presented_secrets(struct stream *stream)
     }
 }
 
-bool presented_refuse(struct stream *stream, const char *kind, const char *name)
+static const char *shown_name(const char *name)
 {
     bool plain = strlen(name) <= NAME_SHOWN_MAX && !name[strspn(name, LETTERS "0123456789$-_")];
+    return plain ? name : "with a long name";
+}
+
+bool presented_refuse(struct stream *stream, const char *kind, const char *name)
+{
     return stream_refuse(stream, NOTICE_FOREIGN,
                          "the %s %s holds a credential that hutch did not give, and under --seal "
                          "no other may go out",
-                         kind, plain ? name : "with a long name");
+                         kind, shown_name(name));
 }
 
 /* A placeholder that must look like a JWT is the signature of one. */
@@ -115,7 +120,17 @@ static bool is_placeholder(const struct credential *credential, const char *text
                                               text_equal(dot + 1, placeholder)));
 }
 
-bool presented_claim(struct stream *stream, const char *text, struct use use)
+/* A server stores or passes on what it does not take for a credential, as the Kubernetes API does
+ * for a pod, and the sandbox could read the real value there. */
+static bool is_its_place(const struct use *use, const char *name)
+{
+    const struct credential *credential = use->credential;
+    if (use->place == IN_QUERY)
+        return list_has(credential->parameters, name);
+    return use->place == IN_BODY || !*credential->headers || is_among(credential->headers, name);
+}
+
+bool presented_claim(struct stream *stream, const char *name, const char *text, struct use use)
 {
     const struct site *site = stream->exchange->site;
     for (size_t i = 0; i < site->count; i++) {
@@ -125,6 +140,10 @@ bool presented_claim(struct stream *stream, const char *text, struct use use)
         /* A --secret is swapped in headers alone, and has its use already. */
         if (use.credential->anywhere)
             return use.place == IN_HEADER || use.place == IN_BASIC;
+        if (!is_its_place(&use, name))
+            return stream_refuse(stream, NOTICE_FOREIGN, "hutch does not send %s in the %s %s",
+                                 use.credential->name,
+                                 use.place == IN_QUERY ? "parameter" : "header", shown_name(name));
         add_use(stream, use);
         return true;
     }
@@ -151,8 +170,11 @@ static bool claim_basic(struct stream *stream, size_t header, char *user)
     bool known = false;
     for (size_t i = 0; i < site->count; i++)
         known |= text_equal(credential_text(site->credentials[i], "user"), user);
-    return ((known || is_name(user)) && presented_claim(stream, password, as_password)) ||
-           (is_name(password) && presented_claim(stream, user, as_user));
+    /* A server goes by the password if there is one, so only the usual fillers may be there. */
+    return ((known || is_name(user)) &&
+            presented_claim(stream, "Authorization", password, as_password)) ||
+           (is_among(LIST("", "x", "x-oauth-basic", "api_token"), password) &&
+            presented_claim(stream, "Authorization", user, as_user));
 }
 
 static bool claim_signature(struct stream *stream)
@@ -187,11 +209,13 @@ static bool claim_header(struct stream *stream, size_t header)
                       .header = header,
                       .after = "",
                       .before = arena_copy(&stream->arena, field->value, scheme)};
-    use.unwrapped = token_unwrap(&stream->arena, stream->exchange->keeper->wrap_key,
-                                 presented_owner(stream->exchange->site), field->value + scheme);
+    if (strcasecmp(field->name, "Authorization") == 0)
+        use.unwrapped =
+            token_unwrap(&stream->arena, stream->exchange->keeper->wrap_key,
+                         presented_owner(stream->exchange->site), field->value + scheme);
     if (use.unwrapped)
         add_use(stream, use);
-    return use.unwrapped || presented_claim(stream, field->value + scheme, use);
+    return use.unwrapped || presented_claim(stream, field->name, field->value + scheme, use);
 }
 
 static bool carries_credential(struct stream *stream, const struct field *field)
@@ -202,9 +226,8 @@ static bool carries_credential(struct stream *stream, const struct field *field)
     if (text_equal(name, "sec-websocket-protocol"))
         return strcasestr(field->value, "bearer") || strcasestr(field->value, "api-key");
     for (size_t i = 0; i < site->count; i++)
-        if (is_among(json_strings(&stream->arena,
-                                  json_get(site->credentials[i]->description, "headers")),
-                     name))
+        if (is_among(site->credentials[i]->headers, name) ||
+            is_among(site->credentials[i]->headers, field->name))
             return true;
     for (const char *const *ending = header_endings; *ending; ending++)
         if (text_ends(name, *ending) &&
@@ -214,15 +237,22 @@ static bool carries_credential(struct stream *stream, const struct field *field)
     return false;
 }
 
-static bool judge_query(struct stream *stream)
+static bool parameter_carries_credential(const struct stream *stream, const char *name)
 {
     const struct site *site = stream->exchange->site;
+    for (size_t i = 0; i < site->count; i++)
+        if (is_among(site->credentials[i]->parameters, name))
+            return true;
+    return is_among(key_parameters, name) ||
+           (site->count > 0 && !stream->redirected && is_among(presigned_parameters, name));
+}
+
+static bool judge_query(struct stream *stream)
+{
     struct fields query = form_parse(&stream->arena, form_of_target(stream->request.target), "&;");
     EACH_FIELD (field, &query)
-        if (*field->value &&
-            (is_among(key_parameters, field->name) ||
-             (site->count > 0 && is_among(presigned_parameters, field->name))) &&
-            !presented_claim(stream, field->value, (struct use){.place = IN_QUERY}))
+        if (*field->value && parameter_carries_credential(stream, field->name) &&
+            !presented_claim(stream, field->name, field->value, (struct use){.place = IN_QUERY}))
             return presented_refuse(stream, "parameter", field->name);
     return true;
 }

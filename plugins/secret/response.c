@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "redirects.h"
 #include "swap.h"
 #include "tokens.h"
 
@@ -49,6 +50,7 @@ void response_head(struct stream *stream)
     if (stream->catching)
         return;
     tokens_give_up(stream);
+    redirects_note(stream);
     /* gRPC's UNAUTHENTICATED is its 401. */
     bool rejected =
         status == UNAUTHORISED || text_equal(fields_get(&response->headers, "grpc-status"), "16");

@@ -38,6 +38,8 @@ static const char *read_description(struct arena *arena, struct credential *cred
     }
     if (credential->hosts.count == 0)
         return "it needs \"hosts\"";
+    credential->headers = json_strings(arena, json_get(root, "headers"));
+    credential->parameters = json_strings(arena, json_get(root, "parameters"));
     const char *url = dotted_text(root, "token-url");
     const char *errors[] = {
         url ? rules_add(arena, &credential->token_url, arena_printf(arena, "* %s", url), true)

@@ -7,8 +7,9 @@
 struct credential {
     size_t index;
     const char *name;
-    struct json *description; /* as docs/seal.md gives it */
-    struct strings hosts;     /* as origin_pattern gives them */
+    struct json *description;                       /* as docs/seal.md gives it */
+    struct strings hosts;                           /* as origin_pattern gives them */
+    const char *const *headers, *const *parameters; /* where it may be sent */
     struct rules anonymous, refused, exchanges;
     struct rules only;      /* with any, it is sent with no other request but an exchange */
     struct rules token_url; /* one rule or none */

@@ -27,7 +27,7 @@ struct stream *stream_new(struct exchange *exchange)
 void stream_free(struct stream *stream)
 {
     TAILQ_REMOVE(&stream->exchange->streams, stream, link);
-    stream->exchange->keeper->gathered -= stream->gathered.size;
+    stream->exchange->keeper->gathered -= stream->gathered.size + stream->taken;
     buffer_free(&stream->gathered);
     buffer_free(&stream->up.body);
     buffer_free(&stream->down.body);
@@ -196,7 +196,8 @@ char *stream_take_text(struct stream *stream)
 
 void stream_take_body(struct stream *stream, struct flow *flow)
 {
-    stream->exchange->keeper->gathered -= stream->gathered.size;
-    buffer_add(&flow->body, stream->gathered.bytes, stream->gathered.size);
-    buffer_free(&stream->gathered);
+    stream->taken += stream->gathered.size;
+    buffer_free(&flow->body);
+    flow->body = stream->gathered;
+    stream->gathered = (struct buffer){0};
 }

@@ -11,6 +11,7 @@
 #include "sites.h"
 
 enum { WINDOW = 128 * 1024, WRAP_KEY_SIZE = 32 }; /* no more is read while a window waits */
+enum { REDIRECTS_KEPT = 512 };
 
 /* The way to the supervisor. A credential's values are an object with "value", "key-id",
  * "session", "user", "certificate", "expires" (seconds), "renews" and "problem", where it has them,
@@ -23,6 +24,8 @@ struct keeper {
                               const struct notice *notice, const char *text);
     unsigned char wrap_key[WRAP_KEY_SIZE];
     atomic_size_t gathered; /* the bytes of all the bodies that wait to be judged */
+    _Atomic uint64_t redirects[REDIRECTS_KEPT]; /* see redirects.h */
+    atomic_size_t redirect_count;
 };
 
 /* Whether they must be renewed before they are used. */
@@ -87,9 +90,11 @@ struct stream {
     const char *upgrade;    /* the protocol that the client may switch to */
     enum gathering gathering;
     struct buffer gathered; /* the request's body, and later that of a response that is caught */
+    size_t taken;           /* of those bytes, what went on as a body and still counts */
     struct use *uses;
     size_t use_count;
-    bool anonymous; /* under --seal, it has no credential and no rule of the user's covers it */
+    bool redirected; /* a server sent the client to this very URL */
+    bool anonymous;  /* under --seal, it has no credential and no rule of the user's covers it */
     struct signing *signing;        /* see sigv4.h */
     const struct credential *login; /* whose refresh this is */
     const char *scope;              /* that the refresh asks for, or NULL */
@@ -118,6 +123,6 @@ stream_refuse(struct stream *stream, enum notice_kind kind, const char *format, 
 bool stream_refuse_by_rule(struct stream *stream, enum notice_kind kind, const char *why);
 /* Adds to `gathered`. False past `max` bytes, or when the service has too much in all. */
 bool stream_gather(struct stream *stream, const char *bytes, size_t size, size_t max);
-/* Empties `gathered`, into the arena or the body of a flow. */
+/* Empties `gathered`, into the arena or the empty body of a flow. */
 char *stream_take_text(struct stream *stream);
 void stream_take_body(struct stream *stream, struct flow *flow);

@@ -236,7 +236,8 @@ static int32_t was_read(hutch *h, void *data)
                       : supply->file.path && !job->read ? "its file has no login any more"
                       : !token                          ? "it has no refresh token"
                                                         : NULL;
-    if (wanted && job->lock && !supply->problem && !is_usable(supply)) {
+    if (wanted && job->lock && supply->questions[0].kind == NOTICE_REFRESH && !supply->problem &&
+        !is_usable(supply)) {
         supply->stage = SUPPLY_GRANTED;
         answer(supply, NULL, token);
     } else {

@@ -5,7 +5,6 @@
 #include "coding.h"
 #include "form.h"
 #include "helpers/base64.h"
-#include "presented.h"
 #include "sigv4.h"
 
 /* A shorter password may be an ordinary word, and scrubbing it would damage downloads. */
@@ -99,11 +98,13 @@ static void swap_anywhere(struct stream *stream, const char *placeholder, const 
     }
 }
 
-static void swap_query(struct stream *stream, const char *placeholder, const char *value)
+static void swap_query(struct stream *stream, const struct credential *credential,
+                       const char *value)
 {
+    const char *placeholder = credential_text(credential, "placeholder");
     struct fields query = form_parse(&stream->arena, form_of_target(stream->request.target), "&");
     EACH_FIELD (field, &query)
-        if (presented_is_parameter(field->name) && text_ends(field->value, placeholder))
+        if (list_has(credential->parameters, field->name) && text_ends(field->value, placeholder))
             field->value = arena_strdup(&stream->arena, value);
     stream->request.target =
         arena_printf(&stream->arena, "%s?%s", stream->path, form_write(&stream->arena, &query));
@@ -130,7 +131,7 @@ static void swap_use(struct stream *stream, const struct use *use)
         set_basic(stream, field,
                   arena_printf(&stream->arena, "%s%s%s", use->before, value, use->after));
     else if (use->place == IN_QUERY)
-        swap_query(stream, placeholder, value);
+        swap_query(stream, use->credential, value);
     else if (use->place == IN_ANY_HEADER)
         swap_anywhere(stream, placeholder, value);
 }
@@ -157,6 +158,9 @@ void swap_head(struct stream *stream)
 bool swap_rejected(struct stream *stream)
 {
     struct keeper *keeper = stream->exchange->keeper;
+    /* The answer would wait for the end of that refresh, which only this thread can bring. */
+    if (stream->exchange->refreshing)
+        return true;
     for (struct use *use = stream->uses; use && use < stream->uses + stream->use_count; use++) {
         if (!use->credential || use->credential->anywhere)
             continue;

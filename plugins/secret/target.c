@@ -80,10 +80,12 @@ bool target_matches(const char *pattern, const char *path)
 bool target_may_match(const char *pattern, const char *path)
 {
     auto_arena struct arena scratch = {0};
-    char *loosest = loosest_reading(&scratch, path);
+    char *loosest = text_in_case(&scratch, loosest_reading(&scratch, path), tolower);
+    pattern = text_in_case(&scratch, loosest_reading(&scratch, pattern), tolower);
+    if (glob_match(pattern, path_clean(&scratch, loosest)))
+        return true;
     loosest[strcspn(loosest, ";?#")] = '\0';
-    return glob_match(text_in_case(&scratch, loosest_reading(&scratch, pattern), tolower),
-                      text_in_case(&scratch, path_clean(&scratch, loosest), tolower));
+    return glob_match(pattern, path_clean(&scratch, loosest));
 }
 
 char *target_decode(struct arena *arena, const char *text, size_t size)

@@ -34,7 +34,8 @@ static bool read_parameters(struct stream *stream, struct parameters *parameters
     if (!root)
         parameters->fields = form_parse(arena, text, "&");
     JSON_EACH (member, root) {
-        if (member->type != JSON_STRING && member->type != JSON_NULL)
+        /* A key with dots would be written out as nested objects. */
+        if ((member->type != JSON_STRING && member->type != JSON_NULL) || strchr(member->key, '.'))
             return false;
         if (member->type == JSON_STRING)
             fields_add(arena, &parameters->fields, member->key, member->text);
@@ -46,6 +47,8 @@ static bool read_parameters(struct stream *stream, struct parameters *parameters
 static const char *write_parameters(struct stream *stream, const struct parameters *parameters)
 {
     struct arena *arena = &stream->arena;
+    /* An answer in another form would lose the new tokens, after the old one was spent. */
+    fields_set(arena, &stream->request.headers, "Accept", JSON_TYPE);
     fields_set(arena, &stream->request.headers, "Content-Type",
                parameters->json ? JSON_TYPE : FORM_TYPE);
     if (!parameters->json)
@@ -96,7 +99,8 @@ static bool find_login(struct stream *stream, const struct fields *fields)
                 rules_find(&site->logins[i]->token_url, "POST", stream->path);
             stream->login = ours ? site->logins[i] : NULL;
         }
-        if (!ours && is_grant(stream, field))
+        /* A tool's own client secret is public, and gets nothing without the refresh token. */
+        if (!ours && is_grant(stream, field) && !text_equal(field->name, "client_secret"))
             return presented_refuse(stream, "parameter", field->name);
     }
     if (stream->login && fields_count(fields, "grant_type") == 1 &&
@@ -135,7 +139,7 @@ static bool begin_exchange(struct stream *stream, struct fields *fields)
     size_t first = stream->use_count;
     EACH_FIELD (field, fields) {
         struct use use = {.place = IN_BODY, .header = 0, .before = field->name};
-        if (is_grant(stream, field) && !presented_claim(stream, field->value, use))
+        if (is_grant(stream, field) && !presented_claim(stream, field->name, field->value, use))
             return presented_refuse(stream, "parameter", field->name);
     }
     if (stream->use_count == 0)

@@ -97,6 +97,17 @@ def test_strangers_keys_presigned_urls_and_new_keys_are_refused(box, servers):
     assert box.inside(assume, *SEALED, "--allow-http", rule).returncode == 0
 
 
+def test_a_call_for_new_keys_is_known_in_each_of_its_forms(box, servers):
+    forms = ["/ -d Action=GetCallerIdentity", "/ -d Operation=AssumeRole",
+             f"/ -d Action=AssumeRole{'+' * 300}", "/?Action=GetSessionToken",
+             "/ -d {} -H X-Amz-Target:Service.AssumeRole", "/service/STS/operation/AssumeRole -d x"]
+    script = """keys=$(sed -n 's/^aws_.* = //p' ~/.aws/credentials | paste -sd:)\n""" + "\n".join(
+        "curl -so /dev/null -w '%{http_code} ' --aws-sigv4 aws:amz:eu-west-1:sts -u $keys "
+        f"https://sts.eu-west-1.amazonaws.com{form}" for form in forms)
+    result = box.inside(script, *SEALED)
+    assert result.out.split() == ["200"] + ["403"] * 5 and "signature" not in result.stderr
+
+
 @pytest.mark.parametrize("options", [SEALED, ["--aws"]], ids=["sealed", "readable"])
 def test_the_cli_works_across_an_expiry(box, options):
     def issue(key, seconds):

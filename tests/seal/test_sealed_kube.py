@@ -98,6 +98,9 @@ def test_a_token_stays_outside_and_a_strangers_is_refused(box, cluster):
     assert places_with(box, TOKEN, *SEALED, first=f"{WHO} >who") == []
     assert box.read("who") == "token:1"
     assert "did not give" in box.inside(f"{WHO} --token {TOKEN}2", *SEALED).stderr
+    to_a_pod = """curl -s -H "X-Api-Key: $(kubectl config view --raw -o 'jsonpath={..token}')" \\
+                  https://127.0.0.1:6443/api/v1/namespaces/default/pods/app/proxy/"""
+    assert "does not send" in box.inside(to_a_pod, *SEALED).out
     mint = "kubectl create --raw /api/v1/namespaces/a/serviceaccounts/b/token -f /dev/null"
     assert "new credential" in box.inside(mint, *SEALED).stderr
 

@@ -49,6 +49,11 @@ def test_an_exchanged_token_stays_outside_too(box, internet):
     assert places_with(box, BEARER, *SEALED, first=f"{curl}/token >got; {curl}/elsewhere >>got") == []
     assert "hutch-sealed-" in box.read("got") and "no known use" in box.read("got")
     assert BEARER[::-1] not in box.read("got") and len(server.requests) == 1
+    script = f"""token=$({curl}/token | cut -d'"' -f4)
+                 curl -s -H "Authorization: Bearer $token" https://registry.example/elsewhere
+                 {curl}/token -d 'grant_type=client_credentials&client_secret=planted'"""
+    elsewhere, stranger = box.inside(script, *SEALED).out.splitlines()
+    assert "no known use" in elsewhere and "did not give" in stranger
     planted = f"curl -s -H 'Authorization: Bearer {BEARER}' https://registry.example/v2/"
     assert "did not give" in box.inside(planted, *SEALED).out
 

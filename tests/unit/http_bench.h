@@ -17,7 +17,7 @@ struct bench {
     struct exchange exchange;
     struct legs legs;
     struct notice last;
-    size_t refusals;
+    size_t refusals, questions;
 };
 
 static inline void bench_hear(struct keeper *keeper, const struct notice *notice)
@@ -33,13 +33,14 @@ static inline const struct json *bench_values(struct keeper *keeper, struct aren
     struct json *values = dotted_object(arena);
     dotted_set(arena, values, "value", OWNER_OF(keeper, struct bench, keeper)->values[credential]);
     dotted_set(arena, values, "key-id", "REALID");
+    dotted_set(arena, values, "serial", "1");
     return values;
 }
 
 static inline const struct json *bench_ask(struct keeper *keeper, struct arena *arena,
                                            const struct notice *notice, const char *text)
 {
-    (void)keeper;
+    OWNER_OF(keeper, struct bench, keeper)->questions++;
     return dotted_parse(arena, notice->kind == NOTICE_REFRESH ? "{\"refresh\":\"real-refresh\"}"
                                : *text                        ? "{\"reply\":{}}"
                                                               : "{}");

@@ -340,6 +340,73 @@ TEST(streams_and_resets_are_bounded)
     assert_int_equal(streams, 100);
 }
 
+TEST(resets_that_a_client_provokes_count_too)
+{
+    auto_bench struct bench bench = {0};
+    start_mixed(&bench, true);
+    static const char with_bad_field[] = FIELDS "\0\2te\1x";
+    unsigned count = 0;
+    for (; count < 5000 && !bench.legs.client->ended; count++)
+        send_frame(&bench, bench.legs.client, "\1\5", 2 * count + 1, with_bad_field,
+                   sizeof with_bad_field - 1);
+    assert_in_range(count, 900, 1001);
+}
+
+static void start_sealed(struct bench *bench, bool speak_2)
+{
+    bench_add(bench,
+              "{\"name\":\"KEY\",\"placeholder\":\"" STANDIN "\",\"hosts\":[\"open.test\"],"
+              "\"token-url\":\"open.test/refresh\",\"refresh-placeholder\":\"r\","
+              "\"refuse\":[\"POST */v1/keys\"],\"exchanges\":[\"* */token\"]}",
+              VALUE);
+    bench_open(bench, "{\"sealed\":true}", "open.test", speak_2, speak_2);
+}
+
+TEST(no_spelling_disguises_a_refused_call_or_an_exchange)
+{
+    static const struct {
+        const char *line;
+        enum notice_kind kind;
+    } cases[] = {{"POST /v1/other", NOTICE_USED},
+                 {"GET /token?scope=a", NOTICE_USED},
+                 {"POST /v1/keys;a", NOTICE_NEW_KEY},
+                 {"POST /v1/a%3F/../keys", NOTICE_NEW_KEY},
+                 {"POST /v1/a%2Fb/../keys", NOTICE_NEW_KEY},
+                 {"POST /v1/a%2Fb/../keys/x/..;", NOTICE_NEW_KEY},
+                 {"GET /v1/keys?$%68ttpMethod=POST", NOTICE_NEW_KEY},
+                 {"DELETE /token%3F/../v1/other", NOTICE_MALFORMED},
+                 {"GET /token?client_secret=planted", NOTICE_FOREIGN}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        auto_bench struct bench bench = {0};
+        start_sealed(&bench, false);
+        ask(&bench, arena_printf(&bench.arena,
+                                 "%s HTTP/1.1\r\n" OPEN "Authorization: Bearer " STANDIN "\r\n\r\n",
+                                 cases[i].line));
+        assert_int_equal(bench.last.kind, cases[i].kind);
+        assert_int_equal(bench.legs.server->out.size > 0, cases[i].kind == NOTICE_USED);
+    }
+}
+
+/* The supervisor answers a second question only once the refresh has ended. */
+TEST(a_401_beside_a_refresh_does_not_wait_for_it)
+{
+    static const char call[] = "\x82\x87\x84\x01\x09open.test\x0f\x08\x0e" STANDIN;
+    static const char refresh[] = "\x83\x87\x04\x08/refresh\x01\x09open.test";
+    static const char body[] = "grant_type=refresh_token&refresh_token=r";
+    for (int refreshing = 0; refreshing <= 1; refreshing++) {
+        auto_bench struct bench bench = {0};
+        start_sealed(&bench, true);
+        bench_give(&bench, bench.legs.client, PREFACE, sizeof PREFACE - 1);
+        send_frame(&bench, bench.legs.client, "\1\5", 1, call, sizeof call - 1);
+        send_frame(&bench, bench.legs.client, "\1\4", 3, refresh, sizeof refresh - 1);
+        send_frame(&bench, bench.legs.client, refreshing ? "\0\1" : "\0", 3, body, sizeof body - 1);
+        assert_int_equal(bench.exchange.refreshing != NULL, refreshing);
+        send_frame(&bench, bench.legs.server, "\4", 0, "", 0);
+        send_frame(&bench, bench.legs.server, "\1\5", 1, "\x08\003401", 5);
+        assert_int_equal(bench.questions, 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -359,6 +426,9 @@ int main(void)
         cmocka_unit_test(a_client_of_http_2_reaches_a_server_of_http_1),
         cmocka_unit_test(a_client_of_http_1_reaches_a_server_of_http_2),
         cmocka_unit_test(streams_and_resets_are_bounded),
+        cmocka_unit_test(resets_that_a_client_provokes_count_too),
+        cmocka_unit_test(no_spelling_disguises_a_refused_call_or_an_exchange),
+        cmocka_unit_test(a_401_beside_a_refresh_does_not_wait_for_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
