@@ -44,7 +44,7 @@ def test_a_link_in_a_writable_map_cannot_choose_the_next_map(box):
 @pytest.mark.parametrize("mask, mode", [("keys/a.pem", 0), ("**/*.pem", 0o300), ("*/*.pem", 0o600)])
 def test_a_closed_folder_does_not_hide_a_file_from_the_next_mask(box, mask, mode):
     box.write("keys/a.pem", "secret")
-    box.inside(f"chmod {mode:o} keys", "--mask", mask).out
+    box.inside(f"chmod {mode:o} keys", "--mask", mask, "--no-guard").out
     script = "chmod 700 keys; cat keys/a.pem; echo ran"
     result = box.inside(script, "--mask", mask)
     assert result.out == "ran" and "cannot be searched" in result.stderr

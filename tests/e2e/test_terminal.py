@@ -140,7 +140,7 @@ def test_a_terminal_on_stderr_alone_is_filtered(box):
     terminal = Terminal(box, "hutch", "sh", "-c", f"printf 'a{CLIPBOARD}b\\n' | tee /dev/stderr",
                         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
     assert terminal.wait() == 0
-    assert terminal.output == b"ab\r\n"
+    assert terminal.output.startswith(b"ab\r\nhutch: ") and b"\033" not in terminal.output
     assert terminal.process.stdout.read() == "a\x1b]52;c;aGk=\x07b\n"
 
 
@@ -154,7 +154,7 @@ def test_a_terminal_on_stderr_alone_is_filtered(box):
     r"printf 'aé\033]52;c;'; head -c 5000000 /dev/zero | tr '\0' A",
 ])
 def test_what_acts_on_the_host_never_reaches_the_terminal(box, script):
-    assert shown(box, script) == "aé".encode()
+    assert shown(box, script, "--quiet") == "aé".encode()
 
 
 def test_passthrough_lets_it_by(box):

@@ -65,12 +65,13 @@ def test_every_namespace_is_new(box):
 def test_the_hosts_processes_and_init_are_out_of_sight(box):
     other = box.start("sleep", "987")
     script = "cat /proc/*/cmdline /proc/*/environ 2>/dev/null; " \
-             f"kill -0 {other.pid} 2>/dev/null && echo reached; test -e /proc/1 && echo one; true"
+             f"kill -0 {other.pid} 2>/dev/null && echo reached; test -e /proc/1 && echo saw-init; true"
     env = {"TOKEN": "hunter2"}
     inside = box.hutch("sh", input=script, env=env).out
     assert "HOME=" in inside
-    assert not any(word in inside for word in ("sleep\0", "hunter2", "reached", "one\n"))
-    assert all(word in box.run("sh", input=script, env=env).out for word in ("hunter2", "reached"))
+    assert not any(word in inside for word in ("sleep\0", "hunter2", "reached", "saw-init"))
+    outside = box.run("sh", input=script, env=env).out
+    assert all(word in outside for word in ("hunter2", "reached", "saw-init"))
 
 
 def test_no_capability_is_left(box):
