@@ -17,7 +17,7 @@ static int tell(struct plugin *plugin, const char *option, const char *value)
 }
 
 /* Landlock's rules are fixed, and leave only the sandbox's own writable folders open to more. */
-static int check_place(const struct plan *plan, const char *path)
+static int check_place(const struct plan *plan, const char *path, uint32_t flags)
 {
     const struct places *places = plan->places;
     for (const char *const *own =
@@ -29,7 +29,10 @@ static int check_place(const struct plan *plan, const char *path)
     for (size_t i = 0; i < plan->mount_count; i++) {
         const struct mount *mount = plan->mounts[i];
         const char *rest = path_within(mount->target, path);
-        if (rest && (*rest || mount->kind != MOUNT_BIND) && mount->kind != MOUNT_LINK)
+        /* A read-only file, such as a hook's program, shows through the new map just the same. */
+        bool same = mount->kind == MOUNT_BIND && !mount->folder && !(mount->flags | flags) &&
+                    text_equal(mount->source, mount->target);
+        if (rest && (*rest || mount->kind != MOUNT_BIND) && mount->kind != MOUNT_LINK && !same)
             return fail("it would hide %s inside; name a smaller folder, or start again with the "
                         "option",
                         mount->target);
@@ -44,14 +47,19 @@ static int check_place(const struct plan *plan, const char *path)
 /* What the sandbox wrote there would be out of sight, and then lost. */
 static bool has_own_files(const struct keeper *keeper, const char *path)
 {
-    if (mount_shows_host(plan_mount_at(keeper->loader->plan, path)))
+    const struct plan *plan = keeper->loader->plan;
+    if (mount_shows_host(plan_mount_at(plan, path)))
         return false;
     auto_close int fd = open_in_root(keeper->jail->root, path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
     auto_closedir DIR *folder = fd < 0 ? NULL : fdopendir(fd);
     if (!folder)
         return fd >= 0;
     take_fd(&fd);
-    return readdir(folder) && readdir(folder) && readdir(folder);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!list_has(LIST(".", ".."), entry->d_name) &&
+            !table_get(&plan->mount_by_target, path_join(plan->arena, path, entry->d_name)))
+            return true;
+    return false;
 }
 
 static int mount_planned(struct keeper *keeper, const char *option, const struct mount *mount)
@@ -79,24 +87,27 @@ static int grant_map(struct keeper *keeper, const char *option, const char *give
         return fail("the command runs under %s, which a new map does not reach; start again with "
                     "the option",
                     path_name(plan->wrapper.items[0]));
-    if (check_place(plan, path) < 0)
+    if (check_place(plan, path, flags) < 0)
         return FAILED;
     if (has_own_files(keeper, path))
         return fail("the sandbox has files of its own at %s; move them there first", path);
 
-    struct mount *mount = table_get(&plan->mount_by_target, path),
-                 before = mount ? *mount : (struct mount){0};
+    struct mount *old = table_get(&plan->mount_by_target, path);
+    struct mount before = old ? *old : (struct mount){0};
+    size_t count = plan->mount_count;
     struct requester user = requester_of_value(&(struct value){given, LAYER_TYPED, "hutch allow"});
-    if (mount)
-        mount->requester = CORE;
+    if (old)
+        old->requester = CORE;
     int result = plan_bind(plan, user, given, path, flags);
-    if (result == 0 && (mount = plan_mount_at(plan, plan_resolve(plan->arena, plan, path, true))))
-        result = mount_planned(keeper, option, mount);
-    if (result < 0 && before.target) {
-        *mount = before;
-    } else if (result < 0 && mount == plan->mounts[plan->mount_count - 1]) {
-        table_put(plan->arena, &plan->mount_by_target, mount->target, NULL);
-        plan->mounts[--plan->mount_count] = NULL;
+    if (result == 0)
+        result = mount_planned(keeper, option,
+                               plan_mount_at(plan, plan_resolve(plan->arena, plan, path, true)));
+    if (result < 0 && old)
+        *old = before;
+    while (result < 0 && plan->mount_count > count) {
+        table_put(plan->arena, &plan->mount_by_target, plan->mounts[--plan->mount_count]->target,
+                  NULL);
+        plan->mounts[plan->mount_count] = NULL;
     }
     keeper_arm(keeper);
     return result;

@@ -53,6 +53,20 @@ void messages_start(struct messages *messages)
     report_divert(take, messages);
 }
 
+/* What follows the hint's last appearance. An agent may put its options after its name. */
+static const char *after_hint(struct arena *arena, const char *text, const char *hint)
+{
+    const char *name = arena_copy(arena, hint, strcspn(hint, " ")), *rest = hint + strlen(name);
+    const char *last = "";
+    for (const char *at = text; *name && (at = strstr(at, name));) {
+        at += strlen(name);
+        const char *found = memmem(at, strcspn(at, "\n"), rest, strlen(rest));
+        if (found && (found == at || text_after(at, " -")))
+            last = found + strlen(rest);
+    }
+    return last;
+}
+
 void messages_add_last(const struct messages *messages)
 {
     if (!loader_shows(messages->loader, HUTCH_NOTE))
@@ -63,10 +77,8 @@ void messages_add_last(const struct messages *messages)
     const char *text = terminal_last_text(&scratch, messages->terminal);
     for (const char *const *hint = plan_topic(messages->loader->plan, "resume-hints"); *hint;
          hint++) {
-        const char *last = NULL;
-        for (const char *at = text; **hint && (at = strstr(at, *hint));)
-            last = at += strlen(*hint);
-        if (last && strspn(last, IDENTIFIER))
+        const char *last = after_hint(&scratch, text, *hint);
+        if (strspn(last, IDENTIFIER))
             say("to resume in the sandbox: hutch %s%.*s", *hint, (int)strspn(last, IDENTIFIER),
                 last);
     }

@@ -21,10 +21,9 @@ static int inside_socket(void *context, int family)
 static void refused(void *context, const char *host, uint16_t port, const char *reason)
 {
     struct network *network = context;
-    size_t known = network->refusals.count;
-    refusals_add(&network->refusals, network->plan->arena, host, port, reason);
-    if (network->refusals.count > known)
-        summary_add(network->summary, "%s", refusal_describe(network->plan, host, port, reason));
+    const char *line = refusals_add(&network->refusals, network->plan, host, port, reason);
+    if (line)
+        summary_add(network->summary, "%s", line);
     events_emit(network->events, "refused", "\"host\":\"%s\",\"port\":%u,\"reason\":\"%s\"", host,
                 port, reason);
 }

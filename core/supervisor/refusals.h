@@ -15,12 +15,10 @@ struct refusals {
     uint64_t uncounted; /* those past the limit of distinct ones */
 };
 
-/* `reason` must last. */
-void refusals_add(struct refusals *refusals, struct arena *arena, const char *host, uint16_t port,
-                  const char *reason);
+/* `reason` must last. A new one gives its line for the sandbox to read, with the command that would
+ * lift it or the verdict against that; any other gives NULL. */
+const char *refusals_add(struct refusals *refusals, const struct plan *plan, const char *host,
+                         uint16_t port, const char *reason);
 /* One line each, with what would allow it. */
 void refusals_report(const struct refusals *refusals, const struct plan *plan);
-/* One line, with the command that would lift it in this run or the verdict against that. */
-const char *refusal_describe(const struct plan *plan, const char *host, uint16_t port,
-                             const char *reason);
 void refusals_write_json(struct buffer *out, const struct refusals *refusals);

@@ -9,7 +9,7 @@
 #define FOLDER "/run/hutch"
 
 static const char *const networks[] = {
-    [NETWORK_GATEWAY] = "The network is closed, but for these hosts and their subdomains:",
+    [NETWORK_GATEWAY] = "The network is closed, but for these hosts:",
     [NETWORK_HOST] = "The network is the host's.",
     [NETWORK_NONE] = "There is no network.",
 };
@@ -36,11 +36,12 @@ static void describe(struct buffer *out, const struct plan *plan)
     for (const struct rule *rule = plan->rules.all; rule && rule->host; rule++)
         if (rule->action != RULE_DENY && !text_equal(rule->host, ANY_HOST))
             add_item(out, host_and_port(plan->arena, rule->host, rule->port));
-    buffer_printf(out,
-                  "\nThe user can grant more, with no restart, from another terminal:\n"
-                  "  hutch allow --run %s HOST | --map PATH | --rw-map PATH | --publish PORT | "
-                  "--forward PORT\n\nSince the start:\n",
-                  plan->places->run);
+    if (plan->network != NETWORK_NONE)
+        buffer_printf(out,
+                      "\nThe user can grant more, with no restart, from another terminal:\n"
+                      "  hutch allow --run %s HOST | --map PATH | --rw-map PATH | --publish PORT | "
+                      "--forward PORT\n\nSince the start:\n",
+                      plan->places->run);
 }
 
 int summary_write(const struct plan *plan, int root)

@@ -122,7 +122,7 @@ def test_the_ceiling_binds_live_maps_and_ports(box):
 
 def test_the_readme_inside_gives_the_command_or_the_contact(box, internet):
     bind(box, only_hosts="near.test")
-    script = "curl -s https://near.test; curl -s https://far.test; grep refused /run/hutch/README"
+    script = "curl -s https://near.test; curl -s https://far.test; grep blocked /run/hutch/README"
     near, far = box.inside(script).out.splitlines()
     assert "hutch allow" in near and near.endswith(" near.test")
     assert "hutch allow" not in far and "far.test" in far and CONTACT in far

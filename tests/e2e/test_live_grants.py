@@ -97,6 +97,15 @@ def test_a_map_and_a_writable_map_arrive_under_home(box):
     session.end()
 
 
+def test_a_folder_arrives_over_a_file_of_it_that_shows_already(box):
+    for name in ("one", "two"):
+        box.write(f"~/bin/{name}", name)
+    session = box.session("--map", "~/bin/one")
+    box.hutch("allow", "--rw-map", "~/bin").refused("would hide")
+    box.hutch("allow", "--map", "~/bin").out
+    assert session.run("cat ~/bin/*").out == "onetwo"
+
+
 def test_masks_hold_in_a_live_map(box):
     box.write("~/lib/early.pem", "secret")
     box.write("~/lib/open", "open")
@@ -182,3 +191,23 @@ def test_the_summary_inside_names_the_plan_and_no_value(box):
                       "--env=KEY=hunter2").out
     assert all(word in text for word in (f"  {box.project}\n", "docs.test", ".env", "hutch allow"))
     assert "hunter2" not in text
+
+
+def test_the_summary_has_each_refusal_with_the_command_that_lifts_it(box, internet):
+    internet.https("example.test")
+    internet.tcp("plain.test", 443, lambda client: client.sendall(client.recv(9) and b"plain"))
+    internet.host("near.test", "10.0.0.1")
+    session = box.session("--agent=claude", "--allow-host=plain.test", "--allow-host=near.test")
+    plain = "echo hello | socat -t 9 - TCP:plain.test:443 2>&-; true"
+    session.run(f"{FETCH}; {FETCH}; {plain}; curl -s https://near.test https://sentry.io; true").out
+    unlisted, unnamed, private = session.run("grep blocked /run/hutch/README").out.splitlines()
+    assert private.endswith("a new run with --allow-private-host near.test")
+    for line in (unlisted, unnamed):
+        box.outside(line[line.index("hutch allow"):]).out
+    assert session.run(f"{FETCH}; {plain}").out == "hello from example.testplain"
+
+
+def test_under_lockdown_no_grant_is_offered(box):
+    script = f"{FETCH}; cat /run/hutch/README ~/.claude/rules/hutch.md"
+    text = box.inside(script, "--lockdown", "--agent=claude").out
+    assert "no network" in text and "inside hutch" in text and "hutch allow" not in text

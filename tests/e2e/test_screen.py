@@ -52,3 +52,6 @@ def test_a_hint_to_resume_is_repeated_with_hutch(box):
     text = "Resume this session with:\n\033[2mclaude --resume\033[22m \033[1m6f1c-2a90\033[m\n"
     assert "hutch claude --resume 6f1c-2a90\r\n" in shown(box, text, "--agent=claude")
     assert "hutch" not in shown(box, text)
+    with_options = shown(box, "claude --model a;b --resume 6f1c\n", "--agent=claude")
+    assert "hutch claude --resume 6f1c\r\n" in with_options
+    assert "hutch" not in shown(box, "codex can resume work\n", "--agent=codex")
