@@ -1,4 +1,5 @@
 """The full-screen interfaces, on a pty whose other end is tmux, a real terminal emulator."""
+import copy
 import json
 import re
 import shlex
@@ -18,13 +19,20 @@ class Screen:
         self.box = box
         self.client = ["tmux", "-L", f"screen-{time.monotonic_ns()}", "-f", "/dev/null"]
         script = f"{shlex.join(argv)}; echo status-$?; sleep 600"
-        self.tmux("new-session", "-d", "-x", "100", "-y", ROWS, "sh", "-c", script)
+        self.pane = self.tmux("new-session", "-dPF#D", "-x", "100", "-y", ROWS, "sh", "-c", script)
+
+    def split(self):
+        """A second pane beside this one, with a shell of the host's."""
+        other = copy.copy(self)
+        self.tmux("resize-window", "-x", "201", "-y", ROWS)
+        other.pane = self.tmux("split-window", "-hPF#D", "sh")
+        return other
 
     def tmux(self, *arguments):
         return self.box.run(*self.client, *arguments).out
 
     def text(self, *options):
-        return self.box.run(*self.client, "capture-pane", "-p", *options).stdout
+        return self.box.run(*self.client, "capture-pane", "-pt", self.pane, *options).stdout
 
     def wait(self, pattern, then=None, seconds=90):
         """Waits for a pattern. `then` is a key to press meanwhile, as a dialog that has just been
@@ -37,7 +45,7 @@ class Screen:
                 self.press(then)
 
     def press(self, *keys):
-        self.tmux("send-keys", *keys)
+        self.tmux("send-keys", "-t", self.pane, *keys)
 
     def type(self, text):
         self.press("-l", text)
@@ -45,18 +53,21 @@ class Screen:
     def styled_rows(self):
         """Each row with its own styles, from one tmux command, so that all are of one moment."""
         captures = [word for row in range(ROWS)
-                    for word in ("capture-pane", "-p", "-e", "-S", row, "-E", row, ";")]
+                    for word in ("capture-pane", "-pet", self.pane, "-S", row, "-E", row, ";")]
         return self.box.run(*self.client, *captures).stdout.splitlines()
 
-    def styled_line(self, text, seconds=90):
-        """The row that holds a text, once it has stayed the same for a second: an agent erases and
-        draws again at any time, and in several writes."""
+    def steady(self, look, seconds=90):
+        """What a look at the rows gives, once that has stayed the same for a second: an agent
+        erases and draws again at any time, and in several writes."""
         deadline, seen = time.monotonic() + seconds, []
         while len(seen) < 5 or len(set(seen[-5:])) > 1 or seen[-1] is None:
-            assert time.monotonic() < deadline, f"no steady {text!r} in:\n{self.text()}"
+            assert time.monotonic() < deadline, f"not steady:\n{self.text()}"
             time.sleep(0.25)
-            seen.append(next((row for row in self.styled_rows() if text in row), None))
+            seen.append(look(self.styled_rows()))
         return seen[-1]
+
+    def styled_line(self, text):
+        return self.steady(lambda rows: next((row for row in rows if text in row), None))
 
     def quit(self, agent):
         self.type(QUIT[agent.name])
@@ -89,6 +100,58 @@ def test_it_draws_and_takes_typing_as_it_does_outside(box, agent):
     prompts = [request.body.decode() for request in agent.api.requests]
     assert any("héllo 世界 wörld" in body for body in prompts)
     assert inside == converse(box, agent)
+
+
+def test_a_host_a_port_and_a_folder_are_granted_from_a_second_pane(box, internet):
+    claude = real.Claude(box, internet)
+    claude.settle_in()
+    internet.https("docs.example.com")
+    internet.http("127.0.0.1", port=8001)
+    box.write("~/papers/one", "a paper")
+    attempts = ("{ curl -s https://docs.example.com; echo; curl -s localhost:8001; echo; "
+                "cat ~/papers/one && echo new > ~/papers/two; } 2>/dev/null > seen; true")
+    server = "socat TCP-LISTEN:3000,bind=127.0.0.1,fork 'EXEC:echo inside' >/dev/null 2>&1 &"
+
+    def model(request, command):
+        """Runs a command in the second turn too."""
+        if box.path("seen").exists() and b"try again" in request.body:
+            request.body = request.body.replace(b'"tool_use_id"', b'"earlier"', 1)
+        return models.anthropic(request, command)
+
+    claude.model, claude.command = model, f"{server} {attempts}"
+    agent = Screen(box, "hutch", "--auto-publish", "claude", "--permission-mode", "acceptEdits",
+                   "--allowedTools", "Bash")
+    shell = agent.split()
+    agent.wait(READY["claude"])
+    agent.type("try")
+    agent.wait(models.ANSWER, then="Enter")
+    assert box.read("seen").split() == []
+    agent.type("try again")
+
+    def conversation(rows):
+        """Down to the prompt. Below it the agent shows hints that come and go."""
+        ends = [number for number, row in enumerate(rows) if "try again" in row]
+        return tuple(rows[:ends[0] + 2]) if ends else None
+
+    before = agent.steady(conversation)
+    shell.type("hutch runs\n")
+    shell.wait("refused docs.example.com")
+    shell.type("hutch allow docs.example.com --forward 8001 --rw-map ~/papers; echo status-$?\n")
+    shell.wait("status-0")
+    # hutch has a line to print about this port.
+    wait_for(lambda: box.outside("socat -u TCP:127.0.0.1:3000 -").stdout == "inside\n", seconds=90)
+    assert agent.steady(conversation) == before
+    assert "hutch:" not in agent.text("-S", "-")
+
+    claude.command = attempts
+    agent.wait(f"(?s){models.ANSWER}.*{models.ANSWER}", then="Enter")
+    assert box.read("seen").splitlines() == ["hello from docs.example.com",
+                                             "hello from localhost:8001", "a paper"]
+    assert box.read("~/papers/two") == "new\n"
+    agent.quit(claude)
+    words = agent.text("-J", "-S", "-")
+    assert real.warnings(words) == ["hutch: published localhost:3000"]
+    assert re.search(r"to resume in the sandbox: hutch claude --resume [-0-9a-f]{36}", words)
 
 
 def test_claude_asks_its_first_questions_once(box, internet):
