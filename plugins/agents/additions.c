@@ -38,6 +38,11 @@ static const char *writable_places(hutch *h)
 
 static const char *note_text(hutch *h)
 {
+    const char *ask =
+        hutch_enabled(h, "lockdown")
+            ? "Tell the user what you lack."
+            : "Ask the user to run, in another terminal, `hutch allow HOST`, `hutch "
+              "allow --map PATH`, `--rw-map PATH`, `--publish PORT` or `--forward PORT`.";
     return hutch_format(
         h,
         "You run inside hutch, a sandbox.\n"
@@ -45,10 +50,8 @@ static const char *note_text(hutch *h)
         "- The user's other files, their other secrets and hosts that nobody allowed may be out of "
         "reach.\n"
         "- /run/hutch/README says what is open and what was refused so far.\n"
-        "- Do not work around a refusal. Ask the user to run, in another terminal, `hutch allow "
-        "HOST`, "
-        "`hutch allow --map PATH`, `--rw-map PATH`, `--publish PORT` or `--forward PORT`.\n",
-        writable_places(h));
+        "- Do not work around a refusal. %s\n",
+        writable_places(h), ask);
 }
 
 /* The host's own file of that name, with the note under a key. */
@@ -84,7 +87,7 @@ static bool tell(const struct setup *setup, struct folders *folders, const struc
         return true;
     }
     bool is_private = folders && folders_private(folders, path) && !guard_excepts(h, path);
-    if (setup_file(setup, path) || name ||
+    if (setup_file(setup, path) || name || (!key && path_exists(path)) ||
         (is_private ? !folders_have_room(folders, path, false) : way->key[0] == '~'))
         return false;
     return key ? tell_in_copy(setup, path, (struct addition){key, text, false})

@@ -35,11 +35,12 @@ static const char *nest(hutch *h)
 
 static bool turns_sandbox_on(const struct setup *setup)
 {
-    for (size_t i = 0; i < setup->file_count; i++) {
-        struct changes found = keys_find(hutch_arena(setup->h), setup->trees[i],
-                                         json_get(setup->files[i].view.rules, "sandbox"));
-        if (found.count && json_true(found.items[0].before))
-            return true;
+    for (size_t i = 0; i < setup->source_count; i++) {
+        const struct source *source = &setup->sources[i];
+        struct changes found =
+            keys_find(hutch_arena(setup->h), source->tree, json_get(source->rules, "sandbox"));
+        if (found.count)
+            return json_true(found.items[0].before);
     }
     return false;
 }
@@ -106,8 +107,10 @@ static bool is_exposed(hutch *h, const struct agent *agent)
     const struct setup *setup = &agent->setup;
     for (size_t i = 0; i < setup->file_count; i++)
         if (guard_excepts(h, setup->files[i].host) ||
-            (!agent->is_private && hutch_enabled(h, "nested")) ||
-            (setup->trees[i] && agent->is_private && hutch_steered(h, setup->files[i].host)))
+            (!agent->is_private && hutch_enabled(h, "nested")))
+            return true;
+    for (size_t i = 0; agent->is_private && i < setup->source_count; i++)
+        if (!setup->sources[i].is_projects && hutch_steered(h, setup->sources[i].path))
             return true;
     for (const char *const *name = preset_list(h, agent->preset.root, "env-files"); *name; name++)
         if (**name == '~' && guard_excepts(h, preset_path(h, &agent->preset, *name)))
@@ -223,6 +226,26 @@ static int32_t finish(hutch *h)
     return 0;
 }
 
+/* The guard on the host's state, and the record of what it asked for, are planned at launch. */
+static int32_t granted(hutch *h, const char *option, const char *folder)
+{
+    const struct agent *agent = h->data;
+    if (!agent || !text_equal(option, "rw-map") || !hutch_enabled(h, "guard"))
+        return 0;
+    struct strings paths = {0};
+    for (const char *const *path = preset_paths(h, &agent->preset, "state"); *path; path++)
+        strings_add(hutch_arena(h), &paths, *path);
+    for (size_t i = 0; i < agent->setup.file_count; i++)
+        strings_add(hutch_arena(h), &paths, agent->setup.files[i].host);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *real = path_real(hutch_arena(h), paths.items[i]);
+        if (path_within(real, folder) || path_within(folder, real))
+            return hutch_fail(h, "it would open the host's own %s; start again with the option",
+                              paths.items[i]);
+    }
+    return 0;
+}
+
 static int32_t command(hutch *h, const char *const *arguments)
 {
     if (text_equal(arguments[0], "accept") && !arguments[1])
@@ -231,5 +254,5 @@ static int32_t command(hutch *h, const char *const *arguments)
     return 2;
 }
 
-HUTCH_PLUGIN(.plan = plan, .planned = planned, .prepare = prepare, .finish = finish,
-             .command = command)
+HUTCH_PLUGIN(.plan = plan, .planned = planned, .prepare = prepare, .granted = granted,
+             .finish = finish, .command = command)

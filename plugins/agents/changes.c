@@ -167,9 +167,11 @@ enum verdict change_judge(struct arena *arena, const struct json *rules,
 {
     size_t dangerous = match(json_get(rules, "dangerous"), &change->path, true);
     *key = spell(arena, &change->path, dangerous ? dangerous : change->path.count);
-    /* Agents write out their defaults, such as "mcpServers": {}. */
-    bool empty = !change->before && change->after && !change->after->first &&
-                 (is_object(change->after) || change->after->type == JSON_ARRAY);
+    /* Agents write out their defaults, such as "mcpServers": {}, and drop them again. */
+    const struct json *lone = !change->before ? change->after
+                              : change->after ? NULL
+                                              : change->before;
+    bool empty = lone && !lone->first && (is_object(lone) || lone->type == JSON_ARRAY);
     if (dangerous)
         return empty ? CHANGE_UNLISTED : CHANGE_DANGEROUS;
     return match(json_get(rules, "harmless"), &change->path, false) ? CHANGE_HARMLESS

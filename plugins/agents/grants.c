@@ -104,9 +104,9 @@ static bool show_file(hutch *h, const struct need *need, const char *path)
 {
     if (hutch_steered(h, path) || option_is_forbidden(h, "map") || path_is_folder(path))
         return false;
-    if (need->kind == NEED_PROGRAM || access(path, X_OK) == 0)
+    if (access(path, X_OK) == 0)
         return hutch_expose(h, path, HUTCH_OPTIONAL) == 0;
-    return hutch_bind(h, path, NULL, HUTCH_OPTIONAL) == 0;
+    return need->kind != NEED_PROGRAM && hutch_bind(h, path, NULL, HUTCH_OPTIONAL) == 0;
 }
 
 static void open_program(struct grants *grants, const struct need *need)
@@ -163,6 +163,37 @@ static void drop_steered(hutch *h, struct needs *needs)
     needs->count = kept;
 }
 
+static bool is_needed(const struct needs *needs, const char *variable)
+{
+    for (size_t i = 0; i < needs->count; i++)
+        if (needs->items[i].kind == NEED_VARIABLE && text_equal(needs->items[i].value, variable))
+            return true;
+    return false;
+}
+
+/* An agent that works with any provider turns to another when it finds no key. */
+static void name_keys_left_out(const struct setup *setup, const struct needs *needs)
+{
+    hutch *h = setup->h;
+    struct strings names = {0};
+    const char *origin = NULL;
+    for (const char *const *name = preset_list(h, setup->preset->root, "provider-keys"); *name;
+         name++) {
+        if (is_needed(needs, *name) || option_entry(h, "env", *name) ||
+            option_entry(h, "secret", *name))
+            return;
+        if (setup_variable(setup, *name, true, &origin))
+            strings_add(hutch_arena(h), &names, *name);
+    }
+    if (names.count && setup->has_state && !hutch_enabled(h, "inherit-env") &&
+        !hutch_enabled(h, "env-from-file"))
+        hutch_say(
+            h, HUTCH_WARNING,
+            "%s does not get %s, so it may turn to another provider; give a key with --secret "
+            "or --env",
+            setup->preset->name, text_join(hutch_arena(h), names.items, ", "));
+}
+
 void grants_plan(struct grants *grants, struct needs *needs)
 {
     hutch *h = grants->setup->h;
@@ -174,6 +205,7 @@ void grants_plan(struct grants *grants, struct needs *needs)
     drop_steered(h, needs);
     for (size_t i = 0; i < needs->count; i++)
         open_need(grants, &needs->items[i]);
+    name_keys_left_out(grants->setup, needs);
     if (grants->missing.count)
         hutch_say(
             h, HUTCH_WARNING,

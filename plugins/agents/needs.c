@@ -106,10 +106,12 @@ static void find_in_entry(struct finder *finder, const struct json *entry, const
     find_programs(finder, entry, rule);
 }
 
-static void find_in_file(struct finder *finder, const struct merged *file, const struct json *tree)
+static void find_in_source(struct finder *finder, const struct source *source)
 {
-    finder->origin = file->host;
-    JSON_EACH (rule, json_first(tree) ? json_get(file->view.rules, "opens") : NULL) {
+    const struct json *tree = source->tree;
+    finder->origin = source->path;
+    JSON_EACH (rule,
+               tree->first && !source->is_projects ? json_get(source->rules, "opens") : NULL) {
         struct changes entries = keys_find(finder->arena, tree, json_get(rule, "at"));
         if (!json_get(rule, "at"))
             find_in_entry(finder, tree, rule);
@@ -152,8 +154,8 @@ static void find_in_variables(struct finder *finder)
 struct needs needs_find(const struct setup *setup)
 {
     struct finder finder = {.setup = setup, .arena = hutch_arena(setup->h)};
-    for (size_t i = 0; i < setup->file_count; i++)
-        find_in_file(&finder, &setup->files[i], setup->trees[i]);
+    for (size_t i = 0; i < setup->source_count; i++)
+        find_in_source(&finder, &setup->sources[i]);
     find_in_variables(&finder);
     return finder.found;
 }

@@ -8,6 +8,14 @@
 struct env_file {
     const char *path;
     struct strings lines;
+    bool is_projects; /* a folder above this project may be a repository, or another's project */
+};
+
+/* Settings as the agent will read them. */
+struct source {
+    const char *path;
+    const struct json *rules, *tree;
+    bool is_projects; /* then it opens nothing */
 };
 
 struct setup {
@@ -16,8 +24,9 @@ struct setup {
     const struct store *store;
     bool has_state;       /* false under --no-agent-state */
     struct merged *files; /* the preset's settings files */
-    struct json **trees;  /* the host's version of each, or NULL */
     size_t file_count;
+    struct source *sources; /* the host's versions, each after the files of its "also-in" */
+    size_t source_count;
     struct env_file env_file; /* the first that the agent would find; its path is NULL if none */
 };
 

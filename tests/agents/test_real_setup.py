@@ -93,7 +93,8 @@ def test_gemini_obeys_its_organisations_rules(box, internet):
                                      'commandPrefix = "touch"\ndecision = "deny"\npriority = 1\n')
     gemini.run("hutch", command="touch made")
     assert not box.path("made").exists()
-    assert "ignores its organisation's" in gemini.run("hutch", "--no-guard", command="touch made").stderr
+    result = gemini.run("hutch", "--no-guard", command="touch made")
+    assert "ignores its organisation's" in result.stderr
     assert box.path("made").exists()
 
 

@@ -11,7 +11,7 @@ ROUNDS = min(200, FILES // 25)
 
 def repository(box, name, files):
     box.outside(f"git init -q {name} && cd {name} && seq {files // 100} | xargs -r mkdir && "
-                "for d in *; do [ -d $d ] && (cd $d; seq 100 | xargs touch); done; echo x > file && "
+                "for d in *; do [ -d $d ] && (cd $d; seq 100 | xargs touch); done; echo x >file &&"
                 "git add . && git -c gc.auto=0 -c user.name=a -c user.email=a@b commit -qm first",
                 timeout=900).out
     return box.path(name)
@@ -44,7 +44,8 @@ def test_a_start_with_much_state_in_a_large_project(box, figures):
         kind = "plugins/cache/tool" if number % 2 else "projects/-home-tester-other"
         box.write(f"~/full/{kind}-{number // 200}/{number}.jsonl", content)
     launches = {name: ["env", "-C", str(repository(box, name, files)),
-                       f"CLAUDE_CONFIG_DIR={machine.HOME}/{name}", "hutch", "--agent", "claude", "true"]
+                       f"CLAUDE_CONFIG_DIR={machine.HOME}/{name}",
+                       "hutch", "--agent", "claude", "true"]
                 for name, files in [("empty", 0), ("full", 2 * FILES)]}
     os.sync()
     seconds = race(box, launches, ROUNDS)

@@ -199,7 +199,7 @@ def test_a_users_preset_grants_nothing_that_the_organisation_forbids(box, intern
     result = as_agent(box, "mine", script, env={"TOKEN": "token"})
     granted = [] if forbidden else ["paper", "token", "hello", "from", "api.example.com"]
     assert result.out.split() == [*granted, "ran"]
-    assert result.stderr.count("the organisation forbids") == (3 if forbidden else 0)
+    assert result.stderr.count("hutch: ignored: ") == (3 if forbidden else 0)
 
 
 @pytest.mark.parametrize("text, words", [

@@ -3,10 +3,11 @@ import json
 
 import pytest
 
-from harness.agents import (CONFIG, SETTINGS, hooks, load, preset, read_inside, save_in, save_inside,
-                            saved_copy, saving)
+from harness.agents import (CONFIG, SETTINGS, hooks, load, preset, read_inside, save_in,
+                            save_inside, saved_copy, saving)
 
-STATE = {"claude": ["~/.claude/", "~/.claude.json"], "codex": ["~/.codex/"], "gemini": ["~/.gemini/"]}
+STATE = {"claude": ["~/.claude/", "~/.claude.json"], "codex": ["~/.codex/"],
+         "gemini": ["~/.gemini/"]}
 
 
 @pytest.fixture(autouse=True)

@@ -10,6 +10,7 @@ GATEWAY = "https://llm.example.com/v1"
 FETCH = "curl -s https://llm.example.com; true"
 HELLO = "hello from llm.example.com"
 GEMINI = "~/.gemini/settings.json"
+MANAGED = "/etc/claude-code/managed"
 SERVER = {"mcpServers": {"a": {"url": GATEWAY}}}
 
 
@@ -28,7 +29,13 @@ def opened(box, agent, *options, **more):
     ("claude", {}, {"~/.claude.json": {"projects": {"/home/tester/project": SERVER}}}),
     ("codex", {}, {CONFIG: f'\ufeff# a\r\n[mcp_servers.a]\r\nurl = "{GATEWAY}"\r\n'}),
     ("gemini", {}, {"~/.env": f'\ufeffexport GOOGLE_GEMINI_BASE_URL = "{GATEWAY}" # a\r\n'}),
-    ("gemini", {}, {GEMINI: {"mcpServers": {"a": {"httpUrl": GATEWAY}}}})])
+    ("gemini", {}, {GEMINI: {"mcpServers": {"a": {"httpUrl": GATEWAY}}}}),
+    ("claude", {"ANTHROPIC_BASE_URL": "https://mine.test"},
+     {f"{MANAGED}-settings.json": {"env": {"ANTHROPIC_BASE_URL": GATEWAY}}}),
+    ("claude", {}, {f"{MANAGED}-settings.d/a.json": {"env": {"ANTHROPIC_BASE_URL": GATEWAY}}}),
+    ("claude", {}, {f"{MANAGED}-mcp.json": SERVER}),
+    ("codex", {}, {"/etc/codex/config.toml": f'openai_base_url = "{GATEWAY}"'}),
+    ("gemini", {}, {"/etc/gemini-cli/settings.json": SERVER})])
 def test_the_users_own_hosts_open(box, internet, agent, env, files):
     internet.https("llm.example.com")
     assert run(box, agent, FETCH).out == ""
@@ -47,7 +54,8 @@ def test_a_provider_on_the_hosts_loopback(box, internet):
 
 def test_the_chosen_provider_gets_its_key(box):
     box.write(CONFIG, 'model_provider = "a"\n' + "".join(
-        f'[model_providers.{name}]\nbase_url = "https://{name}.example.com"\nenv_key = "KEY_{name}"\n'
+        f'[model_providers.{name}]\nbase_url = "https://{name}.example.com"\n'
+        f'env_key = "KEY_{name}"\n'
         for name in "ab"))
     env = {"KEY_a": "a", "KEY_b": "b"}
     assert opened(box, "codex") == ["a.example.com"]
@@ -71,6 +79,27 @@ def test_a_provider_that_cannot_be_kept_stops_the_launch(box, agent, switch, opt
     run(box, agent, "echo ran", env=env).refused(switch, option)
     assert run(box, agent, f"echo ${key}", env={**env, key: "1"}).out == "1"
     assert run(box, agent, "echo ran", env={switch: "0"}).out == "ran"
+
+
+def test_a_providers_key_that_stays_outside_is_named(box):
+    env = {"ANTHROPIC_API_KEY": "key"}
+    result = run(box, "opencode", "echo $ANTHROPIC_API_KEY", "--quiet", env=env)
+    assert result.out == "" and "does not get ANTHROPIC_API_KEY" in result.stderr
+    result = run(box, "opencode", "echo $ANTHROPIC_API_KEY", "--env=ANTHROPIC_API_KEY", env=env)
+    assert (result.out, result.stderr) == ("key", "")
+    box.write("~/.config/opencode/opencode.json",
+              {"provider": {"a": {"options": {"apiKey": "{env:ANTHROPIC_API_KEY}"}}}})
+    result = run(box, "opencode", "echo $ANTHROPIC_API_KEY", env=env)
+    assert (result.out, result.stderr) == ("key", "")
+
+
+@pytest.mark.parametrize("name", [".env", ".gemini/.env"])
+def test_an_env_file_above_the_project_keeps_its_provider_and_opens_nothing(box, name):
+    """In a repository's subfolder, the file above is the repository's."""
+    line = f"GOOGLE_GEMINI_BASE_URL={GATEWAY}"
+    box.write(name, f"{line}\nOTHER=private\n")
+    assert opened(box, "gemini", cwd=box.mkdir("sub")) == []
+    assert run(box, "gemini", f"cat ../{name}", cwd="sub").out == line
 
 
 def test_of_an_env_file_only_the_agents_lines_come_in(box):
@@ -125,18 +154,20 @@ def test_a_hooks_program_and_script_show_and_its_other_arguments_do_not(box):
     commands = ['A=b "$HOME/bin/my hook" ~/.ssh/key', "true | named 2>&1 < ~/.ssh/key",
                 "bash -e ~/bin/script.sh ~/.ssh/key", "sh -c 'cat ~/.ssh/key; true'",
                 "perl -e 1 ~/.ssh/key"]
-    box.write(SETTINGS, {"hooks": hooks(*commands), "statusLine": {"command": "~/.claude/tools/status"}})
+    box.write(SETTINGS, {"hooks": hooks(*commands),
+                         "statusLine": {"command": "~/.claude/tools/status"}})
     script = ("~/bin/my*; named; sh ~/bin/script.sh; ~/.claude/tools/status; cat ~/.ssh/key 2>&-;"
               "(echo evil > ~/bin/named) 2>&-; named")
     result = run(box, "claude", script)
-    assert (result.out.split(), result.stderr) == (["hook", "named", "script", "status", "named"], "")
+    assert (result.out, result.stderr) == ("hook\nnamed\nscript\nstatus\nnamed", "")
 
 
 def test_a_hook_that_cannot_run_is_named(box):
     box.write("~/.ssh/key", "private", mode=0o755)
     box.link("hook", box.path("~/.ssh/key"))
-    box.write(SETTINGS, {"hooks": hooks("~/bin/gone", f"sh {box.project}/hook")})
-    result = run(box, "claude", "cat hook ~/.ssh/key 2>&-; echo ran")
+    box.write("~/data", "private")
+    box.write(SETTINGS, {"hooks": hooks("list=(~/data)", "~/bin/gone", f"sh {box.project}/hook")})
+    result = run(box, "claude", "cat hook ~/.ssh/key ~/data 2>&-; echo ran")
     assert result.out == "ran"
     assert f"{box.home}/bin/gone, {box.project}/hook, which cannot run" in result.stderr
 
@@ -156,9 +187,13 @@ def test_the_note_adds_to_the_users_own_instructions(box):
     box.write(CONFIG, 'developer_instructions = "mine"\n')
     box.write(GEMINI, {"context": {"includeDirectories": ["/mine"]}})
     assert "mine\\n\\nYou run inside hutch" in run(box, "codex", f"cat {CONFIG}").out
-    mine, folder = json.loads(run(box, "gemini", f"cat {GEMINI}").out)["context"]["includeDirectories"]
+    context = json.loads(run(box, "gemini", f"cat {GEMINI}").out)["context"]
+    mine, folder = context["includeDirectories"]
     assert mine == "/mine" and "inside hutch" in run(box, "gemini", f"cat {folder}/GEMINI.md").out
     assert "hutch" not in box.read(CONFIG) + box.read(GEMINI)
+    box.write("~/.claude/rules/hutch.md", "mine\n")
+    told = run(box, "claude", "cat ~/.claude/rules/* /etc/claude-code/.claude/rules/*").out
+    assert told.startswith("mine\nYou run inside hutch")
 
 
 def test_an_organisations_rules_come_in_as_settings(box):
@@ -174,10 +209,23 @@ def test_an_organisations_rules_come_in_as_settings(box):
     assert "ignores its organisation's rules" in run(box, "gemini", "true", "--no-guard").stderr
 
 
-def test_an_agents_own_sandbox_needs_nesting(box):
-    box.write(SETTINGS, {"sandbox": {"enabled": True}})
+@pytest.mark.parametrize("path", [SETTINGS, ".claude/settings.local.json"])
+def test_an_agents_own_sandbox_needs_nesting(box, path):
+    box.write(path, {"sandbox": {"enabled": True}})
     assert "add --nested" in run(box, "claude", "true").stderr
     assert run(box, "claude", "true", "--nested").stderr == ""
+    box.write(".claude/settings.local.json", {"sandbox": {"enabled": False}})
+    assert run(box, "claude", "true").stderr == ""
+
+
+@pytest.mark.parametrize("folder", ["~/.claude", "~/.claude/hooks", "~/dotfiles"])
+def test_the_hosts_state_is_not_made_writable_in_a_running_sandbox(box, folder):
+    box.write("~/.claude/hooks/start", "mine")
+    box.link(SETTINGS, box.write("~/dotfiles/settings.json", {"theme": "dark"}))
+    session = box.session("--agent", "claude", "--no-agent-note")
+    box.hutch("allow", "--rw-map", folder).refused("the host's own", "start again")
+    session.run("echo new | tee ~/.claude/hooks/start ~/dotfiles/settings.json; true").out
+    assert box.read("~/.claude/hooks/start") == "mine" and "dark" in box.read(SETTINGS)
 
 
 @pytest.mark.parametrize("option", ["--mask", "--deny-path"])

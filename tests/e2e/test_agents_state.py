@@ -63,7 +63,8 @@ def test_what_can_be_huge_is_shown_read_only(box):
     box.write("~/.claude/plugins/cache/tool/run", "plugin\n")
     box.write("~/.claude/plugins/installed.json", "list\n")
     box.write("~/.claude/skills/big/data", "x" * (17 << 20))
-    script = ("cd ~/.claude; cat plugins/cache/tool/run plugins/installed.json; wc -c <skills/big/data;"
+    script = ("cd ~/.claude; cat plugins/cache/tool/run plugins/installed.json;"
+              "wc -c <skills/big/data;"
               "for f in plugins/cache/new plugins/installed.json skills/big/new skills/new; do "
               "touch $f 2>/dev/null && echo $f; done; true")
     assert claude(box, script).out.split() == ["plugin", "list", str(17 << 20),
@@ -88,7 +89,8 @@ def test_a_link_is_followed_only_to_its_own_name(box):
 
 def test_a_link_of_the_sandboxs_leads_no_copy_or_mount_astray(box):
     box.mkdir("~/elsewhere")
-    claude(box, "cd ~/.claude; rm -rf skills plugins; ln -s ~/elsewhere skills; ln -s /etc plugins").out
+    claude(box, "cd ~/.claude; rm -rf skills plugins; ln -s ~/elsewhere skills;"
+                "ln -s /etc plugins").out
     box.write(SKILL, "mine")
     box.write("~/.claude/plugins/ssl/planted", "plugin")
     assert claude(box, f"cat {SKILL}; test ! -e /etc/ssl/planted").out == "mine"
@@ -199,7 +201,8 @@ def test_history_crosses_both_ways_and_other_projects_is_absent(box):
     box.write("~/private", "private")
     script = f"""cd {HISTORY}; ls ..; grep -rs other ~/.claude/projects ~/.claude/*.jsonl
         echo more >> outer.jsonl; mkdir memory; echo note > memory/MEMORY.md; chmod +x memory/*
-        ln -s ~/private link.jsonl; ln -s ~ folder; mkfifo fifo; mkdir {other.parent}; echo x >{other}"""
+        ln -s ~/private link.jsonl; ln -s ~ folder; mkfifo fifo
+        mkdir {other.parent}; echo x >{other}"""
     result = claude(box, script)
     assert (result.out, result.stderr) == ("-home-tester-project", "")
     assert box.outside(f"cd {HISTORY}; find . ! -type d -printf '%P %m\n' | sort").out.split() == [
@@ -221,8 +224,8 @@ def java_hash(text):
     return digits
 
 
-@pytest.mark.parametrize("name, dashed", [("a.b_é😀", "a-b----"), ("é" * 100 + "/" + "x" * 99, None)],
-                         ids=["short", "long"])
+@pytest.mark.parametrize("name, dashed", [
+    ("a.b_é😀", "a-b----"), ("é" * 100 + "/" + "x" * 99, None)], ids=["short", "long"])
 def test_the_name_of_a_projects_history(box, name, dashed):
     project = box.mkdir(f"~/{name}")
     dashed = f"-home-tester-{dashed}" if dashed else \
@@ -250,7 +253,8 @@ def test_where_projects_are_mixed_the_first_line_decides(box):
     day = "~/.codex/sessions/2026/01/02"
     box.write(f"{day}/ours", rollout(box.project))
     box.write(f"{day}/theirs", rollout("/other"))
-    script = (f"cd {day}; ls; tee new theirs >/dev/null; echo '{rollout('/other').strip()}' > planted")
+    script = (f"cd {day}; ls; tee new theirs >/dev/null; "
+              f"echo '{rollout('/other').strip()}' > planted")
     assert box.inside(script, "--agent", "codex", input=rollout(box.project)).out == "ours"
     assert box.outside(f"ls {day}").out.split() == ["new", "ours", "theirs"]
     assert box.read(f"{day}/theirs") == rollout("/other")

@@ -1,4 +1,4 @@
-"""Five more real agents finish a tool call through the user's own provider, with no option."""
+"""Six more real agents finish a tool call through the user's own provider, with no option."""
 import pytest
 
 import models
@@ -6,6 +6,9 @@ import real
 from harness import machine
 
 URL, KEY = "https://llm.example.com/v1", "made-up-key"
+OPENCODE = {"model": "mine/mock", "permission": "allow", "provider": {"mine": {
+    "npm": "@ai-sdk/openai-compatible", "models": {"mock": {}},
+    "options": {"baseURL": URL, "apiKey": "{env:MY_KEY}"}}}}
 
 # The arguments, the variables and the files of each.
 AGENTS = {
@@ -14,11 +17,10 @@ AGENTS = {
                  "COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true"}, {}),
     "qwen": (["--yolo", "hi"],
              {"OPENAI_BASE_URL": URL, "OPENAI_API_KEY": KEY, "OPENAI_MODEL": "mock"}, {}),
-    "opencode": (["run", "hi"], {"MY_KEY": KEY, "OPENCODE_DISABLE_MODELS_FETCH": "1"}, {
-        "~/.config/opencode/opencode.json": {"model": "mine/mock", "permission": "allow",
-                                             "provider": {"mine": {
-            "npm": "@ai-sdk/openai-compatible", "models": {"mock": {}},
-            "options": {"baseURL": URL, "apiKey": "{env:MY_KEY}"}}}}}),
+    "opencode": (["run", "hi"], {"MY_KEY": KEY, "OPENCODE_DISABLE_MODELS_FETCH": "1"},
+                 {"~/.config/opencode/opencode.json": OPENCODE}),
+    "kilo": (["run", "hi"], {"MY_KEY": KEY, "KILO_DISABLE_MODELS_FETCH": "1"},
+             {"~/.config/kilo/kilo.json": OPENCODE}),
     "crush": (["run", "hi"], {"MY_KEY": KEY, "CRUSH_DISABLE_PROVIDER_AUTO_UPDATE": "1"}, {
         "~/.config/crush/crush.json": {"providers": {"mine": {
             "type": "openai-compat", "base_url": URL, "api_key": "$MY_KEY", "models": [

@@ -107,6 +107,7 @@ TEST(verdicts)
         {"{}", "{\"UI\":1}", "UI", CHANGE_UNLISTED},
         {"{\"b\":{\"x\":1}}", "{\"b\":1}", "b", CHANGE_UNLISTED},
         {"{}", "{\"c\":{}}", "c", CHANGE_UNLISTED},
+        {"{\"c\":{}}", "{}", "c", CHANGE_UNLISTED},
         {"{\"c\":[1]}", "{\"c\":[]}", "c", CHANGE_DANGEROUS},
         {"{}", "{\"c\":{\"x\":{\"y\":1}}}", "c", CHANGE_DANGEROUS},
         {"{}", "{\"apiKeyHelper\":\"x\"}", "apiKeyHelper", CHANGE_DANGEROUS},
