@@ -1,12 +1,11 @@
 /* Records every event of a run in a signed log. */
-#include <sys/timerfd.h>
 #include <sys/utsname.h>
 
 #include "command.h"
 #include "fold.h"
 #include "writer.h"
 
-enum { FLUSH_SECONDS = 10, ROTATE_KIB_MAX = 256 * 1024 };
+enum { FLUSH_MS = 10000, ROTATE_KIB_MAX = 256 * 1024 };
 
 struct audit {
     struct writer writer;
@@ -56,27 +55,19 @@ static int32_t plan(hutch *h)
     return 0;
 }
 
-static int32_t tick(hutch *h, int32_t timer, __attribute__((unused)) void *data)
+static int32_t tick(hutch *h, void *data)
 {
-    struct audit *audit = h->data;
+    struct audit *audit = data;
     auto_arena struct arena scratch = {0};
     struct strings due = {0};
-    uint64_t ticks = 0;
-    if (read(timer, &ticks, sizeof ticks) > 0)
-        fold_flush(&audit->fold, &scratch, &due);
+    fold_flush(&audit->fold, &scratch, &due);
+    hutch_after(h, FLUSH_MS, tick, audit);
     return writer_add(h, &audit->writer, &due);
 }
 
 static int32_t prepare(hutch *h)
 {
-    if (!h->data)
-        return 0;
-    struct itimerspec period = {.it_interval.tv_sec = FLUSH_SECONDS,
-                                .it_value.tv_sec = FLUSH_SECONDS};
-    int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    if (timer < 0 || timerfd_settime(timer, 0, &period, NULL) < 0)
-        return hutch_fail(h, "start the audit log's timer: %s", strerror(errno));
-    return hutch_watch_fd(h, timer, tick, NULL);
+    return h->data ? hutch_after(h, FLUSH_MS, tick, h->data) : 0;
 }
 
 static int32_t event(hutch *h, const char *type, const char *json)

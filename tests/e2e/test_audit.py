@@ -333,3 +333,25 @@ def test_a_log_that_another_writer_has_locked_stops_nothing_and_loses_nothing(bo
     session.end()
     assert sum(record["count"] for record in events(box, "connection")) == 2
     assert verify(box).out.startswith("intact")
+
+
+def test_a_full_queue_makes_new_connections_wait_and_drops_no_record(box, internet):
+    server = internet.http("example.com")
+    names = [f"{number}.{('x' * 55 + '.') * 4}example.com" for number in range(300)]
+    machine.append("/etc/hosts", "".join(f"{internet.host('example.com')} {name}\n"
+                                         for name in names))
+    box.write("urls", "".join(f"url = http://{name}\n" for name in names))
+    session = box.session("--audit-log", "--allow-host=example.com")
+    lock = os.open(box.path(STATE), os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    session.run("(curl -s -H 'Connection: close' -K urls; touch done) >/dev/null 2>&1 &").out
+    wait_for(lambda: len(server.requests) > 150, 120)
+    served = 0
+    while served < (served := len(server.requests)):
+        time.sleep(0.5)
+    assert served < len(names) and "sh" in box.hutch("runs").out
+    os.close(lock)
+    wait_for(box.path("done").exists, 120)
+    session.end()
+    assert {record["data"]["host"] for record in events(box, "connection")} == set(names)
+    assert len(server.requests) == len(names) and verify(box).out.startswith("intact")

@@ -113,11 +113,28 @@ def test_the_ceiling_binds_live_maps_and_ports(box):
     assert session.run("cat ~/lib/.env ~/lib/code").out == "code"
     box.hutch("allow", "--map", "~/vault").refused(FILE, CONTACT)
     box.hutch("allow", "--forward", "3128").refused(FILE, CONTACT)
-    bind(box, forbid="map")
+    box.hutch("allow", "--rw-map", "~/lib", "--publish", "3000").out
+    assert session.run("touch ~/lib/new; cat ~/lib/.env ~/lib/code").out == "code"
+    bind(box, forbid=["map", "publish-port"], enforce={"audit-log": True})
     box.hutch("allow", "--rw-map", "~/lib").refused(FILE, CONTACT)
+    box.hutch("allow", "--publish", "3001").refused(FILE, CONTACT)
     session.end()
     log = box.hutch("audit", "show").out
-    assert log.count(" forbidden  ") == 2 and "option=map value=/home/tester/lib" in log
+    assert log.count(" forbidden  ") == 4 and box.path("~/lib/new").exists()
+    for grant in ("map value=/home/tester/lib", "rw-map value=/home", "publish-port value=3000"):
+        assert f"option={grant}" in log
+
+
+def test_a_run_keeps_the_ceiling_that_it_started_under(box):
+    box.mkdir("~/lib")
+    bind(box, forbid=["map", "publish-port", "forward-port"], enforce={"audit-log": True})
+    session = box.session()
+    bind(box)
+    for grant in ("--map=~/lib", "--rw-map=~/lib", "--publish-port=3000", "--forward-port=3000"):
+        box.hutch("allow", grant).refused(FILE, CONTACT)
+    assert session.run("ls ~").out == "project"
+    session.end()
+    assert box.hutch("audit", "show").out.count(" forbidden  ") == 4
 
 
 def test_the_readme_inside_gives_the_command_or_the_contact(box, internet):

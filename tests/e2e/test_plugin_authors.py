@@ -121,5 +121,5 @@ def test_the_list_has_the_users_plugins(box, plugin):
     assert "fine" in box.hutch("plugins").out
     listed = json.loads(box.hutch("plugins", "--json").out)["plugins"]
     assert {entry["name"] for entry in listed} == {
-        "fine", *(path.stem for path in PLUGINS.glob("*.so"))}
+        "fine", *(path.stem for path in PLUGINS.glob("*.json"))}
     assert all(entry["risk"] for entry in listed)
