@@ -9,11 +9,12 @@ from pathlib import Path
 
 from harness import machine
 from harness.box import wait_for
-from harness.machine import PREFIX, UID
+from harness.machine import PREFIX, SOURCE, UID
 
 DISK = Path("/srv/disk")
 PROFILE = PREFIX / "share/hutch/seccomp/container.json"
 IMAGE = "localhost/ci"
+DOCKER = SOURCE / "build/ci-containers/usr"
 CGROUPS = Path("/sys/fs/cgroup")
 
 
@@ -90,11 +91,11 @@ def own_cgroup():
 def docker(box):
     with own_cgroup() as parent, open(DISK / "dockerd.log", "w") as log:
         machine.mount("tmpfs", "/opt", "tmpfs")  # containerd makes a folder there
-        daemon = box.start("/usr/sbin/dockerd", f"--data-root={DISK}/docker", "--bridge=none",
+        daemon = box.start(DOCKER / "sbin/dockerd", f"--data-root={DISK}/docker", "--bridge=none",
                            "--iptables=false", "--ip-forward=false", parent,
                            "--exec-opt=native.cgroupdriver=cgroupfs", root=True, stdout=log,
-                           stderr=log, env={"PATH": "/usr/sbin:/usr/bin"})
-        engine = Engine(box, ["docker", "--host=unix:///run/docker.sock"])
+                           stderr=log, env={"PATH": f"{DOCKER}/bin:/usr/sbin:/usr/bin"})
+        engine = Engine(box, [DOCKER / "bin/docker", "--host=unix:///run/docker.sock"])
         try:
             wait_for(lambda: daemon.poll() is not None or
                      engine.call(*engine.command, "info").returncode == 0, 120)
