@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import CHECKOUT, assert_hardened, bundled_plugins, clone_to, release, run
+from tools import CHECKOUT, ENV, assert_hardened, bundled_plugins, clone_to, release, run
 
 # The kernel refuses a user namespace to a process in a chroot, so this changes the real root.
 ENTER = """
@@ -80,7 +80,9 @@ def test_the_binaries_are_hardened(debs, tmp_path):
 
 
 def test_another_folder_time_locale_and_umask_give_the_same_bytes(released, tmp_path):
-    again = release(clone_to(tmp_path / "other"), tmp_path, umask=0o002, TZ="Asia/Tokyo", LANG="C")
+    (tmp_path / "lintian").symlink_to("/bin/true")  # it is slow, and has judged these bytes
+    again = release(clone_to(tmp_path / "other"), tmp_path, umask=0o002, TZ="Asia/Tokyo", LANG="C",
+                    PATH=f"{tmp_path}:{ENV['PATH']}")
     assert (again / "SHA256SUMS").read_text() == (released / "SHA256SUMS").read_text()
     checked = run("sha256sum", "--check", "SHA256SUMS", cwd=again).out.splitlines()
     assert len(checked) == len(list(again.iterdir())) - 1

@@ -8,6 +8,7 @@ from harness import machine
 from harness.box import Box
 from tools import assert_hardened, bundled_plugins, elf_files, run
 
+QUICKLY = "-Doptimization=0"  # the release is the optimised build of every plugin
 CROSS_LIBRARIES = ["libnl-3-200", "libnl-3-dev", "libsodium23", "libsodium-dev", "libsqlite3-0",
                    "libsqlite3-dev", "libssl3", "libssl-dev", "libtomlplusplus3",
                    "libtomlplusplus-dev", "libyaml-0-2", "libyaml-dev", "libexpat1",
@@ -57,14 +58,15 @@ def test_the_archive_builds_the_core_alone_with_gcc(released, tmp_path):
     run("tar", "-xf", archive, cwd=tmp_path).out
     prefix = install(tmp_path / archive.name.removesuffix(".tar.gz"), tmp_path, "-Dplugins=")
     assert plugins_in(prefix) == []
+    assert_hardened(prefix)
     sandboxes(prefix)
     check_the_policy_under_sysconfdir(prefix)
 
 
 def test_a_clone_builds_everything_with_clang_and_is_hardened(clone, tmp_path):
-    prefix = install(clone, tmp_path, env={"CC": "clang", "CXX": "clang++"})
+    prefix = install(clone, tmp_path, QUICKLY, env={"CC": "clang", "CXX": "clang++"})
     assert plugins_in(prefix) == bundled_plugins()
-    assert_hardened(prefix)
+    assert_hardened(prefix, optimised=False)
     sandboxes(prefix, "--nested")
 
 
@@ -126,10 +128,10 @@ cpu_family = 'aarch64'
 cpu = 'aarch64'
 endian = 'little'
 """)
-    prefix = install(clone, tmp_path, "--cross-file", tmp_path / "cross.ini")
+    prefix = install(clone, tmp_path, QUICKLY, "--cross-file", tmp_path / "cross.ini")
     assert plugins_in(prefix) == bundled_plugins()
     assert all("AArch64" in run("readelf", "--file-header", path).out for path in elf_files(prefix))
-    assert_hardened(prefix)
+    assert_hardened(prefix, optimised=False)
     run("aarch64-linux-gnu-gcc", "-fsyntax-only", "-I", prefix / "include",
         clone / "tests/abi/layout.c").out
 

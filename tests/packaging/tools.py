@@ -45,10 +45,11 @@ def elf_files(folder):
             if path.is_file() and path.read_bytes()[:4] == b"\x7fELF"]
 
 
-def assert_hardened(folder):
+def assert_hardened(folder, optimised=True):
     """Checks the program and each plugin below a folder."""
     files = elf_files(folder)
-    with_code = {name for name in bundled_plugins() if any(CHECKOUT.glob(f"plugins/{name}/*.c"))}
+    with_code = {path.stem for path in Path(folder).rglob("hutch/plugins/*.json")
+                 if any(CHECKOUT.glob(f"plugins/{path.stem}/*.c"))}
     assert {"hutch", *with_code} <= {path.stem for path in files}
     # The guest of --vm starts these before it has any library.
     for path in (path for path in files if path.parent.name != "vm"):
@@ -59,4 +60,4 @@ def assert_hardened(folder):
         assert [word for word in ("DYN (", "GNU_RELRO", "BIND_NOW") if word not in elf] == [], path
         assert [word for word in ("TEXTREL", "RPATH", "RUNPATH") if word in elf] == [], path
         if path.name == "hutch":
-            assert "__stack_chk_fail" in elf and "printf_chk" in elf
+            assert "__stack_chk_fail" in elf and ("printf_chk" in elf) == optimised
