@@ -79,10 +79,10 @@ def test_the_binaries_are_hardened(debs, tmp_path):
     assert_hardened(tmp_path)
 
 
-def test_another_folder_time_locale_and_umask_give_the_same_bytes(released, tmp_path):
+def test_another_folder_time_locale_and_umask_give_the_same_bytes(clone, released, tmp_path):
     (tmp_path / "lintian").symlink_to("/bin/true")  # it is slow, and has judged these bytes
-    again = release(clone_to(tmp_path / "other"), tmp_path, umask=0o002, TZ="Asia/Tokyo", LANG="C",
-                    PATH=f"{tmp_path}:{ENV['PATH']}")
+    again = release(clone_to(tmp_path / "other", clone), tmp_path, umask=0o002, TZ="Asia/Tokyo",
+                    LANG="C", PATH=f"{tmp_path}:{ENV['PATH']}")
     assert (again / "SHA256SUMS").read_text() == (released / "SHA256SUMS").read_text()
     checked = run("sha256sum", "--check", "SHA256SUMS", cwd=again).out.splitlines()
     assert len(checked) == len(list(again.iterdir())) - 1

@@ -21,10 +21,10 @@ def run(*argv, env=None, **options):
     return Result(done.args, done.returncode, done.stdout, errors)
 
 
-def clone_to(folder):
+def clone_to(folder, source=CHECKOUT):
     home = folder.parent
     (home / ".gitconfig").write_text("[safe]\ndirectory = *\n")  # root clones a user's repository
-    run("git", "clone", "--quiet", CHECKOUT.as_uri(), folder, env={"HOME": str(home)}).out
+    run("git", "clone", "--quiet", source.as_uri(), folder, env={"HOME": str(home)}).out
     return folder
 
 
