@@ -140,15 +140,13 @@ static void add_policy_facts(const struct loader *loader, const char *name, stru
 {
     struct arena *arena = loader->plan->arena;
     const struct ceiling *ceiling = loader->plan->ceiling;
-    for (size_t i = 0; i < ceiling->count; i++) {
-        const struct json *root = ceiling->files[i].root;
+    EACH_FILE (file, ceiling) {
         if (text_equal(name, "forbidden")) {
-            for (const char *const *item = json_strings(arena, json_get(root, "forbid")); *item;
-                 item++)
-                strings_add(arena, out, *item + (text_after(*item, "--") ? 2 : 0));
+            for (const char *const *item = ceiling_list(ceiling, file, "forbid"); *item; item++)
+                strings_add(arena, out, *item);
             continue;
         }
-        const struct json *enforced = json_get(root, "enforce");
+        const struct json *enforced = json_get(file->root, "enforce");
         const char *command = loader->plan->command ? path_name(*loader->plan->command) : "";
         JSON_EACH (member, enforced)
             strings_add(arena, out, member->key);

@@ -177,21 +177,19 @@ static void warn_of_strangers(struct launch *launch, const struct document *file
 {
     struct arena *arena = &launch->arena;
     struct strings plugins = {0};
-    for (size_t i = 0; i < launch->loader.catalog.count; i++)
-        strings_add(arena, &plugins, launch->loader.catalog.all[i]->name);
+    EACH_PLUGIN (plugin, &launch->loader)
+        strings_add(arena, &plugins, plugin->name);
     for (const char *const *key = LIST("deny-plugins", "allow-plugins", "forbid"); *key; key++) {
         const char *const *known = text_equal(*key, "forbid") ? settings_names(&launch->settings, 0)
                                                               : strings_list(&plugins);
-        for (const char *const *name = json_strings(arena, json_get(file->root, *key)); *name;
-             name++)
+        for (const char *const *name = ceiling_list(&launch->ceiling, file, *key); *name; name++)
             if (!list_has(known, *name) && !list_has(known, text_after(*name, "no-")))
                 say("%s: \"%s\" in \"%s\" is not installed here%s", file->path, *name, *key,
                     suggestion(arena, "", *name, known));
     }
 }
 
-/* `hutch true` under the ceiling, in the project that is set, as a user with no files would run it.
- */
+/* `hutch true` under the ceiling, as a user with no files would run it. */
 static int try_ceiling(struct launch *doctor, bool for_real)
 {
     struct launch launch = {.ceiling = doctor->ceiling,
@@ -240,9 +238,9 @@ static int check_policy(struct launch *launch, const char *path)
         (ceiling->count && try_true(launch) < 0))
         return FAILED;
     auto_buffer struct buffer out = {0};
-    for (size_t i = 0; i < ceiling->count; i++) {
-        warn_of_strangers(launch, &ceiling->files[i]);
-        add_line(&out, "%-8s%s", "ok", ceiling->files[i].path);
+    EACH_FILE (file, ceiling) {
+        warn_of_strangers(launch, file);
+        add_line(&out, "%-8s%s", "ok", file->path);
     }
     return print_buffer(&out);
 }

@@ -3,7 +3,7 @@
 
 #include "commands/commands.h"
 
-enum { NAME_WIDTH = 30, LINE_WIDTH = 80 };
+enum { NAME_WIDTH = 30, USAGE_WIDTH = 38, LINE_WIDTH = 80 };
 
 static bool has_twin(const struct option *option)
 {
@@ -68,7 +68,7 @@ static void write_usage(struct buffer *out, const struct settings *settings, boo
         write_plugin_names(out, settings);
     add_line(out, "Subcommands");
     for (const struct subcommand_syntax *syntax = subcommand_syntax; syntax->name; syntax++)
-        add_line(out, "  %-*s %s", NAME_WIDTH,
+        add_line(out, "  %-*s %s", USAGE_WIDTH,
                  arena_printf(settings->arena, "%s %s", syntax->name, syntax->usage), syntax->help);
     add_line(out,
              "Each switch has a --no- twin, and a policy key has its option's name: hutch(1).");

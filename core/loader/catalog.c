@@ -31,8 +31,7 @@ struct plugin *catalog_find(const struct catalog *catalog, const char *name)
     return NULL;
 }
 
-/* A broken manifest, which was reported, costs that plugin alone, unless a wall would go with it.
- */
+/* A broken manifest has been reported. It costs that plugin alone, unless that is a wall. */
 static int leave_out(struct catalog *catalog, const struct plugin *plugin)
 {
     const struct bundled *row = bundled;

@@ -44,10 +44,10 @@ int judge_open(struct plan *plan)
 
 const char *judge_path(const struct plan *plan, const char *real, bool whole)
 {
-    EACH_BOUND(bound, plan)
-    for (const char *const *never = strings_list(&bound->never_mapped); *never; never++)
-        if (path_within(real, *never) || (whole && path_within(*never, real)))
-            return bound->verdict;
+    EACH_BOUND (bound, plan)
+        for (const char *const *never = strings_list(&bound->never_mapped); *never; never++)
+            if (path_within(real, *never) || (whole && path_within(*never, real)))
+                return bound->verdict;
     return NULL;
 }
 
@@ -163,19 +163,19 @@ int judge_network(struct plan *plan)
 {
     if (!plan->bounds)
         return 0;
-    const char *verdict = NULL;
-    EACH_BOUND(bound, plan)
-    verdict = bound->bounds_hosts ? bound->verdict : verdict;
-    if (plan->network == NETWORK_HOST && verdict)
-        return ceiling_refuse(plan->ceiling, "enforced", verdict, "--network");
+    EACH_BOUND (bound, plan)
+        if (plan->network == NETWORK_HOST && bound->bounds_hosts)
+            return ceiling_refuse(plan->ceiling, "enforced", bound->verdict, "--network");
 
     struct rules asked = plan->rules;
     const char **verdicts = arena_alloc(plan->arena, (asked.count + 1) * sizeof *verdicts);
     plan->rules = (struct rules){0};
     for (size_t i = 0; i < asked.count; i++) {
         struct rule rule = asked.all[i];
-        rule.cause.user &= !opens_nothing(&asked, &rule);
-        verdicts[i] = judge_rule(plan, plan->arena, &rule, &plan->rules);
+        bool follows = rule.cause.user && opens_nothing(&asked, &rule);
+        rule.cause.user &= !follows;
+        const char *found = judge_rule(plan, plan->arena, &rule, &plan->rules);
+        verdicts[i] = follows && !rule.cause.typed ? NULL : found;
     }
     for (size_t i = 0; i < asked.count; i++)
         if (verdicts[i] && object_to_rule(plan, &asked.all[i], verdicts[i]) < 0)

@@ -10,10 +10,13 @@
 #include "helpers/path.h"
 #include "policy/layer.h"
 
-static const char *const *listed(const struct ceiling *ceiling, const struct document *file,
-                                 const char *key)
+const char *const *ceiling_list(const struct ceiling *ceiling, const struct document *file,
+                                const char *key)
 {
-    return json_strings(ceiling->arena, json_get(file->root, key));
+    const char **items = (const char **)json_strings(ceiling->arena, json_get(file->root, key));
+    for (const char **item = items; *item; item++)
+        *item += text_after(*item, "--") ? 2 : 0;
+    return items;
 }
 
 const char *ceiling_contact(const struct ceiling *ceiling)
@@ -78,7 +81,7 @@ int ceiling_add(struct ceiling *ceiling, const char *path)
     const struct json *version = json_get(file->root, "version");
     if (version && !text_equal(version->text, "1"))
         return fail_at(file, version->place, "this hutch reads only version 1");
-    for (const char *const *item = listed(ceiling, file, "never-map"); *item; item++)
+    for (const char *const *item = ceiling_list(ceiling, file, "never-map"); *item; item++)
         if ((**item != '/' && !path_within(*item, "~")) || glob_is_pattern(*item))
             return fail_at(file, json_get(file->root, "never-map")->place,
                            "\"%s\" must start with / or ~/, and be no pattern", *item);
@@ -145,8 +148,8 @@ int ceiling_load(struct ceiling *ceiling, struct arena *arena)
 static const char *on_listed(const struct ceiling *ceiling, const char *key, const char *name)
 {
     EACH_FILE (file, ceiling)
-        for (const char *const *item = listed(ceiling, file, key); *item; item++)
-            if (strcasecmp(text_after(*item, "--") ? *item + 2 : *item, name) == 0)
+        for (const char *const *item = ceiling_list(ceiling, file, key); *item; item++)
+            if (strcasecmp(*item, name) == 0)
                 return ceiling_verdict(ceiling, file->path);
     return NULL;
 }
@@ -167,7 +170,7 @@ const char *ceiling_on_plugin(const struct ceiling *ceiling, const char *name, b
     EACH_FILE (file, ceiling)
         if ((!system && closes_user_plugins(file)) ||
             (json_get(file->root, "allow-plugins") &&
-             !list_has(listed(ceiling, file, "allow-plugins"), name)))
+             !list_has(ceiling_list(ceiling, file, "allow-plugins"), name)))
             return ceiling_verdict(ceiling, file->path);
     return ceiling_on_plugin_by_name(ceiling, name);
 }
@@ -193,14 +196,14 @@ const char *ceiling_on_value(const struct ceiling *ceiling, const struct setting
     if (!ceiling->count)
         return NULL;
     bool on = option->type == OPTION_LIST || !text_equal(value->text, "false");
-    const char *verdict = ceiling_on_option(
-        ceiling, on ? option->name : arena_printf(ceiling->arena, "no-%s", option->name));
+    const char *name = on ? option->name : arena_printf(ceiling->arena, "no-%s", option->name);
+    const char *verdict = ceiling_on_option(ceiling, name);
     bool loosens = on == !(option->flags & TIGHTENS_ON);
     if (!verdict && option->counts_as && loosens && value_cause(value).user)
         verdict = ceiling_on_option(ceiling, option->counts_as);
-    for (size_t i = 0; on && !verdict && i < settings->count; i++) {
+    for (size_t i = 0; !verdict && i < settings->count; i++) {
         const struct setting *other = settings->all[i];
-        if (text_equal(other->option.excludes, option->name) && enforced_value(other) &&
+        if (text_equal(other->option.excludes, name) && enforced_value(other) &&
             setting_is_on(other))
             verdict = ceiling_verdict(ceiling, enforced_value(other)->origin);
     }
@@ -250,7 +253,6 @@ static int filter(const struct ceiling *ceiling, const struct settings *settings
 static int turn_default(const struct ceiling *ceiling, const struct document *file,
                         struct settings *settings, const char *name)
 {
-    name += text_after(name, "--") ? 2 : 0;
     bool negated = !settings_find(settings, name) && text_after(name, "no-");
     struct setting *setting = settings_find(settings, negated ? name + 3 : name);
     if (!setting) {
@@ -275,7 +277,7 @@ int ceiling_filter(const struct ceiling *ceiling, struct settings *settings)
         if (filter(ceiling, settings, settings->all[i]) < 0)
             return FAILED;
     EACH_FILE (file, ceiling)
-        for (const char *const *name = listed(ceiling, file, "forbid"); *name; name++)
+        for (const char *const *name = ceiling_list(ceiling, file, "forbid"); *name; name++)
             if (turn_default(ceiling, file, settings, *name) < 0)
                 return FAILED;
     return 0;

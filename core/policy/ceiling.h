@@ -26,6 +26,9 @@ int ceiling_add(struct ceiling *ceiling, const char *path);
 int ceiling_enforce(const struct ceiling *ceiling, struct settings *settings, const char *command);
 /* Then takes out, or refuses, the values that it does not permit. */
 int ceiling_filter(const struct ceiling *ceiling, struct settings *settings);
+/* The strings of a file's key. An option may be written with its dashes, and comes without. */
+const char *const *ceiling_list(const struct ceiling *ceiling, const struct document *file,
+                                const char *key);
 const char *ceiling_contact(const struct ceiling *ceiling);
 
 /* A verdict is "forbidden by FILE; ask CONTACT". `origin` is one of its files, or a line of one. */

@@ -37,7 +37,9 @@ static const char *describe_author(hutch *h)
 
 static int32_t plan(hutch *h)
 {
-    if (hutch_option_source(h, "audit-log") != HUTCH_UNSET && !hutch_enabled(h, "audit-log"))
+    /* A launch that is refused for --no-audit-log is logged too. */
+    if (hutch_option_source(h, "audit-log") != HUTCH_UNSET && !hutch_enabled(h, "audit-log") &&
+        !(hutch_enabled(h, "audit-syslog") && list_has(hutch_facts(h, "enforced"), "audit-syslog")))
         return 0;
     struct audit *audit = arena_alloc(hutch_arena(h), sizeof *audit);
     struct writer *writer = &audit->writer;

@@ -86,8 +86,9 @@ def test_a_default_host_beyond_it_is_dropped_in_silence(box):
     bind(box, only_hosts="api.anthropic.com")
     assert {rule["host"] for rule in box.plan("--agent=claude", "true")["rules"]} == \
         {"api.anthropic.com"}
-    result = box.hutch("--agent=claude", "echo", "ran")
-    assert result.out == "ran" and FILE not in result.stderr
+    for sealing in ("--no-seal", "--seal"):
+        result = box.hutch("--agent=claude", sealing, "echo", "ran")
+        assert result.out == "ran" and FILE not in result.stderr
 
 
 def test_only_hosts_bounds_forwarded_ports_and_live_grants(box, internet):
@@ -322,6 +323,8 @@ def test_no_hint_recommends_what_is_forbidden(box, internet, policy, options, ur
     ({"enforce": {"deny-host": "a.test"}}, {"network": True}, "--network"),
     ({"only_hosts": "a.test"}, {"network": True}, "--network"),
     ({"enforce": {"guard": True}}, {"guard": False}, "--no-guard"),
+    ({"enforce": {"guard-strict": True}}, {"guard": False}, "--no-guard"),
+    ({"enforce": {"seal": True}}, {"network": True}, "--network"),
     ({"forbid": "no-guard"}, {"guard": False}, "--no-guard"),
     ({"deny_plugins": "host-shm"}, {"host-shm": True}, "--host-shm"),
     ({"never_map": "/var"}, {"map": "/var/tmp"}, "--map=/var/tmp"),
@@ -378,7 +381,8 @@ def test_doctor_fails_a_policy_under_which_nothing_starts(box, policy):
 
 @pytest.mark.parametrize("arguments", [
     ["--network", "true"], ["--allow-host=far.test", "true"], ["--host-shm", "true"],
-    ["--map=/var/tmp", "true"], ["--plugin-dir=/usr/bin", "true"], ["allow", "far.test"]])
+    ["--map=/var/tmp", "true"], ["--plugin-dir=/usr/bin", "true"], ["allow", "far.test"],
+    ["--no-audit-log", "true"]])
 def test_a_refusal_by_policy_goes_to_syslog(box, arguments):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as syslog:
         syslog.bind("/run/log")
