@@ -3,7 +3,7 @@
 
 #include "commands/commands.h"
 
-enum { NAME_WIDTH = 30, USAGE_WIDTH = 38, LINE_WIDTH = 80 };
+enum { NAME_WIDTH = 30, USAGE_WIDTH = 43, LINE_WIDTH = 80 };
 
 static bool has_twin(const struct option *option)
 {

@@ -63,7 +63,8 @@ static struct plugin *named(struct launch *launch, const char *name)
 {
     struct plugin *plugin = catalog_find(&launch->loader.catalog, name);
     if (!plugin)
-        say("the plugin \"%s\" is not installed; see hutch plugins", name);
+        say("the plugin \"%s\" is %s; see hutch plugins", name,
+            list_has(launch->settings.broken, name) ? "broken" : "not installed");
     return plugin;
 }
 

@@ -13,9 +13,8 @@ const struct subcommand_syntax subcommand_syntax[] = {
     {"runs", OPERANDS_MIXED, "", "list running sandboxes and their refusals"},
     {"allow", OPERANDS_MIXED, "HOST [--run ID] [--save]",
      "open a host, --map or --publish while running"},
-    {"audit", OPERANDS_VERBATIM, "show | verify", "read the audit log"},
-    {"review", OPERANDS_VERBATIM, "list | diff | apply | discard",
-     "decide on changes under --review"},
+    {"audit", OPERANDS_VERBATIM, "show | verify | key", "read the audit log"},
+    {"review", OPERANDS_VERBATIM, "list | diff | apply | undo | discard", "decide on held changes"},
     {0},
 };
 

@@ -53,7 +53,8 @@ out.
 	untrusted project may set it; *project*, false to keep it from any project;
 	*activates*, false if setting it does not activate the plugin; *live*, if
 	*hutch allow* takes it; *counts-as*, an option whose being forbidden forbids
-	this one; *excludes*, one that is forbidden where this one is enforced; and
+	this one; *excludes*, one that is forbidden where this one is enforced, which
+	may be *no-*_NAME_; and
 	*hidden*.
 
 *grants*, *missing*

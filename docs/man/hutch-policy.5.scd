@@ -98,7 +98,8 @@ sets is left out with a note.
 	equivalents, and what a user's own preset or plugin grants.
 
 *never-map*
-	Paths that are never shown inside, by way of a parent or a link either.
+	Paths that are never shown inside, by way of a parent, a link or a
+	plugin's copy either.
 
 *enforce*
 	An object of settings that always apply.
@@ -111,7 +112,7 @@ sets is left out with a note.
 {
   "deny-plugins": ["docker", "x11"],
   "forbid": ["network", "inherit-env"],
-  "never-map": ["~/.ssh"],
+  "never-map": ["~/.gnupg"],
   "enforce": { "deny-host": ["pastebin.example"] },
   "contact": "security@example.com"
 }

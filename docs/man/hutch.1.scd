@@ -42,7 +42,7 @@ and an option that names a path, a host or a variable may be repeated.
 
 *--mask* _GLOB_
 	Show matching project files as empty and read-only. A pattern may use \*,
-	?, [] and \*\*. Only \*\* walks the tree.
+	?, [], {a,b} and \*\*. Only \*\* walks the tree.
 
 *--deny-path* _GLOB_
 	Make matching paths fail with a permission error.
@@ -167,12 +167,12 @@ and an option that names a path, a host or a variable may be repeated.
 	project for a new one, or only a manifest; report what is wrong with one; or run its
 	subcommand.
 
-*review* *list* | *diff* | *apply* [_PATH_...] | *discard*
+*review* *list* | *diff* | *apply* [_PATH_...] | *undo* | *discard*
 	Work with the changes that *--review* held back, and with the files that were
 	withheld or rescued. It needs that plugin.
 
-*audit* *show* | *verify*
-	Print or verify the log of *--audit-log*. It needs that plugin.
+*audit* *show* | *verify* | *key*
+	Print or verify the log of *--audit-log*, or print its public key. It needs that plugin.
 
 # PLUGINS
 

@@ -95,6 +95,7 @@ def test_a_broken_manifest_costs_that_plugin_alone(box, text, words):
     result = box.hutch("--no-mine", "--ptrace", "echo", "ran")
     assert result.out == "ran" and words in result.stderr and result.stderr.count(words) < 3
     box.hutch("--mine", "echo", "ran").refused('"mine"')
+    box.hutch("plugins", "show", "mine").refused('"mine" is broken')
     box.organisation({"enforce": {"mine": True}})
     box.hutch("echo", "ran").refused('"mine"')
 

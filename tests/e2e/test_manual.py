@@ -1,10 +1,10 @@
-"""The man pages and the help keep up with the program."""
+"""The man pages, the reference pages and the help keep up with the program."""
 import json
 import re
 
 import pytest
 
-from harness.machine import PREFIX, SOURCE
+from harness.machine import CHECKOUT, PREFIX, SOURCE
 from harness.sdk import USER_PLUGINS, install_plugin
 
 
@@ -55,6 +55,28 @@ def test_the_examples_of_hutch_policy_5_apply(box):
     box.write("plain", "three")
     assert box.hutch("cat", ".env", "secrets/key", "plain").out == "three"
     box.hutch("--network", "true").refused("security@example.com")
+
+
+def test_the_page_of_plugins_has_each_with_its_options(box):
+    words = {line.split("\t")[0] for line in box.hutch("--help=words").out.splitlines()}
+    rows = dict(re.findall(r"^\| \[?([a-z][\w-]*)\S* \|(.*?)\|",
+                           (SOURCE / "docs/plugins.md").read_text(), re.M))
+    assert {name: set(re.findall(r"--[\w-]+", options)) for name, options in rows.items()} == {
+        plugin["name"]: {f"--{option}" for option in plugin["options"]} & words
+        for plugin in json.loads(box.hutch("plugins", "--json").out)["plugins"]}
+
+
+def test_the_reference_and_hutch_plugin_3_have_every_key_of_a_manifest(box):
+    keys = set(re.findall(r'{"([\w-]+)", SHAPE_', (SOURCE / "core/loader/manifest.c").read_text()))
+    reference = (SOURCE / "docs/plugin-reference.md").read_text()
+    assert keys and keys - set(re.findall(r'[`"]([\w-]+)[`"]', reference)) == set()
+    assert keys - set(re.findall(r"[\w-]+", page(box, "hutch-plugin"))) <= {"user"}
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\(docs/([\w-]+\.md)", (CHECKOUT / "README.md").read_text()
+                            .partition("## Manual")[2]))
+    assert listed == {path.name for path in CHECKOUT.glob("docs/*.md")}
 
 
 def test_the_installed_schema_is_the_programs_own(box):
