@@ -29,6 +29,13 @@ static void leave_expiry_to_host(hutch *h)
         hutch_git_setting(h, *key, "never");
 }
 
+/* What git leaves running dies with the sandbox, and its lock then stops the host's upkeep. */
+static void keep_upkeep_in_foreground(hutch *h)
+{
+    for (const char *const *key = LIST("gc.autoDetach", "maintenance.autoDetach"); *key; key++)
+        hutch_git_setting(h, *key, "false");
+}
+
 static int32_t plan(hutch *h)
 {
     struct git_repository *found = arena_alloc(hutch_arena(h), sizeof *found);
@@ -68,6 +75,7 @@ static int32_t planned(hutch *h)
         git_config_read(arena, own_path, &own);
         credentials_report(h, own_path, &own);
         leave_expiry_to_host(h);
+        keep_upkeep_in_foreground(h);
         worktree_mark_hidden(h, found);
     }
 
