@@ -10,7 +10,11 @@ struct finder {
     struct arena *arena;
     const struct json *mounts; /* read at the first need: most runs leave nothing */
     struct strings found;
+    size_t passed; /* how many names were the plan's */
 };
+
+/* With more new names than this, a folder that the host has too is one row. */
+enum { SINGLE_ROWS_MAX = 10 };
 
 /* Which of a folder's names count. */
 enum choice { ALL, UNDOTTED, REPOSITORIES };
@@ -37,22 +41,38 @@ static enum planned how_planned(struct finder *finder, const char *path)
 
 static void search(struct finder *finder, int folder, const char *path, enum choice choice);
 
+static void enter(struct finder *finder, int folder, const char *path)
+{
+    size_t found = finder->found.count, passed = finder->passed;
+    auto_close int below = tree_open(folder, path_name(path), O_DIRECTORY);
+    if (below >= 0)
+        search(finder, below, path, ALL);
+    if (finder->passed == passed && finder->found.count > found + SINGLE_ROWS_MAX) {
+        finder->found.count = found;
+        strings_add(finder->arena, &finder->found, path);
+    }
+}
+
 /* A folder that the host has too is entered, so that what is new in it can be brought out. */
 static void judge(struct finder *finder, int folder, const char *path)
 {
     const char *name = path_name(path);
     struct statx inside;
     struct stat host;
-    if (statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &inside) < 0 ||
-        inside.stx_attributes & STATX_ATTR_MOUNT_ROOT ||
+    if (statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_MODE, &inside) < 0)
+        return;
+    bool mounted = inside.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+    finder->passed += mounted;
+    if (mounted ||
         !(S_ISDIR(inside.stx_mode) || S_ISREG(inside.stx_mode) || S_ISLNK(inside.stx_mode)))
         return;
     bool shared = S_ISDIR(inside.stx_mode) && lstat(path, &host) == 0 && S_ISDIR(host.st_mode);
     enum planned planned = shared ? PLANNED_BELOW : how_planned(finder, path);
-    auto_close int below = planned == PLANNED_BELOW ? tree_open(folder, name, O_DIRECTORY) : -1;
-    if (below >= 0)
-        search(finder, below, path, ALL);
-    else if (planned == UNPLANNED)
+    finder->passed += planned == PLANNED;
+    bool closed = ~inside.stx_mode & (S_IRUSR | S_IXUSR);
+    if (planned == PLANNED_BELOW && (!closed || fchmodat(folder, name, S_IRWXU, 0) == 0))
+        enter(finder, folder, path);
+    else if (planned != PLANNED)
         strings_add(finder->arena, &finder->found, path);
 }
 

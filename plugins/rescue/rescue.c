@@ -7,7 +7,7 @@
 #include "common/held.h"
 #include "common/tree.h"
 
-enum { SIZE_MAX_A_RUN = 1 << 30, ROWS_MAX = 200, KEEP_DAYS = 30, DAY = 86400, NAMED_MAX = 10 };
+enum { SIZE_MAX_A_RUN = 1 << 30, ROWS_MAX = 1000, KEEP_DAYS = 30, DAY = 86400, NAMED_MAX = 10 };
 
 struct rescue {
     hutch *h;
@@ -53,7 +53,7 @@ static const char *save(struct rescue *rescue, const struct item *item)
     if (item->survey.size > rescue->room)
         return "a run saves up to 1 GiB";
     if (rescue->saved.count >= ROWS_MAX)
-        return "a run saves up to 200 paths";
+        return "a run saves up to 1,000 paths";
     struct held_row row = {HELD_RESCUED, item->path, "written outside the project",
                            .guarded = item->survey.guarded.items, .limit = rescue->room};
     auto_close int folder = tree_open_parent(rescue->root, item->path + 1);

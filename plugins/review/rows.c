@@ -48,6 +48,9 @@ bool rows_select(const struct rows *rows, const char *path)
             row->in_named_folder |= !path_within(row->held.project, path);
         else
             continue;
+        /* These overwrite nothing, so naming their folder is enough. */
+        if (row->in_named_folder && row->held.kind == HELD_RESCUED)
+            row->named = row->held.path;
         found = row->selected = true;
     }
     return found;

@@ -77,6 +77,32 @@ def test_nothing_is_overwritten_and_a_hosts_folder_is_entered(box):
     assert (box.read("~/notes/old"), box.read("~/notes/new")) == ("host", "inside\n")
 
 
+@pytest.mark.parametrize("count, wanted", [(3, 3), (1200, 1)])
+def test_new_files_in_a_hosts_folder_are_all_saved_and_come_out_by_its_name(box, count, wanted):
+    box.write("~/notes/mine")
+    box.inside(f"mkdir ~/notes && cd ~/notes && seq {count} | xargs touch && chmod 600 .").out
+    assert len(rows(box)) == wanted
+    apply(box, "~/notes").out
+    assert len(os.listdir(box.path("~/notes"))) == count + 1 and rows(box) == []
+
+
+def test_a_run_that_is_ended_saves_too(box):
+    session = box.session()
+    session.run("echo x >~/report.md").out
+    session.process.terminate()
+    session.process.wait()
+    assert rows(box) == [f"{box.home}/report.md"]
+
+
+def test_a_worktree_of_a_reviewed_run_comes_out_with_its_commit(box):
+    make_repository(box)
+    box.inside("git worktree add -q ../x && cd ../x && echo a >>file && git commit -qam inside",
+               "--review").out
+    box.hutch("review", "apply").out
+    apply(box, "~/x").out
+    assert box.outside("git status -s && git log -1 --format=%s", cwd="~/x").out == "inside"
+
+
 def test_a_file_in_a_hidden_worktree_is_saved_without_its_marker(box):
     make_repository(box)
     linked = add_worktree(box)
