@@ -200,6 +200,7 @@ int32_t review_apply(struct request *request)
             hutch_say(request->h, HUTCH_NOTE, "only held files are pending; name each to apply it");
         return tally.left > 0;
     }
+    transfer_objects(&request->changes);
     struct history history = history_of(&request->changes);
     history_warn(request->h, &history);
     int32_t result = run(request, &tally);
@@ -220,6 +221,7 @@ int32_t review_undo(struct request *request)
         hutch_say(request->h, HUTCH_WARNING, "there is no apply to take back here");
         return 1;
     }
+    transfer_objects(&request->changes);
     int32_t result = run(request, &tally);
     if (result < 0)
         return result;

@@ -138,7 +138,7 @@ static int32_t print_preface(struct printer *printer)
     for (size_t i = 0; i < changes->count; i++) {
         const char *folded = show_folded(changes, i);
         if (folded)
-            add_comment(&out, "ignored",
+            add_comment(&out, show_folded_kind(changes->entries[i]),
                         hutch_format(h, "%s/: %s", entry_shown_path(changes->entries[i]), folded));
     }
     return print_patch(printer, &out);

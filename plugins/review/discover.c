@@ -5,6 +5,8 @@
 #include "common/tree.h"
 #include "helpers/git_config.h"
 #include "helpers/git_repository.h"
+#include "layer.h"
+#include "reftable.h"
 
 enum { CHILDREN_MAX = 512, MODULE_DEPTH_MAX = 16 };
 
@@ -14,12 +16,12 @@ static mode_t type_of(int folder, const char *name)
     return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ? 0 : status.st_mode & S_IFMT;
 }
 
-bool discover_is_repository(const struct store *store, const char *path)
+static bool is_repository(const struct store *store, const char *path)
 {
     auto_close int folder = tree_open(store->host, path, O_DIRECTORY);
     return folder >= 0 && type_of(folder, "HEAD") == S_IFREG &&
            type_of(folder, "objects") == S_IFDIR && type_of(folder, "refs") == S_IFDIR &&
-           !type_of(folder, "commondir") && !type_of(folder, "reftable");
+           !type_of(folder, "commondir");
 }
 
 static const char *main_top(struct arena *arena, const char *common)
@@ -48,12 +50,17 @@ static void add_checkouts(struct arena *arena, struct repository *repository)
     }
 }
 
-static bool add_repository(struct store *store, const char *path)
+static bool add_repository(struct store *store, const char *path, bool starting)
 {
     struct repository *repository = store_repository(store, path);
-    if (!discover_is_repository(store, path))
+    if (!is_repository(store, path))
         return false;
     if (!repository) {
+        /* A reftable's changes can only be told if the run began with a copy of it. */
+        if (reftable_is_used(store->arena, path_join(store->arena, store->folder, path)) &&
+            (!starting || layer_covers(store, path_join(store->arena, path, "index")) ||
+             layer_covers(store, path_join(store->arena, path, "reftable"))))
+            return false;
         repository = store_add_repository(store, path);
         repository->late = repository->running = true;
     }
@@ -65,7 +72,7 @@ static bool add_repository(struct store *store, const char *path)
 static void add_with_modules(struct store *store, const char *path, unsigned depth)
 {
     struct arena *arena = store->arena;
-    bool found = add_repository(store, path);
+    bool found = add_repository(store, path, true);
     if ((!found && depth == 0) || depth > MODULE_DEPTH_MAX)
         return;
     struct strings names = {0}, worktrees = {0};
@@ -101,6 +108,6 @@ void discover_in_scan(const struct scan *scan)
     for (size_t i = 0; i < scan->count; i++) {
         const struct entry *entry = scan->entries[i], *parent = entry->parent;
         if ((!parent || S_ISDIR(parent->old)) && list_has(names, path_name(entry->path)))
-            add_repository(scan->store, parent ? parent->path : "");
+            add_repository(scan->store, parent ? parent->path : "", false);
     }
 }

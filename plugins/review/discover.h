@@ -7,5 +7,3 @@
 void discover_at_start(struct store *store);
 /* Any other whose files the sandbox changed, and worktrees that the host has added. */
 void discover_in_scan(const struct scan *scan);
-/* Whether a folder of the host is a repository's whose refs are files. */
-bool discover_is_repository(const struct store *store, const char *path);

@@ -6,8 +6,6 @@
 #include "helpers/git_config.h"
 #include "helpers/glob.h"
 
-enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
-
 static const char *in_view(const struct git *git, const char *name)
 {
     return path_join(git->tools->arena, git->folder, name);
@@ -129,8 +127,9 @@ int git_run(struct git *git, const char *const *words, const struct buffer *inpu
     const char *const *argv =
         LIST("git", "--no-replace-objects", "--no-pager", "-c", "core.hooksPath=/dev/null", "-c",
              "core.fsmonitor=", "-c", "core.splitIndex=false", "--git-dir", git->folder);
-    const char *const *env = LIST("LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
-                                  "GIT_CONFIG_GLOBAL=/dev/null", "GIT_ALLOW_PROTOCOL=none");
+    const char *const *env =
+        LIST("LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
+             "GIT_CONFIG_GLOBAL=/dev/null", "GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1");
     struct program program = {
         .argv = joined(arena, argv, words),
         .env = joined(arena, env, git->env),
@@ -159,7 +158,7 @@ bool git_is_id(const char *text)
            strspn(text, "0") < digits;
 }
 
-/* Only a view of long names has a configuration. */
+/* But for a view of reftables, only one of long names has a configuration. */
 int git_id_digits(const struct git *git)
 {
     return git->folder && path_exists(in_view(git, "config")) ? SHA256_DIGITS : SHA1_DIGITS;
@@ -172,8 +171,9 @@ bool git_contains(struct git *git, const char *new, const char *old)
             git_run(git, LIST("merge-base", "--is-ancestor", old, new), NULL, NULL) == 0);
 }
 
-/* Rows of "VALUE\tPATH". Those of one path are next to each other. */
-static void add_rows(struct arena *arena, const struct output *output, struct map *files)
+/* Rows of "VALUE\tPATH", with `skipped` after a tag. Those of one path are next to each other. */
+static void add_rows(struct arena *arena, const struct output *output, struct map *files,
+                     struct map *skipped)
 {
     *files = (struct map){0};
     for (char *row = output->text, *tab = NULL; row < output->text + output->size;
@@ -181,6 +181,9 @@ static void add_rows(struct arena *arena, const struct output *output, struct ma
         if (!(tab = strchr(row, '\t')))
             break;
         *tab = '\0';
+        if (skipped && *row == 'S')
+            map_add(arena, skipped, tab + 1, "");
+        row += skipped ? strlen("S ") : 0;
         struct pair *last = files->count ? &files->items[files->count - 1] : NULL;
         if (last && text_equal(last->key, tab + 1))
             last->value = arena_printf(arena, "%s\n%s", last->value, row);
@@ -188,6 +191,8 @@ static void add_rows(struct arena *arena, const struct output *output, struct ma
             map_add(arena, files, tab + 1, row);
     }
     map_sort(files);
+    if (skipped)
+        map_sort(skipped);
 }
 
 /* A split index has its other half in a file beside it. */
@@ -202,17 +207,23 @@ static void copy_shared_indexes(struct git *git, const char *folder)
             git_copy_in(git, AT_FDCWD, path_join(arena, folder, names.items[i]), names.items[i]);
 }
 
-bool git_index(struct git *git, const char *file, const char *folder, struct map *files)
+bool git_index_flags(struct git *git, const char *file, const char *folder, struct map *files,
+                     struct map *skipped)
 {
     struct git reader = *git;
     struct output output;
     if (git->folder)
         copy_shared_indexes(git, folder);
     reader.env = LIST(arena_printf(git->tools->arena, "GIT_INDEX_FILE=%s", file));
-    bool read = git_run(&reader, LIST("ls-files", "--stage", "-z"), NULL, &output) == 0;
+    bool read = git_run(&reader, LIST("ls-files", "--stage", "-t", "-z"), NULL, &output) == 0;
     git->error = reader.error;
-    add_rows(git->tools->arena, &output, files);
+    add_rows(git->tools->arena, &output, files, skipped);
     return read;
+}
+
+bool git_index(struct git *git, const char *file, const char *folder, struct map *files)
+{
+    return git_index_flags(git, file, folder, files, &(struct map){0});
 }
 
 bool git_tree(struct git *git, const char *commit, struct map *files)
@@ -221,7 +232,7 @@ bool git_tree(struct git *git, const char *commit, struct map *files)
     struct output output = {0};
     if (*commit && git_run(git, LIST("ls-tree", "-r", "-z", "--full-tree", commit), NULL, &output))
         return false;
-    add_rows(arena, &output, files);
+    add_rows(arena, &output, files, NULL);
     for (struct pair *file = files->items; file && file < files->items + files->count; file++)
         file->value = arena_printf(arena, "%.6s%s 0", file->value, strrchr(file->value, ' '));
     return true;

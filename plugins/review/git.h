@@ -5,6 +5,8 @@
 
 #include "scan.h"
 
+enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
+
 struct git {
     struct tools *tools;
     const char *folder;     /* the view; NULL if it could not be made */
@@ -40,6 +42,9 @@ bool git_contains(struct git *git, const char *new, const char *old);
 
 /* Reads an index file. An absent one is empty. `folder` is the git folder that it came from. */
 bool git_index(struct git *git, const char *file, const char *folder, struct map *files);
+/* The same. `skipped` gets the paths that have the flag skip-worktree. */
+bool git_index_flags(struct git *git, const char *file, const char *folder, struct map *files,
+                     struct map *skipped);
 /* "" is the empty tree. */
 bool git_tree(struct git *git, const char *commit, struct map *files);
 /* The ID in such a value, if it is a file's or a link's at stage 0; else NULL. */

@@ -21,7 +21,8 @@ struct history {
     size_t commit_count;
     struct ref_change *refs;
     size_t ref_count;
-    struct strings guarded; /* shown paths that the commits change, and the host may run */
+    struct strings guarded; /* shown paths in commits, stashes and indexes that the host may run */
+    bool unread;            /* there may be more of those */
 };
 
 struct history history_of(const struct changes *changes);

@@ -8,6 +8,7 @@
 #include "layer.h"
 #include "observe.h"
 #include "refs.h"
+#include "reftable.h"
 
 void import_exclude(struct buffer *lines, const struct map *values)
 {
@@ -42,7 +43,17 @@ static bool add_checkout(struct buffer *ids, struct checkout *checkout)
         return true;
     if (!observe_index(scan, checkout) || !observe_start_index(scan, checkout, &start))
         return false;
-    add_files(ids, &checkout->files, &start);
+    /* A partial clone lacks the files that a sparse checkout skips. The commit stands for them. */
+    struct git git = git_view(scan, checkout->repository);
+    struct map tip = {0}, files = {0};
+    if (checkout->skipped.count > 0 && !git_tree(&git, checkout_tip(checkout), &tip))
+        return false;
+    for (size_t i = 0; i < checkout->files.count; i++) {
+        const struct pair *file = &checkout->files.items[i];
+        if (!text_equal(file->value, map_get(&tip, file->key)))
+            map_add(scan->store->arena, &files, file->key, file->value);
+    }
+    add_files(ids, &files, &start);
     return true;
 }
 
@@ -58,6 +69,13 @@ static void add_named_in_file(struct buffer *ids, struct git *git, const struct 
         const char *copy = git_copy_in(git, store->upper, entry->path, "worktree.index");
         if (copy && git_index(git, copy, git->folder, &files))
             add_files(ids, &files, &start);
+    } else if (glob_match("worktrees/*/reftable/tables.list", inner)) {
+        struct git view = reftable_view(store->tools, git->folder);
+        if (!reftable_copy(&view, "", store, store->upper, entry->parent->parent->path))
+            return;
+        struct host_refs refs = refs_of_tables(&view);
+        if (git_is_id(map_get(&refs.values, "HEAD")))
+            buffer_printf(ids, "%s\n", map_get(&refs.values, "HEAD"));
     } else if (text_ends(inner, "HEAD") || text_ends(inner, "-head") || text_ends(inner, "/onto") ||
                text_ends(inner, "autostash") || text_ends(inner, "AUTOSTASH")) {
         struct strings lines = text_split(
@@ -92,6 +110,18 @@ static bool list_wanted(struct buffer *ids, struct repository *repository)
 static bool is_complete(struct git *git, const struct buffer *wanted)
 {
     return git_run(git, LIST("rev-list", "--objects", "--quiet", "--stdin"), wanted, NULL) == 0;
+}
+
+/* A partial clone fetches trees and files only when it needs them, so neither side has them all. */
+static bool is_partial(const struct repository *repository)
+{
+    struct arena *arena = repository->store->arena;
+    struct strings names = {0};
+    folder_list(arena, path_join(arena, repository->common, "objects/pack"), &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (text_ends(names.items[i], ".promisor"))
+            return true;
+    return false;
 }
 
 /* The list of commits whose parents are missing, if a shallow fetch inside added to it; or NULL.
@@ -141,11 +171,28 @@ static int install_pack(const struct repository *repository, const char *stem, c
     auto_close int folder = tree_open(AT_FDCWD, path, O_DIRECTORY);
     if (folder < 0)
         return -errno;
-    for (const char *const *end = LIST("pack", "idx"); result == 0 && *end; end++) {
+    for (const char *const *end = LIST("pack", "promisor", "idx"); result == 0 && *end; end++) {
         const char *file = arena_printf(arena, "%s.%s", stem, *end);
-        result = install(folder, file, path_name(file));
+        if (!text_equal(*end, "promisor") || path_exists(file))
+            result = install(folder, file, path_name(file));
     }
     return result;
+}
+
+/* Makes the pack "made-NAME" in the view, and returns NAME. */
+static const char *make_pack(struct git *both, const struct buffer *wanted, bool partial)
+{
+    const char *missing = partial ? "--missing=allow-any" : "--missing=error";
+    const char *made =
+        git_text(both, LIST("pack-objects", "--revs", "--quiet", missing, "made"), wanted);
+    return made ? text_trim(both->tools->arena, made) : NULL;
+}
+
+/* Trees and files may be missing. */
+static bool check_partial_pack(struct git *host, const char *pack, const struct buffer *wanted)
+{
+    return git_text(host, LIST("index-pack", "--fsck-objects", "--promisor", pack), NULL) &&
+           git_text(host, LIST("rev-list", "--quiet", "--stdin"), wanted);
 }
 
 /* index-pack works out each object's name from its content, and checks its form and its links. */
@@ -157,16 +204,18 @@ static const char *transfer(struct repository *repository, struct git *host,
     const char *shallow = grown_shallow(host, repository);
     for (const char *const *view = LIST(both.folder, host->folder); shallow && *view; view++)
         tools_write(path_join(arena, *view, "shallow"), shallow, strlen(shallow));
-    const char *made = git_text(&both, LIST("pack-objects", "--revs", "--quiet", "made"), wanted);
+    bool partial = is_partial(repository);
+    const char *made = make_pack(&both, wanted, partial);
     if (!made)
         return both.error;
-    made = text_trim(arena, made);
     const char *stem = arena_printf(arena, "%s/objects/pack/pack-%s", host->folder, made);
     const char *pack = arena_printf(arena, "%s.pack", stem);
     if (rename(arena_printf(arena, "%s/made-%s.pack", both.folder, made), pack) < 0)
         return strerror(errno);
-    if (!git_text(host, LIST("index-pack", "--strict=zeroPaddedFilemode=ignore", pack), NULL) ||
-        !is_complete(host, wanted))
+    bool whole =
+        git_text(host, LIST("index-pack", "--strict=zeroPaddedFilemode=ignore", pack), NULL) &&
+        is_complete(host, wanted);
+    if (!whole && !(partial && check_partial_pack(host, pack, wanted)))
         return host->error;
     int result = install_pack(repository, stem, shallow);
     return result < 0 ? strerror(-result) : NULL;
@@ -178,10 +227,12 @@ void import_objects(struct repository *repository)
     auto_buffer struct buffer wanted = {0};
     const char *error = list_wanted(&wanted, repository) ? NULL : "git cannot read the index";
     if (!error && wanted.size > 0) {
-        struct host_refs refs = refs_of_host(store->arena, repository->common);
+        struct host_refs refs = refs_of_host(store->tools, repository->common);
         struct git host = git_host_view(store->tools, repository->common);
         import_exclude(&wanted, &refs.values);
         error = is_complete(&host, &wanted) ? NULL : transfer(repository, &host, &wanted);
+        /* A file of the layer may pass for an object that the host has. */
+        repository->view = error ? repository->view : host.folder;
     }
     if (error)
         repository->obstacle =

@@ -3,7 +3,8 @@
 
 #include "git.h"
 
-/* Adds what the selected refs, indexes and files need. Sets `obstacle` if it cannot. */
+/* Adds what the selected refs, indexes and files need. Sets `obstacle` if it cannot, and
+ * else leaves git_view with the host's objects alone. */
 void import_objects(struct repository *repository);
 /* Checks the objects of a git folder that arrives as files. Returns what is wrong, or NULL. */
 const char *import_check_folder(const struct scan *scan, const struct entry *folder);

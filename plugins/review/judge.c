@@ -90,8 +90,31 @@ static bool can_follow(struct git *git, const struct checkout *checkout, const s
            (!store->undoes && builds_on(git, tip, now, checkout->commit));
 }
 
-/* A branch moves only together with the work tree that has it checked out. Returns whether that
- * changed what becomes of it. */
+/* HEAD is detached meanwhile, and `git rebase --abort` puts the branch back. */
+static struct ref *rebased_branch(const struct checkout *checkout)
+{
+    struct arena *arena = checkout->repository->store->arena;
+    char *text = NULL;
+    for (const char *const *name = LIST("rebase-merge/head-name", "rebase-apply/head-name"); *name;
+         name++)
+        if (file_read(arena, checkout_host_file(checkout, *name), 0, REF_FILE_MAX, &text, NULL) ==
+            0)
+            return repository_ref(checkout->repository, text_trim(arena, text));
+    return NULL;
+}
+
+/* A branch moves only together with the work tree that is using it. Returns whether that changed
+ * what becomes of it. */
+static bool tie_branch(struct checkout *checkout, struct ref *branch)
+{
+    if (!branch || branch->outcome != REF_TAKEN || !checkout->top)
+        return false;
+    bool follows = checkout->outcome == CHECKOUT_FOLLOWS;
+    branch->outcome = follows ? REF_TAKEN : REF_BESIDE;
+    branch->group = follows ? &checkout->group : NULL;
+    return !follows;
+}
+
 static bool judge_checkout(struct git *git, struct checkout *checkout, const struct map *host)
 {
     const struct ref *head = checkout_head(checkout);
@@ -104,21 +127,13 @@ static bool judge_checkout(struct git *git, struct checkout *checkout, const str
         checkout->outcome = checkout->staged ? CHECKOUT_STAGED : CHECKOUT_STILL;
     else
         checkout->outcome = can_follow(git, checkout, host) ? CHECKOUT_FOLLOWS : CHECKOUT_APART;
-    struct ref *branch = repository_target(checkout->repository, head->host);
-    if (!branch || branch->outcome != REF_TAKEN || !checkout->top)
-        return false;
-    if (checkout->outcome == CHECKOUT_FOLLOWS) {
-        branch->group = &checkout->group;
-        return false;
-    }
-    branch->outcome = REF_BESIDE;
-    branch->group = NULL;
-    return true;
+    bool changed = tie_branch(checkout, repository_target(checkout->repository, head->host));
+    return tie_branch(checkout, rebased_branch(checkout)) || changed;
 }
 
 struct host_refs judge_repository(struct git *git, struct repository *repository)
 {
-    struct host_refs host = refs_of_host(repository->store->arena, repository->common);
+    struct host_refs host = refs_of_host(git->tools, repository->common);
     for (size_t i = 0; i < repository->ref_count; i++) {
         struct ref *ref = &repository->refs[i];
         ref->host = map_text(&host.values, ref->name);

@@ -112,7 +112,7 @@ static void add_entry(struct buffer *out, const struct request *request, size_t 
         add_columns(out, "renamed", line.conflict || old->conflict, line.held || old->held,
                     hutch_format(request->h, "%s -> %s", entry_line(request, old).path, line.path));
     else if (folded)
-        add_line(out, &line, hutch_format(request->h, "ignored: %s", folded));
+        add_line(out, &line, hutch_format(request->h, "%s: %s", show_folded_kind(entry), folded));
     else
         add_line(out, &line, entry->merged ? "merged with your change" : NULL);
 }

@@ -3,12 +3,14 @@
 #include "discover.h"
 #include "layer.h"
 #include "refs.h"
+#include "reftable.h"
 
 /* The ref files of one repository in the layer. */
 struct ref_files {
     struct map loose; /* "" where the layer hides the host's file */
     struct map packed, stashes;
     const struct entry *packed_entry, *stash_entry; /* NULL where the host's shows through */
+    bool complete; /* from a reftable: `loose` and `stashes` have all that there is */
 };
 
 const char *checkout_file(const struct checkout *checkout, const char *name)
@@ -79,11 +81,40 @@ static struct ref_files read_files(const struct scan *scan, const struct reposit
     return files;
 }
 
+static bool has_stack(const struct scan *scan, const struct checkout *checkout)
+{
+    const struct entry *list = scan_find(scan, checkout_file(checkout, "reftable/tables.list"));
+    return list && S_ISREG(list->new) && !checkout->removed;
+}
+
+static int read_tables(const struct scan *scan, struct repository *repository,
+                       struct ref_files *files)
+{
+    struct store *store = scan->store;
+    struct git view = reftable_view(store->tools, git_view(scan, repository).folder);
+    bool copied = true;
+    for (size_t i = 0; copied && i < repository->checkout_count; i++) {
+        const struct checkout *checkout = repository->checkouts[i];
+        if (has_stack(scan, checkout))
+            copied = reftable_copy(&view, checkout->prefix, store, store->upper,
+                                   checkout_file(checkout, ""));
+    }
+    struct host_refs refs =
+        copied ? refs_of_tables(&view) : (struct host_refs){.error = view.error};
+    *files = (struct ref_files){.loose = refs.values, .stashes = refs.notes, .complete = true};
+    if (!refs.error)
+        return 0;
+    return store_fail(store, ECANCELED,
+                      "the sandbox's refs of %s cannot be read (%s); its changes are in %s/upper",
+                      repository->common, refs.error, store->path);
+}
+
 /* A line of the layer's packed-refs counts only if it is not the one that the run began with: the
  * host may since have packed the loose file that lay over it. */
 static const char *value_inside(const struct ref *ref, const struct ref_files *files)
 {
-    if (ref_is_stash(ref) && !files->stash_entry)
+    if (text_after(ref->name, REPLACED_REFS) ||
+        (ref_is_stash(ref) && !files->stash_entry && !files->complete))
         return ref->inside;
     if (ref_is_stash(ref))
         return NULL;
@@ -93,6 +124,8 @@ static const char *value_inside(const struct ref *ref, const struct ref_files *f
         return loose;
     if (ref_is_head(ref))
         return ref->inside;
+    if (files->complete)
+        return "";
     return loose || ref->laid || !text_equal(packed, ref->packed) ? packed : ref->inside;
 }
 
@@ -133,10 +166,14 @@ static void begin_late(struct arena *arena, struct repository *repository,
     }
 }
 
-static void read_refs(const struct scan *scan, struct repository *repository)
+static int read_refs(const struct scan *scan, struct repository *repository)
 {
     struct arena *arena = scan->store->arena;
-    struct ref_files files = read_files(scan, repository);
+    struct ref_files files = {0};
+    if (!has_stack(scan, repository_checkout(repository, "")))
+        files = read_files(scan, repository);
+    else if (read_tables(scan, repository, &files) < 0)
+        return -ECANCELED;
     repository_add_all(arena, repository, &files.loose);
     repository_add_all(arena, repository, &files.packed);
     repository_add_all(arena, repository, &files.stashes);
@@ -150,6 +187,7 @@ static void read_refs(const struct scan *scan, struct repository *repository)
         if (repository->late)
             guess_base(scan, repository, &files, ref);
     }
+    return 0;
 }
 
 bool observe_start_index(const struct scan *scan, struct checkout *checkout, struct map *files)
@@ -164,7 +202,7 @@ bool observe_start_index(const struct scan *scan, struct checkout *checkout, str
         return git_index(&git, checkout_host_file(checkout, "index"), folder, files);
     if (checkout->commit)
         return git_tree(&git, checkout->commit, files);
-    struct host_refs host = refs_of_host(scan->store->arena, repository->common);
+    struct host_refs host = refs_of_host(scan->store->tools, repository->common);
     return git_tree(&git, refs_resolve(&host.values, checkout_head(checkout)->name), files);
 }
 
@@ -184,7 +222,8 @@ bool observe_index(const struct scan *scan, struct checkout *checkout)
     }
     const char *copy = git_copy_in(&git, store->upper, index->path, "inside.index");
     return checkout->files_read =
-               copy && git_index(&git, copy, checkout_host_file(checkout, ""), &checkout->files);
+               copy && git_index_flags(&git, copy, checkout_host_file(checkout, ""),
+                                       &checkout->files, &checkout->skipped);
 }
 
 /* `git status` rewrites the index too, but lists the same. */
@@ -205,7 +244,7 @@ static void add_heads(struct arena *arena, struct repository *repository)
         struct checkout *checkout = repository->checkouts[i];
         if (checkout_head(checkout))
             continue;
-        struct host_refs host = refs_of_host(arena, repository->common);
+        struct host_refs host = refs_of_host(repository->store->tools, repository->common);
         struct ref *head =
             repository_add(arena, repository, arena_printf(arena, "%sHEAD", checkout->prefix));
         head->base = head->inside = map_text(&host.values, head->name);
@@ -221,7 +260,7 @@ static const char *start_commit(const struct checkout *checkout)
     return branch ? branch->base : text_after(head->base, "ref: ") ? "" : head->base;
 }
 
-static void observe(const struct scan *scan, struct repository *repository)
+static int observe(const struct scan *scan, struct repository *repository)
 {
     struct arena *arena = scan->store->arena;
     for (size_t i = 0; i < repository->checkout_count; i++) {
@@ -232,12 +271,12 @@ static void observe(const struct scan *scan, struct repository *repository)
     const struct checkout *main = repository_checkout(repository, "");
     repository->missing = !main || main->removed;
     if (repository->late) {
-        struct host_refs host = refs_of_host(arena, repository->common);
+        struct host_refs host = refs_of_host(repository->store->tools, repository->common);
         begin_late(arena, repository, &host);
     }
     add_heads(arena, repository);
-    if (repository->running && !repository->missing)
-        read_refs(scan, repository);
+    if (repository->running && !repository->missing && read_refs(scan, repository) < 0)
+        return -ECANCELED;
     for (size_t i = 0; i < repository->checkout_count; i++) {
         struct checkout *checkout = repository->checkouts[i];
         if (repository->late)
@@ -247,11 +286,14 @@ static void observe(const struct scan *scan, struct repository *repository)
     }
     repository->running &= repository->missing;
     repository->late = false;
+    return 0;
 }
 
-void observe_repositories(const struct scan *scan)
+int observe_repositories(const struct scan *scan)
 {
+    int result = 0;
     discover_in_scan(scan);
-    for (size_t i = 0; i < scan->store->repository_count; i++)
-        observe(scan, scan->store->repositories[i]);
+    for (size_t i = 0; result == 0 && i < scan->store->repository_count; i++)
+        result = observe(scan, scan->store->repositories[i]);
+    return result;
 }

@@ -4,7 +4,8 @@
 
 #include "git.h"
 
-void observe_repositories(const struct scan *scan);
+/* Returns 0 or a negative errno, and then the store has the error. */
+int observe_repositories(const struct scan *scan);
 /* The path of a checkout's file, relative to the store's folder; or with "" of its git folder. */
 const char *checkout_file(const struct checkout *checkout, const char *name);
 /* The same on the host. */

@@ -6,18 +6,13 @@
 
 enum { NAMES_MAX = 2000 };
 
-static bool has_other_groups(void)
-{
-    gid_t first = 0;
-    int count = getgroups(0, NULL);
-    return count > 1 || (count == 1 && getgroups(1, &first) == 1 && first != getegid());
-}
-
+/* Whether the user could change it outside, and cannot inside. */
 static bool is_foreign(const struct stat *status)
 {
-    return status->st_gid != getegid() &&
-           (status->st_uid == geteuid() ||
-            (status->st_mode & S_IWGRP && group_member(status->st_gid)));
+    if (status->st_uid == geteuid())
+        return status->st_gid != getegid();
+    bool member = status->st_gid == getegid() || group_member(status->st_gid);
+    return !S_ISLNK(status->st_mode) && status->st_mode & (member ? S_IWGRP : S_IWOTH);
 }
 
 static const char *find_foreign(struct arena *arena, const char *top, struct stat *status)
@@ -42,18 +37,19 @@ void owners_warn(hutch *h, const char *folder)
 {
     auto_arena struct arena scratch = {0};
     struct stat status;
-    const char *path = has_other_groups() ? find_foreign(&scratch, folder, &status) : NULL;
+    const char *path = find_foreign(&scratch, folder, &status);
     if (!path)
         return;
     const struct group *group = getgrgid(status.st_gid);
     const char *name = group ? group->gr_name : arena_printf(&scratch, "%u", status.st_gid);
+    bool own = status.st_uid == geteuid();
+    const char *cause =
+        own ? arena_printf(&scratch, "has the group %s", name) : "is another user's";
+    const char *mend = own ? "give the files your own group" : "work in a copy of your own";
+    if (own && group_member(status.st_gid))
+        mend = arena_printf(&scratch, "%s, or start hutch after: newgrp %s", mend, name);
     hutch_say(h, HUTCH_WARNING,
-              "review: %s has the group %s, so changing it inside fails with \"Value too large for "
-              "defined data type\"; %s",
-              path, name,
-              status.st_uid == geteuid()
-                  ? arena_printf(&scratch,
-                                 "give the files your own group, or start hutch after: newgrp %s",
-                                 name)
-                  : "work in a copy of your own");
+              "review: %s %s, so changing it inside fails with \"Value too large for defined data "
+              "type\"; %s",
+              path, cause, mend);
 }

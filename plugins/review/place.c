@@ -154,9 +154,14 @@ int place_put(const struct entry *entry)
     auto_close int from = tree_open_parent(entry->whole ? store->upper : store->host, source);
     auto_close int to = from < 0 ? -1 : tree_open_parent(store->host, entry->path);
     int result = to < 0 ? -errno : check_unchanged(to, entry);
-    if (result == 0 && renameat(from, path_name(source), to, name) < 0)
-        return -errno;
-    return result;
+    if (result < 0)
+        return result;
+    /* The host may make the name at any moment. Not every file system knows the flag. */
+    unsigned flags = text_equal(entry->state, "absent") ? RENAME_NOREPLACE : 0;
+    if (renameat2(from, path_name(source), to, name, flags) == 0 ||
+        (errno == EINVAL && renameat(from, path_name(source), to, name) == 0))
+        return 0;
+    return errno == EEXIST ? -ESTALE : -errno;
 }
 
 /* Version 1 built each file beside its place. */

@@ -57,7 +57,9 @@ static bool set_ref(struct git *git, const char *name, const char *value)
 static bool drop_stash(struct git *git, const char *name)
 {
     struct arena *arena = git->tools->arena;
-    struct host_refs host = refs_of_host(arena, git->folder);
+    struct host_refs host = refs_of_host(git->tools, git->folder);
+    if ((git->error = host.error))
+        return false;
     const char *note = map_get(&host.notes, name);
     size_t newer = 0;
     for (size_t i = 0; note && i < host.notes.count; i++)
@@ -91,10 +93,31 @@ static bool write_stashes(struct git *git, const struct updates *updates)
     return done;
 }
 
+/* core.hooksPath does not stop the hooks that a configuration defines, so each is turned off. */
+static bool turn_off_hooks(struct git *git)
+{
+    struct arena *arena = git->tools->arena;
+    struct output keys;
+    struct strings env = {0};
+    size_t count = 0;
+    git->env = NULL;
+    int status = git_run(git, LIST("config", "-z", "--name-only", "--get-regexp", "^hook\\..*\\."),
+                         NULL, &keys);
+    for (const char *key = keys.text; key < keys.text + keys.size; key += strlen(key) + 1) {
+        strings_add(arena, &env,
+                    arena_printf(arena, "GIT_CONFIG_KEY_%zu=%.*s.enabled", count,
+                                 (int)(strrchr(key, '.') - key), key));
+        strings_add(arena, &env, arena_printf(arena, "GIT_CONFIG_VALUE_%zu=false", count++));
+    }
+    strings_add(arena, &env, arena_printf(arena, "GIT_CONFIG_COUNT=%zu", count));
+    git->env = env.items;
+    return status == 0 || status == 1;
+}
+
 static bool write_refs(struct git *git, const struct updates *updates)
 {
-    bool done = run_transaction(git, updates, true) && run_transaction(git, updates, false) &&
-                write_stashes(git, updates);
+    bool done = turn_off_hooks(git) && run_transaction(git, updates, true) &&
+                run_transaction(git, updates, false) && write_stashes(git, updates);
     for (const struct update *at = updates->items; done && at < updates->items + updates->count;
          at++)
         if (!is_head(at) && text_after(at->new, "ref: "))
@@ -102,7 +125,38 @@ static bool write_refs(struct git *git, const struct updates *updates)
     return done;
 }
 
-/* The host's own index is changed, so none of the sandbox's flags or file times is believed. */
+bool publish_in_view(struct git *view, const struct updates *updates)
+{
+    bool done = write_refs(view, updates);
+    for (const struct update *at = updates->items; done && at < updates->items + updates->count;
+         at++) {
+        struct arena *arena = view->tools->arena;
+        struct git own = *view;
+        own.folder = path_parent(arena, path_join(arena, view->folder, at->name));
+        done = !is_head(at) || set_ref(&own, "HEAD", at->new);
+        view->error = own.error;
+    }
+    return done;
+}
+
+/* Without its flag, a file outside a sparse checkout would look deleted. */
+static bool keep_sparse(struct git *git, const struct checkout *checkout)
+{
+    struct arena *arena = git->tools->arena;
+    auto_buffer struct buffer names = {0};
+    struct stat status;
+    for (size_t i = 0; i < checkout->updates.count; i++) {
+        const struct pair *update = &checkout->updates.items[i];
+        if (text_ends(update->value, " 0") &&
+            lstat(path_join(arena, checkout->top, update->key), &status) < 0 &&
+            map_get(&checkout->skipped, update->key))
+            buffer_add(&names, update->key, strlen(update->key) + 1);
+    }
+    return names.size == 0 ||
+           git_text(git, LIST("update-index", "--skip-worktree", "-z", "--stdin"), &names);
+}
+
+/* The host's own index is changed, so no flag or file time of the sandbox's hides a file. */
 static const char *write_index(struct updates *updates, struct checkout *checkout)
 {
     struct git git = updates->git;
@@ -121,7 +175,8 @@ static const char *write_index(struct updates *updates, struct checkout *checkou
         unlink(file);
         if (!git_copy_in(&git, AT_FDCWD, index, "index") && path_exists(index))
             return "the index could not be copied";
-        if (!git_text(&git, LIST("update-index", "-z", "--index-info"), &input))
+        if (!git_text(&git, LIST("update-index", "-z", "--index-info"), &input) ||
+            !keep_sparse(&git, checkout))
             return git.error;
     }
     int result = locks_release_index(checkout, file);
@@ -134,7 +189,7 @@ static void write_checkout(struct git *git, struct updates *updates, struct chec
     git->folder = checkout_host_file(checkout, "");
     const char *error = write_index(updates, checkout);
     if (!error && checkout->outcome == CHECKOUT_FOLLOWS && !text_equal(head->host, head->inside) &&
-        !set_ref(git, "HEAD", head->inside))
+        !(turn_off_hooks(git) && set_ref(git, "HEAD", head->inside)))
         error = git->error;
     if (error)
         checkout->group.obstacle =
@@ -154,6 +209,9 @@ static const char *const *lock_paths(const struct updates *updates)
     for (size_t i = 0; i < updates->count; i++)
         strings_add(arena, &paths,
                     arena_printf(arena, "%s/%s.lock", repository->common, updates->items[i].name));
+    for (size_t i = 0; i < repository->checkout_count; i++)
+        strings_add(arena, &paths,
+                    checkout_host_file(repository->checkouts[i], "reftable/tables.list.lock"));
     return paths.items;
 }
 

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "git.h"
+#include "reftable.h"
 
 enum { DEPTH_MAX = 32, SYMBOLIC_MAX = 5 };
 
@@ -79,8 +79,15 @@ static void add_loose(struct arena *arena, const char *common, const char *name,
         add_loose(arena, common, path_join(arena, name, names.items[i]), refs, depth + 1);
 }
 
+static void add_stash_values(struct arena *arena, const struct map *notes, struct map *values)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        map_add(arena, values, notes->items[i].key, refs_stash_id(arena, notes->items[i].key));
+    map_sort(values);
+}
+
 /* Git packs a ref before it removes the loose file, so in this order none is missed. */
-struct host_refs refs_of_host(struct arena *arena, const char *common)
+static struct host_refs refs_of_files(struct arena *arena, const char *common)
 {
     struct host_refs host = {0};
     struct map loose = {0};
@@ -93,10 +100,7 @@ struct host_refs refs_of_host(struct arena *arena, const char *common)
                   &loose, 0);
     refs_add_packed(arena, read_text(arena, common, "packed-refs", REF_LIST_MAX), &host.packed);
     refs_add_stashes(arena, read_text(arena, common, "logs/refs/stash", REF_LIST_MAX), &host.notes);
-    for (size_t i = 0; i < host.notes.count; i++)
-        map_add(arena, &loose, host.notes.items[i].key,
-                refs_stash_id(arena, host.notes.items[i].key));
-    map_sort(&loose);
+    add_stash_values(arena, &host.notes, &loose);
     struct strings names = map_keys(arena, &loose, &host.packed);
     for (size_t i = 0; i < names.count; i++) {
         const char *value = map_get(&loose, names.items[i]);
@@ -104,6 +108,68 @@ struct host_refs refs_of_host(struct arena *arena, const char *common)
                 value ? value : map_get(&host.packed, names.items[i]));
     }
     return host;
+}
+
+static void add_table_head(struct git *view, const char *name, struct map *values)
+{
+    struct arena *arena = view->tools->arena;
+    const char *target = git_text(view, LIST("symbolic-ref", "--no-recurse", name), NULL);
+    const char *value =
+        refs_value(arena, target ? arena_printf(arena, "ref: %s", target)
+                                 : git_text(view, LIST("rev-parse", "--verify", name), NULL));
+    if (value)
+        map_add(arena, values, name, value);
+}
+
+/* Gives the lines the order and the fields of a log file. */
+static bool add_table_stashes(struct git *view, struct map *notes)
+{
+    struct arena *arena = view->tools->arena;
+    auto_buffer struct buffer log = {0};
+    const char *text =
+        git_text(view, LIST("log", "-g", "--format=- %H -%x09%gs", "refs/stash", "--"), NULL);
+    struct strings lines = text_split(arena, text, "\n");
+    for (size_t i = lines.count; i-- > 0;)
+        buffer_printf(&log, "%s\n", lines.items[i]);
+    refs_add_stashes(arena, buffer_text(&log), notes);
+    return text != NULL;
+}
+
+struct host_refs refs_of_tables(struct git *view)
+{
+    struct arena *arena = view->tools->arena;
+    struct host_refs refs = {0};
+    const char *format = "--format=%(refname) %(if)%(symref)%(then)ref: %(symref)"
+                         "%(else)%(objectname)%(end)";
+    const char *text = git_text(view, LIST("for-each-ref", format), NULL);
+    struct strings lines = text_split(arena, text, "\n"), worktrees = {0};
+    for (size_t i = 0; text && i < lines.count; i++) {
+        const char *name = arena_copy(arena, lines.items[i], strcspn(lines.items[i], " "));
+        const char *value = refs_value(arena, lines.items[i] + strlen(name));
+        if (text_equal(name, "refs/stash"))
+            text = add_table_stashes(view, &refs.notes) ? text : NULL;
+        else if (value && refs_valid_name(name))
+            map_add(arena, &refs.values, name, value);
+    }
+    if (!text)
+        return (struct host_refs){.error = view->error};
+    add_table_head(view, "HEAD", &refs.values);
+    folder_list(arena, path_join(arena, view->folder, "worktrees"), &worktrees);
+    for (size_t i = 0; i < worktrees.count; i++)
+        add_table_head(view, arena_printf(arena, "worktrees/%s/HEAD", worktrees.items[i]),
+                       &refs.values);
+    add_stash_values(arena, &refs.notes, &refs.values);
+    /* Git takes a stack that it cannot read for an empty one. */
+    return map_get(&refs.values, "HEAD") ? refs : (struct host_refs){.error = view->error};
+}
+
+struct host_refs refs_of_host(struct tools *tools, const char *common)
+{
+    if (!reftable_is_used(tools->arena, common))
+        return refs_of_files(tools->arena, common);
+    struct git view = reftable_view(tools, common);
+    return reftable_link(&view, common) ? refs_of_tables(&view)
+                                        : (struct host_refs){.error = view.error};
 }
 
 const char *refs_resolve(const struct map *values, const char *name)

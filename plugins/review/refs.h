@@ -1,7 +1,10 @@
 /* Git's files of refs. The sandbox wrote some of them, so what git would not take is left out. */
 #pragma once
 
-#include "map.h"
+#include "git.h"
+
+/* These keep commits reachable, and the sandbox has no say in them. */
+#define REPLACED_REFS "refs/hutch/replaced/"
 
 enum { REF_FILE_MAX = 4096, REF_LIST_MAX = 256 << 20 };
 
@@ -19,9 +22,12 @@ const char *refs_stash_id(struct arena *arena, const char *name);
 struct host_refs {
     struct map values; /* refs, stashes and HEADs */
     struct map packed, notes;
+    const char *error; /* why git could not read a reftable; or NULL */
 };
 
+/* What the stacks of a reftable_view have. */
+struct host_refs refs_of_tables(struct git *view);
 /* What a repository's folder has now. */
-struct host_refs refs_of_host(struct arena *arena, const char *common);
+struct host_refs refs_of_host(struct tools *tools, const char *common);
 /* The ID that a name leads to, or "". */
 const char *refs_resolve(const struct map *values, const char *name);

@@ -138,7 +138,7 @@ static long begin_run(hutch *h, struct store *store,
     add_holds(h, store);
     store->whole_count = 0;
     store->since = store_dividing_time();
-    return start_repositories(store) < 0 || store_save(store) < 0 ? -ECANCELED : changes;
+    return start_repositories(&scan) < 0 || store_save(store) < 0 ? -ECANCELED : changes;
 }
 
 /* The layer has the work, so a record that cannot be written only waits for the next command. */

@@ -26,6 +26,7 @@ struct entry {
     bool suspect;                  /* a name on its path occurs in a glob of `hold` */
     struct repository *repository; /* whose folder it lies in */
     bool git_data;                 /* it is applied as part of the repository, not as a file */
+    bool large_file;               /* it lies in LFS's store, which only gains files */
     struct entry *git_folder;      /* the top of a git folder that goes as files, all together */
     struct checkout *checkout;     /* which it belongs to, if the sandbox changed that */
     bool tracked;                  /* the checkout cannot arrive without it */

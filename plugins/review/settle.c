@@ -65,6 +65,8 @@ static bool is_needed(const struct entry *entry)
     const char *name = entry_within(entry, repository->path);
     for (size_t i = 0; i < repository->checkout_count; i++) {
         const struct checkout *checkout = repository->checkouts[i];
+        if (text_after(text_after(name, checkout->prefix), "reftable"))
+            return false;
         if (text_equal(text_after(name, checkout->prefix), "index"))
             return checkout->staged;
         if (text_equal(text_after(name, checkout->prefix), "HEAD"))

@@ -13,6 +13,11 @@ void show_fold(const struct changes *changes)
         if (entry->ignored && (entry->ignored->named || !entry->ignored->selected) && !entry->whole)
             entry->ignored = NULL;
     }
+    for (size_t i = 0; i < changes->count; i++) {
+        struct entry *entry = changes->entries[i];
+        if (entry->large_file && entry->selected && !entry->named && !entry->held)
+            entry->ignored = entry->parent->large_file ? entry->parent->ignored : entry;
+    }
 }
 
 bool show_alone(const struct entry *entry)
@@ -35,6 +40,11 @@ static const char *size_text(struct arena *arena, uint64_t bytes)
     for (; size >= 1024 && unit + 1 < COUNT(units); unit++)
         size /= 1024;
     return arena_printf(arena, "%.1f %s", size, units[unit]);
+}
+
+const char *show_folded_kind(const struct entry *top)
+{
+    return top->large_file ? "LFS" : "ignored";
 }
 
 const char *show_folded(const struct changes *changes, size_t index)

@@ -7,7 +7,8 @@
 #include "helpers/git_repository.h"
 #include "layer.h"
 #include "observe.h"
-#include "refs.h"
+#include "publish.h"
+#include "reftable.h"
 
 int start_keep_index(struct store *store, const char *git_folder)
 {
@@ -114,14 +115,97 @@ static int lay_refs(const struct repository *repository)
     return result < 0 ? result : lay_stashes(repository);
 }
 
-static int start_repository(struct store *store, struct repository *repository)
+/* The sandbox does not see a new ref of the host's that cannot exist beside one of its own. */
+static void hide_clashes(const struct repository *repository)
 {
-    struct host_refs host = refs_of_host(store->arena, repository->common);
+    const struct ref *end = repository->refs + repository->ref_count;
+    for (const struct ref *own = repository->refs; own < end; own++)
+        for (struct ref *ref = repository->refs; *own->inside && !*own->host && ref < end; ref++)
+            if (!ref_changed(ref) && judge_clash(own->name, ref->name))
+                ref->base = ref->inside = "";
+}
+
+static struct updates differences(struct repository *repository)
+{
+    struct updates updates = {repository};
+    hide_clashes(repository);
+    for (const struct ref *ref = repository->refs; ref < repository->refs + repository->ref_count;
+         ref++)
+        if (!text_equal(ref->inside, ref->host) && (*ref->host || !ref_is_head(ref)))
+            *ARENA_PUSH(repository->store->arena, updates.items, updates.count) =
+                (struct update){ref->name, ref->host, ref->inside, ref->note};
+    return updates;
+}
+
+static bool has_stack(const struct checkout *checkout)
+{
+    return !checkout->removed &&
+           reftable_is_used(checkout->repository->store->arena, checkout_host_file(checkout, ""));
+}
+
+/* The sandbox gets whole stacks of its own, as the host removes tables when it merges them. */
+static struct host_refs copy_tables(struct git *view, const struct repository *repository)
+{
+    const struct store *store = repository->store;
+    for (size_t i = 0; i < repository->checkout_count; i++) {
+        const struct checkout *checkout = repository->checkouts[i];
+        if (has_stack(checkout) &&
+            !reftable_copy(view, checkout->prefix, store, store->host, checkout_file(checkout, "")))
+            return (struct host_refs){.error = view->error};
+    }
+    return refs_of_tables(view);
+}
+
+/* A value that the sandbox does not find would pass for its change when the run ends. */
+static bool restore(struct git *view, const struct updates *updates)
+{
+    if (!publish_in_view(view, updates))
+        return false;
+    struct host_refs now = refs_of_tables(view);
+    for (const struct update *at = updates->items; at < updates->items + updates->count; at++)
+        if (git_is_id(at->new) && !text_equal(map_text(&now.values, at->name), at->new)) {
+            view->error = now.error ? now.error : at->name;
+            return false;
+        }
+    return true;
+}
+
+static int start_tables(const struct scan *scan, struct repository *repository)
+{
+    struct store *store = scan->store;
+    struct git view = reftable_view(store->tools, git_view(scan, repository).folder);
+    struct host_refs host = copy_tables(&view, repository);
+    if (host.error)
+        return store_fail(store, ECANCELED, "read the refs of %s: %s", repository->common,
+                          host.error);
+    follow_host(store->arena, repository, &host);
+    struct updates updates = differences(repository);
+    if (updates.count > 0 && !restore(&view, &updates))
+        return store_fail(store, ECANCELED, "restore the sandbox's refs of %s: %s",
+                          repository->common, view.error);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < repository->checkout_count; i++)
+        if (has_stack(repository->checkouts[i]))
+            result = reftable_lay(&view, repository->checkouts[i]->prefix, store,
+                                  checkout_file(repository->checkouts[i], ""));
+    return result;
+}
+
+static int start_files(const struct scan *scan, struct repository *repository)
+{
+    struct host_refs host = refs_of_host(scan->store->tools, repository->common);
+    follow_host(scan->store->arena, repository, &host);
+    return lay_refs(repository);
+}
+
+static int start_repository(const struct scan *scan, struct repository *repository)
+{
+    struct store *store = scan->store;
     bool *changed = arena_alloc(store->arena, repository->checkout_count);
     for (size_t i = 0; i < repository->checkout_count; i++)
         changed[i] = checkout_changed(repository->checkouts[i]);
-    follow_host(store->arena, repository, &host);
-    int result = lay_refs(repository);
+    bool tables = reftable_is_used(store->arena, repository->common);
+    int result = (tables ? start_tables : start_files)(scan, repository);
     if (result < 0)
         return store_fail(store, -result, "write the refs of %s to %s", repository->common,
                           store->path);
@@ -155,14 +239,15 @@ static void forget_what_is_gone(struct store *store)
     store->repository_count = repositories;
 }
 
-int start_repositories(struct store *store)
+int start_repositories(const struct scan *scan)
 {
+    struct store *store = scan->store;
     forget_what_is_gone(store);
     discover_at_start(store);
     int result = 0;
     for (size_t i = 0; result == 0 && i < store->repository_count; i++)
         if (!store->repositories[i]->missing)
-            result = start_repository(store, store->repositories[i]);
+            result = start_repository(scan, store->repositories[i]);
     /* A linked worktree, or a folder of a work tree, has its index elsewhere. */
     struct git_repository outer;
     if (result == 0 && git_repository_find(store->arena, store->folder, &outer) &&

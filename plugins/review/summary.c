@@ -43,7 +43,7 @@ static void add_files(struct buffer *out, const struct changes *changes)
         const struct entry *entry = changes->entries[i];
         const char *size = show_folded(changes, i);
         auto_buffer struct buffer patch = {0};
-        if (size)
+        if (size && !entry->large_file)
             strings_add(
                 changes->tools->arena, &folded,
                 arena_printf(changes->tools->arena, "%s/ (%s)", entry_shown_path(entry), size));

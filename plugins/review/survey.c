@@ -7,10 +7,11 @@
 #include "refs.h"
 
 #define SHARED_DATA                                                                                \
-    LIST("objects/**", "refs/**", "logs/**", "packed-refs", "shallow", "info/refs", "gc.*")
+    LIST("objects/**", "refs/**", "logs/**", "packed-refs", "shallow", "info/refs", "gc.*",        \
+         "lfs/tmp/**", "lfs/incomplete/**")
 #define CHECKOUT_DATA                                                                              \
     LIST("HEAD", "index", "sharedindex.*", "logs/**", "*.lock", "ORIG_HEAD", "FETCH_HEAD",         \
-         "AUTO_MERGE", "*_EDITMSG")
+         "AUTO_MERGE", "reftable/**", "*_EDITMSG")
 #define UNFINISHED_WORK                                                                            \
     LIST("*_HEAD", "MERGE_*", "SQUASH_MSG", "BISECT_*", "rebase-*/**", "sequencer/**")
 /* What git runs, or what leads it to another folder. */
@@ -67,6 +68,10 @@ static void mark_in_repository(struct entry *entry)
     struct checkout *checkout = owner_of(repository, &name);
     bool file = !entry->git_folder && checkout;
     entry->git_data = file && (matches_any(SHARED_DATA, inner) || matches_any(CHECKOUT_DATA, name));
+    entry->large_file = file && path_within(inner, "lfs/objects");
+    entry->git_data |=
+        (entry->large_file && entry->old && !(S_ISDIR(entry->old) && S_ISDIR(entry->new))) ||
+        (file && !entry->new &&text_equal(inner, "lfs"));
     if (!entry_pending(entry) || !entry->new)
         return;
     repository->named_in_files |= text_ends(name, "HEAD") && !text_after(inner, "modules/");
@@ -97,6 +102,8 @@ static void mark_role(struct entry *entry)
         !(entry->repository && entry->repository->missing) &&
         path_within(entry_within(entry, top->path), "objects"))
         entry->git_data = true;
+    /* A git that was still at work when the run ended left it. */
+    entry->git_data |= top && !entry->old && S_ISREG(entry->new) && text_ends(entry->path, ".lock");
 }
 
 /* Its path in the nearest git folder, or NULL. */
@@ -145,15 +152,18 @@ static bool is_plain_pointer(const struct entry *entry)
     return inner && matches_any(LIST("**/.git/modules/*/**", "**/.git/worktrees/*"), inner);
 }
 
-/* The files that make a submodule or worktree come and go, and hooks that git never runs. */
+/* The files that make a submodule or worktree come and go, the end of a rebase, and hooks that git
+ * never runs. */
 static bool is_harmless(const struct entry *entry)
 {
     const char *name = git_name(entry);
     if (text_equal(path_name(entry->path), ".git"))
         return (S_ISREG(entry->old) && !entry->new) ||
                (!entry->old && S_ISREG(entry->new) && is_plain_pointer(entry));
-    if (!name || !entry->git_folder)
+    if (!name)
         return false;
+    if (!entry->git_folder)
+        return !entry->new &&glob_match("**/rebase-merge/git-rebase-todo", name);
     if (!entry->git_folder->new)
         return true;
     if (entry->old || !S_ISREG(entry->new))
@@ -282,9 +292,8 @@ void survey_checkouts(const struct scan *scan, const struct scan *other)
 int survey(struct store *store, struct scan *scan)
 {
     int result = scan_store(store, scan);
-    if (result < 0)
+    if (result < 0 || (result = observe_repositories(scan)) < 0)
         return result;
-    observe_repositories(scan);
     find_git_folders(scan);
     for (size_t i = 0; i < store->repository_count; i++)
         store->repositories[i]->named_in_files = false;

@@ -95,6 +95,7 @@ static void prepare_repository(struct job *job, struct updates *updates,
             lock_index(repository->checkouts[i]);
     *updates = (struct updates){repository, git_host_view(job->changes->tools, repository->common)};
     updates->host = judge_repository(&updates->git, repository);
+    repository->obstacle = updates->host.error ? updates->host.error : repository->obstacle;
     update_check(updates);
     for (size_t i = 0; i < repository->checkout_count; i++)
         if (repository->checkouts[i]->group.selected)
@@ -275,17 +276,32 @@ static const char *carry_out(struct job *job)
     return failed ? failed->error : NULL;
 }
 
-const char *transfer(const struct changes *changes, size_t *replaced)
+/* A commit is of no use without its LFS files. */
+static void select_large_files(const struct changes *changes)
 {
-    struct job job = {changes, changes->tools->arena};
-    job.updates = arena_alloc(job.arena, (changes->repository_count + 1) * sizeof *job.updates);
-    job.next_progress = isatty(STDERR_FILENO) ? milliseconds() + QUIET_MILLISECONDS : 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        struct entry *entry = changes->entries[i];
+        if (entry->large_file && !entry->selected)
+            entry->selected = has_selection(entry->repository);
+    }
+}
+
+void transfer_objects(const struct changes *changes)
+{
+    select_large_files(changes);
     choose_spread(changes);
     for (size_t i = 0; i < changes->repository_count; i++)
         if (has_selection(changes->repositories[i]))
             import_objects(changes->repositories[i]);
     for (size_t i = 0; i < changes->scan_count; i++)
         check_git_folders(changes->scans[i]);
+}
+
+const char *transfer(const struct changes *changes, size_t *replaced)
+{
+    struct job job = {changes, changes->tools->arena};
+    job.updates = arena_alloc(job.arena, (changes->repository_count + 1) * sizeof *job.updates);
+    job.next_progress = isatty(STDERR_FILENO) ? milliseconds() + QUIET_MILLISECONDS : 0;
     sigset_t before;
     job.ending = ending_signals();
     sigprocmask(SIG_BLOCK, &job.ending, &before);

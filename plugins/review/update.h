@@ -3,8 +3,6 @@
 
 #include "judge.h"
 
-#define REPLACED_REFS "refs/hutch/replaced/"
-
 struct update {
     const char *name, *old, *new; /* as in struct ref */
     const char *note;             /* a stash's */

@@ -129,11 +129,52 @@ def test_a_held_file_stays_pending_and_blocks_nothing(box):
     assert healthy(box) == ""
 
 
-def test_a_guarded_file_that_is_only_in_a_commit_is_named(box):
-    change(box, "git switch -qc topic; mkdir a; echo '{}' > a/.mcp.json; git add .;"
-                "git commit -qm inside; git switch -q main")
+@pytest.mark.parametrize("hide", [
+    "git switch -qc topic; git commit -qm inside; git switch -q main", "git stash -q", "rm -r a",
+    "git commit -qm inside; git update-ref refs/remotes/origin/main @; git reset -q --hard @~"])
+def test_a_guarded_file_that_only_git_has_is_named(box, hide):
+    change(box, f"mkdir a; echo '{{}}' > a/.mcp.json; git add .; {hide}")
     for verb in ["list", "apply"]:
-        assert "commits change a/.mcp.json" in review(box, verb).stderr
+        assert "change a/.mcp.json, which the host may run" in review(box, verb).stderr
+
+
+def test_a_false_copy_of_the_hosts_object_does_not_hide_a_guarded_file(box):
+    box.outside("echo '{}' > plain; git add plain; git commit -qm three").out
+    change(box, """file() { echo .git/objects/$(git rev-parse $1 | sed 's|..|&/|'); }
+                   git switch -qc topic; echo '{}' > .mcp.json; git add .; git commit -qm inside
+                   git rm -q file; twin=$(git commit-tree -m twin $(git write-tree))
+                   git switch -qf main
+                   cp -f $(file $twin) $(file main)""")
+    assert "change .mcp.json" in review(box, "apply").stderr
+    assert healthy(box) == ""
+
+
+@pytest.mark.parametrize("how", ["--merge", "--apply"])
+def test_a_branch_that_the_host_is_rebasing_does_not_move(box, how):
+    box.outside("git switch -qc base; echo a > file; git commit -qam base; git switch -q main;"
+                "echo b > file; git commit -qam three").out
+    both(box, "git commit -q --allow-empty -m inside", f"! git rebase {how} base", "after")
+    review(box, "apply").out
+    git(box, "rebase --abort")
+    assert git(box, "log -1 --format=%s hutch/main") == "inside" and healthy(box) == ""
+
+
+def test_the_sandbox_finishes_the_hosts_rebase(box):
+    box.outside("git switch -qc base; echo a > file; git commit -qam base; git switch -q main;"
+                "echo b > file; git commit -qam three; ! git rebase base").out
+    change(box, "echo both > file; git add file; GIT_EDITOR=true git rebase --continue")
+    review(box, "apply").out
+    assert git(box, "log --format=%s").split() == ["three", "base", "two", "one"]
+    assert git(box, "branch --show-current") == "main" and healthy(box) == ""
+    assert not box.path(".git/rebase-merge").exists() and pending(box) == {}
+
+
+def test_the_sandbox_cannot_drop_what_an_earlier_apply_kept(box):
+    change(box, "git commit -q --amend -m amended")
+    review(box, "apply").out
+    change(box, "git update-ref -d $(git for-each-ref --format='%(refname)' refs/hutch); git tag t")
+    review(box, "apply").out
+    assert git(box, "for-each-ref --format='%(subject)' refs/hutch") == "two"
 
 
 def test_stashes_tags_and_a_switch_arrive(box):

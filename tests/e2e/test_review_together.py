@@ -96,3 +96,12 @@ def test_files_of_another_group_get_a_warning_before_the_run(box):
     assert "src/b has the group 4343" in warning and "Value too large" in failure
     box.outside("chgrp -R 4242 .").out
     assert "group" not in box.inside("echo x >> src/b", "--review", extra_groups=[4343]).stderr
+
+
+@pytest.mark.parametrize("owner, group, cause", [(machine.UID, 4343, "has the group 4343"),
+                                                 (0, 0, "is another user's")])
+def test_so_do_other_files_that_the_user_can_change_only_outside(box, owner, group, cause):
+    os.chown(box.write("src/b", mode=0o666), owner, group)
+    box.outside("echo x >> src/b").out
+    warning, failure = box.inside("echo x >> src/b", "--review").stderr.splitlines()[:2]
+    assert f"src/b {cause}" in warning and "Value too large" in failure

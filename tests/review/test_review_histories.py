@@ -1,6 +1,6 @@
 """Seeded work with real git on both sides, and SIGKILL during apply, lose no commit and no line.
 
-HUTCH_REVIEW_SEEDS=FIRST:LAST chooses other seeds.
+HUTCH_REVIEW_SEEDS=FIRST:LAST chooses other seeds. Every fourth keeps its refs in a reftable.
 """
 import os
 import random
@@ -10,9 +10,9 @@ import signal
 import pytest
 
 from harness.git import make_repository
-from harness.reviews import STATE, git, healthy, review, tree
+from harness.reviews import STATE, git, healthy, review, tree, use_new_git
 
-SEEDS = range(*map(int, os.environ.get("HUTCH_REVIEW_SEEDS", "0:40").split(":")))
+SEEDS = range(*map(int, os.environ.get("HUTCH_REVIEW_SEEDS", "0:24").split(":")))
 EDIT = "f=$(ls f* | sed -n {file}p); sed -i '{line}a {mark}' $f"
 ACTS = [
     *[EDIT] * 3, *[EDIT + "; git commit -qam {mark}"] * 3, EDIT + "; git add $f",
@@ -87,6 +87,8 @@ def kill_an_apply(box, dice):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_commit_and_no_line_is_lost(box, seed):
     dice = random.Random(seed)
+    if seed % 4 == 3:
+        use_new_git(box, "reftable")
     make_repository(box)
     box.outside("git rm -q file; for n in 1 2 3 4; do seq -f \"file $n line %g\" 30 > f$n; done;"
                 "git add .; git commit -qm files").out

@@ -184,3 +184,39 @@ def test_one_ref_is_applied_or_discarded_alone_and_a_replacement_is_held(box):
     assert "it is held back" in review(box, "apply").stderr
     assert git(box, "for-each-ref --format='%(refname:short)'").split() == ["a", "main"]
     assert subject(box) == "inside"
+
+
+def test_a_pull_in_a_partial_and_sparse_clone(box):
+    source = make_repository(box, "~/source")
+    box.outside("mkdir in out; echo 1 | tee in/f > out/f; git add .; git commit -qm two;"
+                "git config uploadpack.allowFilter true", cwd=source).out
+    git(box, f"clone -q --filter=blob:none --sparse file://{source} .; git sparse-checkout set in")
+    box.outside("for n in 2 3; do echo $n > in/f; echo out $n > out/f; git commit -qam s$n; done",
+                cwd=source).out
+    change(box, f"{COMMIT}; git pull -q --rebase", "--map", source)
+    review(box, "apply").out
+    assert git(box, "log -3 --format=%s").split() == ["inside", "s3", "s2"]
+    assert box.read("in/f") == "3\n" and healthy(box) == ""
+    git(box, "gc -q")
+    assert git(box, "show @~2:out/f") == "out 2"
+
+
+def test_lfs_files_come_with_their_commit_and_none_is_deleted(box):
+    make_repository(box)
+    box.outside("git lfs install; git lfs track '*.bin'; echo 1 > a.bin; git add .;"
+                "git commit -qm lfs").out
+    change(box, "rm -r .git/lfs; echo 2 > a.bin; git commit -qam inside")
+    assert [row[3] for row in rows(box)][2:] == \
+        [".git/lfs/objects/  (LFS: 1 file, 2 bytes)", "a.bin"]
+    review(box, "apply", ".git/refs/heads/main").out
+    assert pending(box) == {} and healthy(box) == ""
+    assert git(box, "cat-file --filters @~:a.bin; git cat-file --filters @:a.bin") == "1\n2"
+
+
+def test_a_new_repository_arrives_without_the_locks_that_were_left_in_it(box):
+    make_repository(box, "~/other")
+    change(box, "git init -q; echo a > file; git add file; git commit -qm inside;"
+                "touch .git/index.lock")
+    review(box, "apply", ".git", ".git/config", "file").out
+    git(box, "commit -q --allow-empty -m outside")
+    assert pending(box) == {}

@@ -4,6 +4,8 @@ import os
 import stat
 from pathlib import Path
 
+from . import machine
+
 STATE = "~/.local/state/hutch/review"
 
 
@@ -60,3 +62,11 @@ def git(box, words, **options):
 def healthy(box, **options):
     """Asserts that git finds nothing wrong, and returns the short status."""
     return git(box, "fsck --no-dangling >&2 && git status --short", **options)
+
+
+def use_new_git(box, refs="files"):
+    """Gives both sides the git of contrib/checks/review, and new repositories that ref format."""
+    machine.overlay("/opt")
+    machine.bind(machine.SOURCE / "build/git", "/opt/git", write=False)
+    box.link("/opt/bin/git", "/opt/git/bin/git")
+    box.env |= {"PATH": f"/opt/bin:{box.env['PATH']}", "GIT_DEFAULT_REF_FORMAT": refs}
