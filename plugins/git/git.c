@@ -68,14 +68,16 @@ static int32_t planned(hutch *h)
                   "--includes` shows why",
                   user.broken);
 
+    /* A folder of repositories, or a writable map, needs these too. */
+    leave_expiry_to_host(h);
+    keep_upkeep_in_foreground(h);
+
     struct git_config own = {0};
     const char *own_path = found ? path_join(arena, found->common, "config") : NULL;
     int32_t access = found ? hutch_access(h, found->common) : HUTCH_HIDDEN;
     if (access != HUTCH_HIDDEN) {
         git_config_read(arena, own_path, &own);
         credentials_report(h, own_path, &own);
-        leave_expiry_to_host(h);
-        keep_upkeep_in_foreground(h);
         worktree_mark_hidden(h, found);
     }
 

@@ -257,6 +257,14 @@ def test_gc_works_beside_a_hidden_worktree(box, meanwhile):
     assert subject(box, "HEAD@{1}", cwd=linked) == "lost"
 
 
+def test_gc_works_so_in_a_folder_of_repositories_too(box):
+    make_repository(box, "app")
+    box.outside("git worktree add -q ~/side && echo staged >~/side/new && git -C ~/side add new",
+                cwd="app").out
+    assert box.inside("git -C app gc -q --prune=now").out == ""
+    assert box.outside("git show :new", cwd="~/side").out == "staged"
+
+
 def test_a_hidden_worktree_is_not_taken_for_deleted(box):
     make_repository(box)
     linked = add_worktree(box)
