@@ -164,6 +164,8 @@ static void open_rows(struct request *request, struct tally *tally)
         if (row->named)
             row_open(request->changes.tools, row, request->force);
         if (row->scan)
+            row_announce(&request->rows, row, request->force);
+        if (row->scan)
             changes_add(&request->changes, row->scan);
         else
             report_left(tally, row->held.path,

@@ -7,6 +7,8 @@
 #include "keys.h"
 #include "layer.h"
 
+enum { ANNOUNCED_MAX = 16 << 20 };
+
 static mode_t mode_of(const char *path)
 {
     struct stat status;
@@ -158,6 +160,18 @@ void row_open(struct tools *tools, struct row *row, bool force)
     for (size_t i = 0; i < scan->count; i++)
         mark_entry(row, scan->entries[i], force);
     row->scan = row->obstacle ? NULL : scan;
+}
+
+void row_announce(const struct rows *rows, const struct row *row, bool force)
+{
+    const struct held_row *held = &row->held;
+    auto_arena struct arena scratch = {0};
+    if (held->kind != HELD_WITHHELD || (!force && row_conflicts(row)))
+        return;
+    char *text = tree_link(&scratch, AT_FDCWD, held->content);
+    size_t size = text ? strlen(text) : 0;
+    if (text || file_read(&scratch, held->content, O_NOFOLLOW, ANNOUNCED_MAX, &text, &size) == 0)
+        held_accept(&rows->held, held->path, text, size);
 }
 
 int row_discard(hutch *h, const struct rows *rows, struct row *row)

@@ -30,5 +30,8 @@ void row_modes(const struct row *row, mode_t *old, mode_t *new);
 bool row_conflicts(const struct row *row);
 /* Gives the row a scan of a store in the scratch folder, all selected; or else an obstacle. */
 void row_open(struct tools *tools, struct row *row, bool force);
+/* Records a withheld version as accepted before it is applied, or a guard that is at work would
+ * take it away again. The row itself stays pending. */
+void row_announce(const struct rows *rows, const struct row *row, bool force);
 /* Returns 0 or a negative errno. */
 int row_discard(hutch *h, const struct rows *rows, struct row *row);
