@@ -61,9 +61,28 @@ static void take_names(const struct scope *scope, const struct records *records,
     }
 }
 
+/* A cover vouches for the host's side only while every run that can write there has it. */
+static void note_missing_covers(const struct finds *finds, struct record *record)
+{
+    const struct scope *scope = finds->scope;
+    for (size_t i = 0, count = record->place_count; i < count; i++) {
+        const struct place *theirs = map_get(&record->place_by_path, record->places[i]->path);
+        const struct place *ours = place_of(&finds->by_path, theirs->path);
+        bool mapped = scope->coming ? path_within(theirs->path, scope->coming) != NULL
+                                    : is_within(theirs->path, &scope->roots);
+        if (mapped && (theirs->flags & PLACE_COVERED) && !(ours && (ours->flags & PLACE_COVERED)) &&
+            is_exposed(scope, theirs->path) && !is_excepted(scope, theirs->path))
+            record_add(
+                scope, record,
+                (struct item){'P', theirs->path, {theirs->kind, theirs->flags & ~PLACE_COVERED}});
+    }
+}
+
 void baseline_take(const struct finds *finds, const struct strings *tops, struct records *records)
 {
     const struct scope *scope = finds->scope;
+    for (size_t i = 0; i < records->count; i++)
+        note_missing_covers(finds, &records->items[i]);
     for (size_t i = 0; i < finds->count; i++) {
         const struct place *place = finds->places[i];
         struct record *record = record_for(records, place->path);

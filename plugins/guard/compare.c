@@ -51,15 +51,21 @@ static void add(struct comparison *comparison, struct change change)
     *ARENA_PUSH(comparison->finds->arena, changes->items, changes->count) = change;
 }
 
-/* An old file comes to a new place only with a folder above it. */
-static bool has_fresh_parent(const struct change *change)
+/* An old file comes to a new place only with a folder above it. A rename changes both that folder
+ * and the one that holds it. */
+static bool may_have_moved(const struct change *change)
 {
     auto_arena struct arena scratch = {0};
     struct stat status;
-    for (const char *folder = path_parent(&scratch, change->path);
-         strlen(folder) > strlen(change->record->root); folder = path_parent(&scratch, folder))
-        if (lstat(folder, &status) == 0 && is_fresh(time_of(status.st_ctim), change->record->since))
+    bool inner = false;
+    for (const char *folder = change->path; strlen(folder) > strlen(change->record->root);) {
+        folder = path_parent(&scratch, folder);
+        bool outer =
+            lstat(folder, &status) == 0 && is_fresh(time_of(status.st_ctim), change->record->since);
+        if (inner && outer)
             return true;
+        inner = outer;
+    }
     return false;
 }
 
@@ -76,9 +82,9 @@ static bool is_suspect(const struct comparison *comparison, struct change *chang
         return fresh;
     }
     if (sure)
-        return change->kind >= KIND_POINTER || has_fresh_parent(change);
+        return change->kind >= KIND_POINTER || may_have_moved(change);
     change->doubtful = true;
-    return (change->flags & PLACE_MOVED) ||
+    return may_have_moved(change) ||
            (comparison->unsearched && is_fresh(change->now.changed, comparison->unsearched));
 }
 

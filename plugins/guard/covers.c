@@ -25,8 +25,9 @@ static bool pin(const struct scope *scope, const char *path, unsigned depth)
 
 static bool cover_private(struct scope *scope, const struct place *place, struct covers *covers)
 {
-    /* What another run has put there is that run's to take away. */
-    if (has_exception_below(scope, place->path) ||
+    /* A copy cannot be bound during the run. What another run has put there is that run's to take
+     * away. */
+    if (scope->coming || has_exception_below(scope, place->path) ||
         (!strstr(place->path, "/.git/") &&
          (is_new_to_others(scope, place->path) || !path_exists(place->path))))
         return false;
@@ -61,17 +62,6 @@ static bool leave_to_review(const struct scope *scope, const char *path)
 static int by_path(const void *a, const void *b)
 {
     return strcmp((*(struct place *const *)a)->path, (*(struct place *const *)b)->path);
-}
-
-void covers_add(const struct scope *scope, const struct finds *finds)
-{
-    struct stat status;
-    for (const char *const *folder = strings_list(&finds->hidden_worktrees); *folder; folder++)
-        pin(scope, *folder, 0);
-    for (struct place *const *at = finds->places; at && *at; at++)
-        if (((*at)->flags & PLACE_COVER) && ((*at)->kind != KIND_PRIVATE || scope->strict) &&
-            lstat((*at)->path, &status) == 0 && pin(scope, (*at)->path, 0))
-            (*at)->flags |= PLACE_COVERED;
 }
 
 void covers_plan(struct scope *scope, const struct finds *finds, struct covers *covers)

@@ -11,7 +11,6 @@ struct covers {
     size_t private_count;
 };
 
-/* Covers what a map brings during the run. By then, only read-only covers can be had. */
-void covers_add(const struct scope *scope, const struct finds *finds);
-/* Marks each place that gets a cover with COVERED, and leaves WATCH on those that are watched. */
+/* Marks each place that gets a cover with COVERED, and leaves WATCH on those that are watched.
+ * It serves for a map that is granted during the run too. */
 void covers_plan(struct scope *scope, const struct finds *finds, struct covers *covers);

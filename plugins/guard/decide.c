@@ -152,7 +152,7 @@ static void decide_run(struct decision *decision, struct change *change)
     if (!change->now.mode && !change->now.error)
         decide_removal(decision, change);
     else if (change->git.is_head)
-        name(change, BY_COMMIT);
+        name(change, change->doubtful ? UNCERTAIN : BY_COMMIT);
     else if (change->kind == KIND_CONFIG)
         decide_settings(decision, change);
     else if (walled && !text_ends(change->path, "/commondir"))

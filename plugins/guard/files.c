@@ -32,12 +32,6 @@ bool is_fresh(uint64_t changed, uint64_t since)
     return changed >= (changed % NANOSECONDS ? since : since - since % NANOSECONDS);
 }
 
-bool was_moved_in(const struct stat *status, uint64_t since)
-{
-    return is_fresh(time_of(status->st_ctim), since) &&
-           time_of(status->st_ctim) != time_of(status->st_mtim);
-}
-
 uint64_t birth_of(const char *path)
 {
     struct statx status;

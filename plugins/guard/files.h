@@ -21,8 +21,6 @@ struct version {
 uint64_t time_of(struct timespec time);
 uint64_t clock_now(clockid_t clock);
 bool is_fresh(uint64_t changed, uint64_t since);
-/* A folder that was renamed brings old files along. Only its own change time shows that. */
-bool was_moved_in(const struct stat *status, uint64_t since);
 /* When a file was made, or 0 if the disk does not say. */
 uint64_t birth_of(const char *path);
 

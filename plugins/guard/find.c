@@ -87,10 +87,12 @@ struct place *place_of(const struct map *places, const char *path)
     return place;
 }
 
-static bool is_reachable(const struct scope *scope, const char *path, bool exists)
+/* After the launch, the comparison asks again about the few files that changed. */
+bool is_reachable(const struct finds *finds, const char *path, mode_t mode)
 {
-    return (!exists && is_within(path, &scope->roots)) || is_within(path, &scope->reviewed) ||
-           is_exposed(scope, path);
+    const struct scope *scope = finds->scope;
+    return ((!mode || finds->moment > LAUNCHING) && is_within(path, &scope->roots)) ||
+           is_within(path, &scope->reviewed) || is_exposed_as(scope, path, S_ISLNK(mode));
 }
 
 static struct place *add(struct finds *finds, const char *path, enum kind kind, unsigned flags)
@@ -123,8 +125,8 @@ static void settle_kind(const struct finds *finds, const char *path, enum kind *
     if (finds->scope->strict) {
         *kind = KIND_CHECKED;
         *flags |= *flags & PLACE_COVER || finds->moment == RUNNING ? PLACE_WATCH : 0;
-    } else if (finds->moment == PLANNING && (*flags & PLACE_COVER) && path_exists(path) &&
-               is_tracked(path)) {
+    } else if (finds->moment == PLANNING && (*flags & PLACE_COVER) && is_tracked(path) &&
+               path_exists(path)) {
         *kind = KIND_CHECKED;
         *flags &= ~PLACE_COVER;
     }
@@ -137,7 +139,7 @@ static void add_link(struct finds *finds, const char *link, enum kind kind, unsi
         flags &= ~PLACE_COVER;
     if (kind >= KIND_PRIVATE)
         kind = kind == KIND_PRIVATE ? KIND_CHECKED : KIND_POINTER;
-    if (is_reachable(finds->scope, link, true))
+    if (is_reachable(finds, link, S_IFLNK))
         add_file(finds, link, kind, flags);
 }
 
@@ -170,7 +172,7 @@ static void add_real(struct finds *finds, const char *path, enum kind kind, unsi
     bool exists = files_status(finds->scope, path, &status);
     bool locked = !exists && errno == EACCES;
     if ((!exists && !locked && !(flags & PLACE_ABSENT)) ||
-        !is_reachable(finds->scope, path, exists))
+        !is_reachable(finds, path, exists ? status.st_mode : 0))
         return;
     settle_kind(finds, path, &kind, &flags);
     if (!exists)
@@ -252,6 +254,8 @@ static void find_pattern(struct finds *finds, const char *path, const struct pat
 void find_site(struct finds *finds, const char *path, unsigned flags)
 {
     const struct names *names = &finds->scope->names;
+    if (finds->moment == ENDED && !map_add(finds->arena, &finds->tried, path))
+        return;
     for (size_t i = 0; i < names->count; i++)
         if (is_wanted(finds, &names->patterns[i]) &&
             pattern_starts(&names->patterns[i], path_name(path)))
@@ -265,6 +269,9 @@ void find_top(struct finds *finds, const char *folder, unsigned flags)
     const char *first = NULL, *path = NULL;
     struct stat status;
     bool exists = false;
+    /* A folder that has not changed has only the names of the launch, and those are sites. */
+    bool same_names = finds->moment == ENDED && lstat(folder, &status) == 0 &&
+                      !is_fresh(time_of(status.st_ctim), finds->scope->since);
     for (const struct pattern *at = names->patterns; at < names->patterns + names->count; at++) {
         if (at->kind < KIND_CHECKED || !is_wanted(finds, at))
             continue;
@@ -272,10 +279,14 @@ void find_top(struct finds *finds, const char *folder, unsigned flags)
             expand(finds, folder, at->below, at->kind, flags & ~PLACE_COVER);
             continue;
         }
+        if (same_names)
+            continue;
         if (!text_equal(first, at->first)) {
             first = at->first;
             path = path_join(finds->arena, folder, first);
             exists = files_status(finds->scope, path, &status);
+            if (exists)
+                strings_add(finds->arena, &finds->sites, path);
         }
         if (exists || (at->strict && (flags & PLACE_COVER)))
             find_pattern(finds, path, at, flags);

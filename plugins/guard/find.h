@@ -11,9 +11,8 @@ enum {
     PLACE_ABSENT = 1 << 2,  /* it counts even while nothing is there */
     PLACE_COVERED = 1 << 3, /* it has a cover */
     PLACE_SURE = 1 << 4,    /* a file there that is in no record is new, however old it looks */
-    PLACE_MOVED = 1 << 5,   /* it lies in a folder that was renamed during the run */
-    PLACE_PARTIAL = 1 << 6, /* it has files that could not be listed */
-    PLACE_OLD = 1 << 7,     /* it is part of a repository that is older than the run */
+    PLACE_PARTIAL = 1 << 5, /* it has files that could not be listed */
+    PLACE_OLD = 1 << 6,     /* it is part of a repository that is older than the run */
 };
 
 /* A file, link or folder, with all below it that is not in a deeper place. */
@@ -51,17 +50,19 @@ struct finds {
     size_t repository_count;
     struct map git_folders;
     struct strings hidden_worktrees; /* their git folders */
-    struct strings sites;            /* each name below the tops at which patterns were tried */
+    struct strings sites;            /* each name at which patterns were tried */
     struct map tried;
 };
 
 /* `path` is taken from the folder `base`. Each link on the way is a place too. */
 void find_path(struct finds *finds, const char *base, const char *path, enum kind kind,
                unsigned flags);
-/* The places of the patterns that start with the last name of `path`. */
+/* The places of the patterns that start with the last name of `path`, which must last. */
 void find_site(struct finds *finds, const char *path, unsigned flags);
 /* The places of all patterns in a folder. With COVER, strict and private ones get theirs. */
 void find_top(struct finds *finds, const char *folder, unsigned flags);
+/* Whether the sandbox may write at a real path that has this mode, or with 0 nothing. */
+bool is_reachable(const struct finds *finds, const char *path, mode_t mode);
 /* The deepest place in a map of them that holds a path, or NULL. */
 struct place *place_of(const struct map *places, const char *path);
 /* Lists the files at and below a path. False if some may be missing. */

@@ -118,9 +118,12 @@ static void open_records(struct guard *guard)
 {
     struct records killed = {0};
     records_lock(&guard->scope, &guard->records);
-    records_open(&guard->scope, &guard->records, &killed);
-    for (size_t i = 0; i < killed.count; i++)
+    records_join(&guard->scope, &guard->records, &killed);
+    for (size_t i = 0; i < killed.count; i++) {
         name_after_kill(guard, &killed.items[i]);
+        unlink(killed.items[i].file);
+    }
+    records_begin(&guard->scope, &guard->records);
 }
 
 /* It looks again, as a run that has ended since the plan may have put files back. */
@@ -210,7 +213,8 @@ static int32_t granted(hutch *h, const char *option, const char *value)
     find_in_folders(&finds, &tops);
     find_top(&finds, tops.items[0], PLACE_COVER);
     find_known(&finds, &guard->known, NULL);
-    covers_add(scope, &finds);
+    covers_plan(scope, &finds, &guard->covers);
+    live_watch(&guard->live, &finds);
     baseline_take(&finds, &tops, &guard->records);
     records_save(scope, &guard->records);
     records_unlock(&guard->records);
@@ -240,9 +244,9 @@ static int32_t finish(hutch *h)
 
     struct strings private = {0};
     carry_out(scope, &changes);
+    uint64_t since = guard->killed ? guard->killed : scope->since;
     for (size_t i = 0; i < guard->covers.private_count; i++)
-        private_finish(scope, &guard->covers.private[i],
-                       guard -> killed ? guard -> killed : scope -> since, &private);
+        private_finish(scope, &guard->covers.private[i], since, &private);
     report(scope, &changes, false, &unseen, &private);
     records_close(records);
     records_unlock(records);

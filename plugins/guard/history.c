@@ -207,39 +207,40 @@ void history_staged(const struct scope *scope, const struct records *records,
 }
 
 /* Input for diff-tree: each moved ref against its old commit, and each commit that is new. */
-static bool list_commits(const struct scope *scope, const struct recorded_repository *known,
-                         uint64_t since, const struct refs *now, struct buffer *commits)
+static bool list_commits(const struct scope *scope, const struct git_repository *git,
+                         uint64_t since, const struct refs *old, const struct refs *now,
+                         struct buffer *commits)
 {
-    struct refs old = refs_read(hutch_arena(scope->h), &known->git, known->refs);
     auto_buffer struct buffer range = {0};
     for (const char *const *name = strings_list(&now->names); *name; name++) {
-        const char *object = map_get(&now->objects, *name), *was = map_get(&old.objects, *name);
+        const char *object = map_get(&now->objects, *name), *was = map_get(&old->objects, *name);
         if (text_equal(object, was))
             continue;
         buffer_printf(&range, "%s\n", object);
         if (was && text_after(*name, "refs/") && !text_after(*name, "refs/stash"))
             buffer_printf(commits, "%s %s\n", object, was);
     }
-    bool partial = old.partial || now->partial;
+    bool partial = old->partial || now->partial;
     if (range.size == 0 && !partial)
         return true;
-    for (const char *const *name = strings_list(&old.names); *name; name++)
-        buffer_printf(&range, "^%s\n", (const char *)map_get(&old.objects, *name));
+    for (const char *const *name = strings_list(&old->names); *name; name++)
+        buffer_printf(&range, "^%s\n", (const char *)map_get(&old->objects, *name));
     /* Where the old refs are not all known, the commits' dates must do. */
     const char *date = hutch_format(scope->h, "--max-age=%" PRIu64, since / 1000000000);
     const char *const *lines =
-        git_lines(scope, &known->git, LIST("rev-list", "--ignore-missing", "--stdin"),
+        git_lines(scope, git, LIST("rev-list", "--ignore-missing", "--stdin"),
                   partial ? LIST("--all", date) : NULL, buffer_text(&range));
     for (const char *const *line = lines; line && *line; line++)
         buffer_printf(commits, "%s\n", *line);
     return lines != NULL;
 }
 
-static const char *name_commit(const struct scope *scope, const struct refs *refs,
-                               const char *commit)
+static const char *name_commit(const struct scope *scope, const struct refs *old,
+                               const struct refs *now, const char *commit)
 {
-    for (const char *const *name = strings_list(&refs->names); *name; name++)
-        if (text_after(*name, "refs/") && text_equal(map_get(&refs->objects, *name), commit))
+    for (const char *const *name = strings_list(&now->names); *name; name++)
+        if (text_after(*name, "refs/") && text_equal(map_get(&now->objects, *name), commit) &&
+            !text_equal(map_get(&old->objects, *name), commit))
             return *name;
     return hutch_format(scope->h, "commit %.12s", commit);
 }
@@ -252,9 +253,10 @@ static void compare_refs(const struct scope *scope, const struct recorded_reposi
     if (text_equal(snapshot, known->refs) || !path_exists(known->git.top) ||
         !path_exists(known->git.folder))
         return;
+    struct refs old = refs_read(arena, &known->git, known->refs);
     struct refs now = refs_read(arena, &known->git, snapshot);
     auto_buffer struct buffer commits = {0};
-    bool listed = list_commits(scope, known, since, &now, &commits);
+    bool listed = list_commits(scope, &known->git, since, &old, &now, &commits);
     const char *const *lines =
         commits.size == 0 ? LIST(NULL)
                           : git_lines(scope, &known->git,
@@ -269,7 +271,7 @@ static void compare_refs(const struct scope *scope, const struct recorded_reposi
             commit = *lines;
         else if (name && tab[-1] != 'D' && names_run(&scope->names, name))
             add_unseen(scope, found, path_join(arena, known->git.top, name),
-                       name_commit(scope, &now, commit));
+                       name_commit(scope, &old, &now, commit));
     }
 }
 

@@ -9,6 +9,7 @@ enum { SITES_MAX = 8192, SMALL_INDEX = 16384 };
 struct known_index {
     const char *path;
     uint64_t mark;
+    bool large; /* a small one is read sooner than the file of what is known is written */
 };
 
 struct scan {
@@ -41,7 +42,7 @@ void known_load(const struct scope *scope, struct known *known)
             known_add(scope, known, item.path, item.numbers[0]);
         } else if (item.tag == 'I') {
             *ARENA_PUSH(arena, known->indexes, known->index_count) =
-                (struct known_index){item.path, item.numbers[0]};
+                (struct known_index){item.path, item.numbers[0], true};
         } else if (item.tag == 'U') {
             known->unsearched = item.numbers[0];
             known->told = item.numbers[1];
@@ -63,7 +64,7 @@ void known_save(const struct scope *scope, const struct known *known)
             items_add(&out,
                       (struct item){'S', *site, {list_has(strings_list(&known->gitlinks), *site)}});
     for (size_t i = 0; i < known->index_count; i++)
-        if (path_exists(known->indexes[i].path))
+        if (known->indexes[i].large && path_exists(known->indexes[i].path))
             items_add(&out, (struct item){'I', known->indexes[i].path, {known->indexes[i].mark}});
     items_save(state_file(scope, "known", scope->project), &out);
 }
@@ -88,7 +89,7 @@ static bool note_entry(const char *name, bool gitlink, void *data)
     return true;
 }
 
-/* Notes that a large index is about to be read, and tells whether it has been already. */
+/* Notes that an index is about to be read, and tells whether it has been already. */
 static bool was_read(const struct scope *scope, struct known *known, const char *path,
                      const struct stat *status)
 {
@@ -102,7 +103,8 @@ static bool was_read(const struct scope *scope, struct known *known, const char 
     }
     bool same = index->mark == mark;
     index->mark = mark;
-    known->changed = known->changed || !same;
+    index->large = status->st_size > SMALL_INDEX;
+    known->changed = known->changed || (!same && index->large);
     return same;
 }
 
@@ -115,8 +117,7 @@ static void read_index(struct scan *scan, const struct git_repository *git)
     if (text_equal(git->top, git->folder) || !files_status(scope, path, &status) ||
         (!launching && !is_fresh(time_of(status.st_ctim), scope->since)))
         return;
-    if (status.st_size > SMALL_INDEX && was_read(scope, scan->known, path, &status) &&
-        scan->finds->moment != ENDED)
+    if (was_read(scope, scan->known, path, &status) && scan->finds->moment != ENDED)
         return;
     scan->top = git->top;
     git_index_visit(git, note_entry, scan);

@@ -7,7 +7,7 @@ struct known {
     struct strings sites;    /* deep names that a pattern starts with, and deep `.git`s */
     struct strings gitlinks; /* the `.git`s among them that an index names */
     struct map has_site;
-    struct known_index *indexes; /* large ones whose names are among the sites */
+    struct known_index *indexes; /* those whose names are among the sites */
     size_t index_count;
     uint64_t unsearched; /* since when the search has not got to the end; or 0 */
     uint64_t told;       /* when the user was last told of that */

@@ -53,15 +53,20 @@ static void watch_repository(struct live *live, struct arena *arena,
         add_watch(live, pointer, (struct watch){TOP, git->top});
 }
 
-void live_plan(struct live *live, const struct finds *finds)
+void live_watch(struct live *live, const struct finds *finds)
 {
-    const char *project = live->scope->project, *own = path_join(finds->arena, project, ".git");
     for (struct place *const *at = finds->places; at && *at; at++)
         if ((*at)->flags & PLACE_WATCH)
             add_watch(live, (*at)->path, (struct watch){PLACE, (*at)->path, (*at)->kind});
     for (size_t i = 0; i < finds->repository_count; i++)
         if (finds->repositories[i].flags & PLACE_COVER)
             watch_repository(live, finds->arena, &finds->repositories[i].git);
+}
+
+void live_plan(struct live *live, const struct finds *finds)
+{
+    const char *project = live->scope->project, *own = path_join(finds->arena, project, ".git");
+    live_watch(live, finds);
     if (!map_get(&finds->git_folders, own))
         add_watch(live, own, (struct watch){TOP, project});
     /* Git takes the folder itself for a repository once `.git` is spoilt. */

@@ -18,6 +18,8 @@ struct live {
     size_t moves;
 };
 
+/* Watches the places and repositories that were found; live_plan adds the project's own names. */
+void live_watch(struct live *live, const struct finds *finds);
 void live_plan(struct live *live, const struct finds *finds);
 /* For the `appeared` hook. */
 int32_t live_appeared(struct live *live, const char *path);

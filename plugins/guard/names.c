@@ -88,11 +88,11 @@ void names_load(hutch *h, bool strict, struct names *names)
     /* Of what is listed, only the prose in an agent's own folder is strict. */
     for (const char *const *glob = hutch_facts(h, "guard-listed"); *glob; glob++)
         add_all(arena, names, LIST(*glob), KIND_LISTED, strict && strchr(*glob, '/'));
-    add_listed(h, names);
     add_all(arena, names, hutch_facts(h, "guard-checked"), KIND_CHECKED, strict);
     add_all(arena, names, hutch_facts(h, "guard-local"), KIND_PRIVATE, strict);
     add_all(arena, names, hutch_facts(h, "guard-strict"), KIND_CHECKED, true);
     qsort(names->patterns, names->count, sizeof *names->patterns, by_first);
+    add_listed(h, names);
 }
 
 bool pattern_starts(const struct pattern *pattern, const char *name)

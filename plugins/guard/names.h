@@ -21,7 +21,7 @@ struct pattern {
 };
 
 struct names {
-    struct pattern *patterns; /* those with the same first name lie together */
+    struct pattern *patterns; /* of those that are run, the same first names lie together */
     size_t count;
     bool initials[256];
     uint64_t hash; /* changes with the patterns */

@@ -50,7 +50,7 @@ bool private_plan(struct scope *scope, struct private_copy *planned)
     mode_t mode = version_at(scope, copy).mode;
     int32_t result = -EINVAL;
     /* A link that a sandbox left in the store must not choose what is bound. */
-    if (!text_equal(path_real(arena, copy), copy))
+    if (!S_ISDIR(mode) && !S_ISREG(mode) && !text_equal(path_real(arena, copy), copy))
         return false;
     if (S_ISREG(host.mode))
         result = plan_file(scope, place->path, &planned->unstored);

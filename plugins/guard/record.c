@@ -128,14 +128,21 @@ static bool overlaps(const char *root, const struct strings *folders)
     return false;
 }
 
+static bool has_file(const struct records *records, const char *file)
+{
+    for (size_t i = 0; i < records->count; i++)
+        if (text_equal(records->items[i].file, file))
+            return true;
+    return false;
+}
+
 /* Tells whether it joined the record, whose root may then overlap further ones. */
 static bool consider(struct scope *scope, const char *file, struct records *records,
                      struct records *killed)
 {
     struct arena *arena = hutch_arena(scope->h);
-    for (size_t i = 0; i < records->count; i++)
-        if (text_equal(records->items[i].file, file))
-            return false;
+    if (has_file(records, file) || has_file(killed, file))
+        return false;
     struct record record = open_file(arena, file);
     bool near = overlaps(record.root, &scope->roots) || overlaps(record.root, &scope->joined);
     bool around = record.root && path_within(scope->project, record.root);
@@ -148,10 +155,8 @@ static bool consider(struct scope *scope, const char *file, struct records *reco
         *ARENA_PUSH(arena, records->items, records->count) = record;
         return true;
     }
-    if (!shared && (near || around) && read_more(arena, &record)) {
-        unlink(file);
+    if (!shared && (near || around) && read_more(arena, &record))
         *ARENA_PUSH(arena, killed->items, killed->count) = record;
-    }
     close_fd(&record.fd);
     return false;
 }
@@ -231,7 +236,7 @@ static void begin(const struct scope *scope, struct records *records, const char
     record->since = write_first_item(scope, record);
 }
 
-void records_open(struct scope *scope, struct records *records, struct records *killed)
+void records_join(struct scope *scope, struct records *records, struct records *killed)
 {
     struct arena *arena = hutch_arena(scope->h);
     const char *folder = folder_path(scope);
@@ -242,6 +247,10 @@ void records_open(struct scope *scope, struct records *records, struct records *
         for (size_t i = 0; i < names.count; i++)
             again |= consider(scope, path_join(arena, folder, names.items[i]), records, killed);
     }
+}
+
+void records_begin(struct scope *scope, struct records *records)
+{
     for (size_t i = 0; i < scope->roots.count; i++)
         if (!record_for(records, scope->roots.items[i]))
             begin(scope, records, scope->roots.items[i]);

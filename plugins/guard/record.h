@@ -47,11 +47,13 @@ struct records {
 void records_lock(const struct scope *scope, struct records *records);
 void records_unlock(const struct records *records);
 
-/* These four need the lock. */
+/* These five need the lock. */
 
-/* Joins the open records that overlap the roots, and begins one for each other root. Those of
- * killed runs go to `killed`, and are no longer on the disk. */
-void records_open(struct scope *scope, struct records *records, struct records *killed);
+/* Joins the open records that overlap the roots. Those of killed runs go to `killed`, and the
+ * caller removes their files. */
+void records_join(struct scope *scope, struct records *records, struct records *killed);
+/* Begins one for each other root. */
+void records_begin(struct scope *scope, struct records *records);
 /* Writes what was added. */
 void records_save(const struct scope *scope, struct records *records);
 /* Reads what other runs have added, and leaves the records that they still share. Tells whether

@@ -6,11 +6,6 @@
 /* Links can make a repository its own submodule, many times over. */
 enum { COVERED_MAX = 512, REPOSITORIES_MAX = 16384, MODULE_NAMES_MAX = 4096 };
 
-static bool is_reachable(const struct scope *scope, const char *path)
-{
-    return is_within(path, &scope->reviewed) || is_exposed(scope, path);
-}
-
 /* A file that git reads at any moment. One that it tracks is no place for a mount. */
 static void find_read_file(struct finds *finds, const char *base, const char *path, unsigned flags)
 {
@@ -110,7 +105,7 @@ bool is_hidden_worktree(const struct scope *scope, const char *folder)
 {
     auto_arena struct arena scratch = {0};
     const char *file = git_pointer_read(&scratch, path_join(&scratch, folder, "gitdir"), "");
-    return path_exists(file) && !is_reachable(scope, file);
+    return path_exists(file) && !is_within(file, &scope->reviewed) && !is_exposed(scope, file);
 }
 
 static void find_worktrees(struct finds *finds, const char *common, unsigned flags)
@@ -145,6 +140,13 @@ static bool is_old(const struct scope *scope, const char *path)
     return born && !is_fresh(born, scope->since);
 }
 
+/* A rename sets only the change time. */
+static bool was_moved_in(const struct stat *status, uint64_t since)
+{
+    return is_fresh(time_of(status->st_ctim), since) &&
+           time_of(status->st_ctim) != time_of(status->st_mtim);
+}
+
 /* Notes a git folder and settles its flags. False if that is no news. */
 static bool enter(struct finds *finds, const struct git_repository *git, unsigned *flags)
 {
@@ -152,7 +154,7 @@ static bool enter(struct finds *finds, const struct git_repository *git, unsigne
     struct stat status;
     if (finds->repository_count >= REPOSITORIES_MAX || map_get(&finds->git_folders, git->folder) ||
         !files_status(scope, git->folder, &status) || !S_ISDIR(status.st_mode) ||
-        !is_reachable(scope, git->folder))
+        !is_reachable(finds, git->folder, S_IFDIR))
         return false;
     map_add(finds->arena, &finds->git_folders, git->folder);
     if (finds->repository_count >= COVERED_MAX)
@@ -192,10 +194,10 @@ static void find_own_files(struct finds *finds, const struct git_repository *git
 
 void find_repository(struct finds *finds, const struct git_repository *git, unsigned flags)
 {
-    unsigned passed = flags & (PLACE_COVER | PLACE_WATCH | PLACE_MOVED);
+    unsigned passed = flags & (PLACE_COVER | PLACE_WATCH);
     if (!enter(finds, git, &flags))
         return;
-    find_own_files(finds, git, flags | (finds->moment <= LAUNCHING ? PLACE_ABSENT : 0));
+    find_own_files(finds, git, flags | PLACE_ABSENT);
     if (finds->moment <= LAUNCHING)
         find_settings(finds, git, flags);
     find_modules(finds, path_join(finds->arena, git->folder, "modules"), passed);
@@ -235,7 +237,8 @@ void find_repository_at(struct finds *finds, const char *top, unsigned flags)
     struct arena *arena = finds->arena;
     const char *pointer = path_join(arena, top, ".git");
     struct stat status;
-    if (files_status(finds->scope, pointer, &status) && !is_excepted(finds->scope, pointer)) {
+    if (!map_get(&finds->git_folders, pointer) && files_status(finds->scope, pointer, &status) &&
+        !is_excepted(finds->scope, pointer)) {
         const char *target = path_is_folder(pointer) ? path_real(arena, pointer)
                                                      : git_pointer_read(arena, pointer, "gitdir: ");
         bool redirected = !S_ISDIR(status.st_mode) && finds->moment > LAUNCHING &&

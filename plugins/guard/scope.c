@@ -72,16 +72,20 @@ bool is_within(const char *path, const struct strings *folders)
     return false;
 }
 
-bool is_exposed(const struct scope *scope, const char *path)
+bool is_exposed_as(const struct scope *scope, const char *path, bool link)
 {
     if (is_within(path, &scope->replaced) || (scope->coming && path_within(path, scope->coming)) ||
         (is_within(path, &scope->joined) && !is_within(path, &scope->roots)))
         return true;
     /* A link counts by where it lies, not by where it leads. */
     auto_arena struct arena scratch = {0};
-    struct stat status;
-    bool link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
     return hutch_access(scope->h, link ? path_parent(&scratch, path) : path) == HUTCH_WRITABLE;
+}
+
+bool is_exposed(const struct scope *scope, const char *path)
+{
+    struct stat status;
+    return is_exposed_as(scope, path, lstat(path, &status) == 0 && S_ISLNK(status.st_mode));
 }
 
 bool is_excepted(const struct scope *scope, const char *path)

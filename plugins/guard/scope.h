@@ -31,6 +31,8 @@ struct held held_of(const struct scope *scope);
 bool is_within(const char *path, const struct strings *folders);
 /* Whether writes of a sandbox there reach the host at once, covers aside. */
 bool is_exposed(const struct scope *scope, const char *path);
+/* The same, for a caller that knows whether the path is a link. */
+bool is_exposed_as(const struct scope *scope, const char *path, bool link);
 bool is_excepted(const struct scope *scope, const char *path);
 /* Whether an exception names something in this folder, by way of the folder's own name. */
 bool has_exception_below(const struct scope *scope, const char *folder);

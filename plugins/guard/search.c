@@ -10,11 +10,6 @@ enum { SEARCH_SECONDS_MAX = 3, MILLISECOND = 1000000 };
 #define SECOND (1000ULL * MILLISECOND)
 #define TELLING_PAUSE (24 * 3600 * SECOND)
 
-struct folder {
-    const char *path;
-    unsigned flags;
-};
-
 struct search {
     struct finds *finds;
     struct known *known;
@@ -22,87 +17,80 @@ struct search {
     bool changed_only; /* it enters a folder only if that changed, as did each one above */
     int64_t effort;
     struct arena arena;
-    struct folder *folders; /* breadth first: what lies near the top is reached first */
-    size_t count;
+    struct strings folders; /* breadth first: what lies near the top is reached first */
 };
 
-static void meet_name(struct search *search, struct folder folder, const char *name)
+static void meet_name(struct search *search, const char *folder, const char *name)
 {
     struct finds *finds = search->finds;
-    const char *site = path_join(finds->arena, folder.path, name);
+    const char *site = path_join(finds->arena, folder, name);
     size_t before = finds->count;
-    if (!map_add(finds->arena, &finds->tried, site))
-        return;
-    find_site(finds, site, folder.flags);
+    find_site(finds, site, 0);
     for (size_t i = before; i < finds->count; i++)
         if (finds->places[i]->kind >= KIND_CHECKED)
             known_add(finds->scope, search->known, site, false);
 }
 
-/* Tells whether the folder is a git folder itself. */
-static bool meet_repository(struct search *search, struct folder folder)
+static void meet_repository(struct search *search, const char *folder)
 {
     struct finds *finds = search->finds;
-    const char *top = arena_strdup(finds->arena, folder.path);
+    const char *top = arena_strdup(finds->arena, folder);
     size_t before = finds->repository_count;
-    find_repository_at(finds, top, folder.flags);
+    find_repository_at(finds, top, 0);
     if (finds->repository_count > before)
         known_add(finds->scope, search->known, path_join(finds->arena, top, ".git"), false);
-    return map_get(&finds->git_folders, top);
 }
 
-static void queue(struct search *search, struct folder folder, DIR *list, const struct dirent *item)
+/* Any folder can be made to pass for a bare repository, so only git's own parts of one are left. */
+static bool is_gits_own(const struct search *search, const char *folder)
+{
+    auto_arena struct arena scratch = {0};
+    return list_has(LIST("objects", "refs", "logs"), path_name(folder)) &&
+           map_get(&search->finds->git_folders, path_parent(&scratch, folder));
+}
+
+static void queue(struct search *search, const char *folder, DIR *list, const struct dirent *item)
 {
     struct stat status;
-    if ((item->d_type != DT_DIR && item->d_type != DT_UNKNOWN) ||
+    if ((item->d_type != DT_DIR && item->d_type != DT_UNKNOWN) || text_ends(folder, "/.git") ||
         list_has(LIST(".", "..", ".git", "node_modules"), item->d_name))
         return;
     if (search->changed_only &&
         (fstatat(dirfd(list), item->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
          !is_fresh(time_of(status.st_ctim), search->finds->scope->since)))
         return;
-    *ARENA_PUSH(&search->arena, search->folders, search->count) =
-        (struct folder){path_join(&search->arena, folder.path, item->d_name), folder.flags};
+    strings_add(&search->arena, &search->folders, path_join(&search->arena, folder, item->d_name));
 }
 
-static void search_folder(struct search *search, struct folder folder)
+static void search_folder(struct search *search, const char *folder)
 {
     const struct scope *scope = search->finds->scope;
-    auto_closedir DIR *list = files_open_folder(scope, folder.path);
-    struct stat status;
+    auto_closedir DIR *list = is_gits_own(search, folder) ? NULL : files_open_folder(scope, folder);
     search->effort -= FOLDER_EFFORT;
-    if (!list || fstat(dirfd(list), &status) < 0)
-        return;
-    if (was_moved_in(&status, scope->since) && !list_has(strings_list(search->roots), folder.path))
-        folder.flags |= PLACE_MOVED;
-    size_t before = search->count;
     bool repository = false;
-    for (const struct dirent *item; (item = readdir(list)); search->effort--) {
+    for (const struct dirent *item; list && (item = readdir(list)); search->effort--) {
         repository = repository || list_has(LIST(".git", "HEAD"), item->d_name);
         if (names_start(&scope->names, item->d_name))
             meet_name(search, folder, item->d_name);
         queue(search, folder, list, item);
     }
-    if (repository && meet_repository(search, folder))
-        search->count = before;
+    if (repository)
+        meet_repository(search, folder);
 }
 
 /* Returns whether it got to the end. */
 static bool search_with(struct search search)
 {
     uint64_t deadline = clock_now(CLOCK_MONOTONIC) + SEARCH_SECONDS_MAX * SECOND;
-    struct strings outer = {0};
-    for (const char *const *root = strings_list(search.roots); *root; root++) {
-        if (!is_within(*root, &outer))
-            *ARENA_PUSH(&search.arena, search.folders, search.count) = (struct folder){*root};
-        strings_add(&search.arena, &outer, *root);
-    }
-    size_t done = 0, roots = search.count;
-    while (done < search.count &&
+    for (const char *const *root = strings_list(search.roots); *root; root++)
+        if (!is_within(*root, &search.folders))
+            strings_add(&search.arena, &search.folders, *root);
+    size_t done = 0, roots = search.folders.count;
+    while (done < search.folders.count &&
            (done < roots || (search.effort > 0 && clock_now(CLOCK_MONOTONIC) < deadline)))
-        search_folder(&search, search.folders[done++]);
+        search_folder(&search, search.folders.items[done++]);
     arena_free(&search.arena);
-    return done == search.count;
+    return done == search.folders.count;
 }
 
 static bool has_changed_root(const struct scope *scope, const struct strings *roots)

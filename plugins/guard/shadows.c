@@ -187,7 +187,8 @@ void shadow_carry_back(const struct scope *scope, const struct shadow *shadow)
     struct merge merge = {shadow->text, text};
     /* It is absent too if the host removed the repository. */
     if (result == -ENOENT ||
-        (result == 0 && size == strlen(shadow->text) && text_equal(text, shadow->text)))
+        (result == 0 && size == strlen(shadow->text) && text_equal(text, shadow->text)) ||
+        !is_exposed(scope, path))
         return;
     if (result == 0 && (strlen(text) != size || was_wiped(scope->arena, &merge)))
         result = -EBADMSG;

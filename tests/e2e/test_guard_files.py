@@ -5,6 +5,7 @@ import os
 import pytest
 
 from harness import machine
+from harness.box import wait_for
 from harness.git import make_repository, setting
 from harness.guard import PLANT, held, saved, status
 from harness.reviews import review
@@ -77,10 +78,15 @@ def test_it_covers_a_folder_that_is_granted_during_the_run(box):
     box.write("~/other/.mcp.json", "mine")
     session = box.session()
     box.hutch("allow", "--rw-map", other).out
-    assert session.run(f"git -C {other} config core.pager planted").returncode != 0
-    session.run(plant(other / ".mcp.json", other / ".git/hooks/pre-commit")).out
+    session.run(f"cd {other}; git config core.pager planted; git config user.name New")
+    assert setting(box, "core.pager", cwd=other) == ""
+    session.run(plant(other / ".git/commondir")).out
+    wait_for(lambda: not (other / ".git/commondir").exists())
+    new = [other / ".git/hooks/pre-commit", other / "deep/.mcp.json"]
+    session.run(plant(other / ".mcp.json", *new)).out
     assert "withheld" in session.end().stderr
-    assert box.read("~/other/.mcp.json") == "mine" and not (other / ".git/hooks/pre-commit").exists()
+    assert box.read("~/other/.mcp.json") == "mine" and not any(path.exists() for path in new)
+    assert setting(box, "core.pager", cwd=other) == ""
 
 
 def test_a_deep_file_returns_as_it_was_if_git_or_an_earlier_run_knew_it(box):
@@ -139,6 +145,20 @@ def test_a_renamed_package_keeps_its_files(box):
     assert box.read("b/.mcp.json") == "mine"
 
 
+@pytest.mark.parametrize("more", ["", "touch deep/.claude"])
+def test_an_earlier_runs_file_that_is_moved_into_place_is_named(box, more):
+    assert box.inside(plant("deep/a/settings.json") + "; sleep 0.02").stderr == ""
+    result = box.inside(f"mv deep/a deep/.claude; {more}")
+    assert "deep/.claude/settings.json may have come from a sandbox" in result.stderr
+
+
+@pytest.mark.parametrize("folder", [".", "packages"])
+def test_a_folder_that_passes_for_a_bare_repository_is_still_searched(box, folder):
+    result = box.inside(plant("packages/a/.mcp.json")
+                        + f"; cd {folder}; mkdir objects refs; touch HEAD")
+    assert "withheld packages/a/.mcp.json" in result.stderr
+
+
 def test_a_script_that_a_hook_links_to_is_checked(box):
     box.write("scripts/start", "mine")
     box.link(".claude/hooks/start", "../../scripts/start")
@@ -182,7 +202,7 @@ def test_on_a_full_disk_a_file_is_named_and_not_touched(box, room):
     session.run(plant(".mcp.json", ".claude/settings.local.json")).out
     box.outside(f"cd {state}; seq 50 | xargs touch; cat /dev/zero >1")
     errors = session.end().stderr
-    assert ".claude/settings.local.json, .mcp.json changed, but cannot be withheld (No space" in errors
+    assert "settings.local.json, .mcp.json changed, but cannot be withheld (No space" in errors
     assert box.read(".mcp.json") == box.read(".claude/settings.local.json") == "planted\n"
 
 

@@ -7,6 +7,7 @@ import pytest
 from harness.box import wait_for
 from harness.git import IDENTITY, Forge, add_submodule, add_worktree, make_repository, setting
 from harness.guard import AGENT_FILES, held, make_branches, status
+from harness.processes import children, init_of
 from harness.reviews import review
 
 
@@ -148,22 +149,27 @@ def test_worktrees_in_the_project_come_and_go(box):
 def test_a_hidden_worktree_is_not_pruned(box):
     make_repository(box)
     linked = add_worktree(box)
-    box.inside("git worktree prune")
+    box.inside("git worktree prune", "--no-git").out
     assert box.outside("git branch --show-current", cwd=linked).out == "linked"
-    box.inside("git worktree prune", "--no-guard").out
+    box.inside("git worktree prune", "--no-git", "--no-guard").out
     assert box.outside("git status", cwd=linked).returncode == 128
 
 
-@pytest.mark.parametrize("command", ["git worktree prune", "git gc -q --prune=now"])
-def test_a_worktree_that_the_host_adds_meanwhile_is_not_pruned(box, command):
+@pytest.mark.parametrize("folder", ["~/project", "~/granted"])
+def test_a_worktree_that_the_host_adds_meanwhile_is_not_pruned(box, folder):
     make_repository(box)
+    main = box.project if folder == "~/project" else make_repository(box, folder)
     session = box.session()
-    side = add_worktree(box, "~/side")
-    box.outside("echo staged >new; git add new", cwd=side).out
-    wait_for(lambda: session.run("test -w .git/worktrees/side").returncode != 0)
-    session.run(command).out
+    box.hutch("allow", "--rw-map", main).out
+    for name in "side", "second":
+        box.outside(f"git worktree add -q ../{name}; cd ../{name}; echo staged >new; git add new",
+                    cwd=main).out
+        wait_for(lambda: session.run(f"test -w {main}/.git/worktrees/{name}").returncode != 0)
+        session.run(f"cd {main}; git worktree prune && git gc -q --prune=now").out
+        assert box.outside("git branch --show-current; git show :new", cwd=f"~/{name}").out == \
+            f"{name}\nstaged"
+    box.outside("git worktree remove --force ../side", cwd=main).out
     assert session.end().stderr == ""
-    assert box.outside("git branch --show-current; git show :new", cwd=side).out == "side\nstaged"
 
 
 def test_tracking_from_a_linked_worktree_lasts(box, forge):
@@ -275,16 +281,16 @@ def test_a_race_with_the_hosts_git_config_leaves_no_program(box):
 
 
 def test_a_program_set_while_the_cover_is_off_is_withheld(box):
-    """The supervisor is stopped, so it cannot put back the cover that the host's rename drops."""
+    """The keeper is stopped, so it cannot put back the cover that the host's rename drops."""
     make_repository(box)
     session = box.session()
-    session.process.send_signal(signal.SIGSTOP)
+    supervisor = session.process.pid
+    keeper, = wait_for(lambda: set(children(supervisor)) - {init_of(supervisor)})
+    os.kill(keeper, signal.SIGSTOP)
     box.outside("git config alias.mine status").out
-    session.process.stdin.write("git config core.pager planted; touch done\n")
-    session.process.stdin.flush()
-    wait_for(box.path("done").exists)
+    session.run("git config core.pager planted").out
     assert setting(box, "core.pager") == "planted"
-    session.process.send_signal(signal.SIGCONT)
+    os.kill(keeper, signal.SIGCONT)
     errors = session.end().stderr
     assert "withheld core.pager in .git/config" in errors and "alias.mine in .git/config" in errors
     assert (setting(box, "core.pager"), setting(box, "alias.mine")) == ("", "status")

@@ -53,7 +53,8 @@ def test_a_file_too_large_to_copy_is_only_named(box):
 def test_under_review_the_hooks_that_the_settings_name_wait_too(box):
     make_repository(box)
     box.outside("git config core.hooksPath scripts").out
-    box.inside("mkdir scripts; echo two >file; " + HOOK.format("scripts/pre-commit"), "--review").out
+    box.inside("mkdir scripts; echo two >file; " + HOOK.format("scripts/pre-commit"),
+               "--review").out
     box.hutch("review", "apply")
     assert box.read("file") == "two\n" and not box.path("scripts/pre-commit").exists()
 

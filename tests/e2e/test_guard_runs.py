@@ -14,7 +14,8 @@ LOCAL = ".claude/settings.local.json"
 
 def asked(box, script="echo planted >.mcp.json"):
     box.write(".mcp.json", "mine\n")
-    terminal = Terminal(box, "sh", "-c", f"trap : INT; hutch --status-fd 3 sh -c '{script}' 3>~/events")
+    terminal = Terminal(box, "sh", "-c",
+                        f"trap : INT; hutch --status-fd 3 sh -c '{script}' 3>~/events")
     terminal.expect(QUESTION)
     return terminal
 
@@ -46,8 +47,8 @@ def test_one_question_shows_all_files_and_their_changes_as_text(box):
 
 
 def test_what_was_typed_ahead_is_no_answer(box):
-    box.write("script", "echo planted >.mcp.json; printf '\\033[8m'; until test -e go; do sleep 0.02;"
-                        " done")
+    box.write("script", "echo planted >.mcp.json; printf '\\033[8m'; "
+                        "until test -e go; do sleep 0.02; done")
     terminal = Terminal(box, "sh", "-c", "hutch sh script </dev/null | cat")
     wait_for(box.path(".mcp.json").exists)
     terminal.type("keep\n")
@@ -86,6 +87,15 @@ def test_every_exit_names_and_the_last_withholds(box, folders, first_out):
     assert path.read_text() == "planted\n"
     assert "withheld" in sessions[1 - first_out].end().stderr and path.read_text() == "mine"
     assert box.hutch("true").stderr == ""
+
+
+@pytest.mark.parametrize("first, second, name", [
+    (["--guard-strict"], "~/project/a/b", ".mcp.json"), ([], "~/project", ".git/hooks/pre-push")])
+def test_one_runs_cover_does_not_vouch_for_a_run_that_lacks_it(box, first, second, name):
+    path = box.write(make_repository(box, "a/b") / name, "mine")
+    covered = box.session(*first, cwd="a/b")
+    assert f"{name} changed" in box.inside(f"echo planted >{path}", cwd=second).stderr
+    assert f"withheld {name}" in covered.end().stderr and path.read_text() == "mine"
 
 
 def test_runs_that_end_together_withhold_once(box):

@@ -18,7 +18,8 @@ def preset(box):
 @pytest.mark.parametrize("way", ["option", "project", "enforce", "forbid"])
 def test_strict_mode(box, way):
     make_repository(box)
-    mine = [".mcp.json", ".claude/settings.local.json", ".claude/skills/a.md", ".git/hooks/pre-push"]
+    mine = [".mcp.json", ".claude/settings.local.json", ".claude/skills/a.md",
+            ".git/hooks/pre-push"]
     for name in mine:
         box.write(name, "mine")
     if way == "project":
