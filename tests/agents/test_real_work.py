@@ -1,5 +1,6 @@
 """Ordinary work in a repository with tracked agent files and hook managers, and the host's too."""
 import json
+import re
 
 import pytest
 
@@ -68,8 +69,9 @@ def start(box, agent, *launcher):
 
 
 def skills_sent(agent):
+    """Codex sends a skill's file, and the others its description."""
     return {name for name in ("own-skill", "project-skill") for request in agent.api.requests
-            if f"What {name} is for".encode() in request.body}
+            if re.search(f"What {name} is for|{name}/SKILL.md".encode(), request.body)}
 
 
 def test_a_days_work(box, agent):
@@ -82,14 +84,16 @@ def test_a_days_work(box, agent):
     agent.unattended = [word.replace("workspace-write", "danger-full-access")
                         for word in agent.unattended]
     folder = ".agents" if agent.name == "codex" else f".{agent.name}"
+    # Gemini turns git's hooks off for its commands, outside hutch too.
+    hooks = "-c core.hooksPath=.husky/_" if agent.name == "gemini" else ""
     box.write("work.log", f"""set -e
         git switch -q topic; git rebase -q main
         for at in ~/.{agent.name}/skills/own-skill {folder}/skills/project-skill; do
             mkdir -p $at; printf -- '{skill("%s")}' ${{at##*/}} ${{at##*/}} >$at/SKILL.md
         done
-        git add -A; git commit -qm work\n""")
+        git add -A; git {hooks} commit -qm work\n""")
     agent.run("hutch", command="sh work.log")
-    assert box.outside("git log --format=%s").out.split() == ["work", "topic", "two", "first", "one"]
+    assert box.outside("git log --format=%s").out == "work\ntopic\ntwo\nfirst\none"
     assert box.read("hook.log") == "hooked\n" and status(box) == ""
 
     ask_for_more_rights(agent)

@@ -1,5 +1,4 @@
 """SIGKILL for each of hutch's processes, at moments drawn from a fixed seed."""
-import contextlib
 import os
 import random
 import signal
@@ -14,16 +13,17 @@ from harness.reviews import pending, review
 
 ROUNDS = 30
 
-# Says what it has written, and anything that it gets through a wall.
+# Says what it has written, and anything that it gets through a wall. $1 is its last command.
 WORK = """
 setsid sleep 999 &
 git config user.name "Round $0"
+echo $0 >.mcp.json
 for n in 1 2 3 4 5; do
     echo $0.$n >>work && echo $0.$n
     cat .env ~/private
     echo >.git/hooks/pre-commit
 done 2>/dev/null
-exit 0
+$1
 """
 MODES = {"plain": (), "logged": ("--audit-log",), "review": ("--review",)}
 
@@ -32,48 +32,58 @@ def moments(box, options):
     """Delays that cover a whole run, and crowd into the short time that starting takes."""
     box.hutch(*options, "true").out
     began = time.monotonic()
-    box.hutch(*options, "sh", "-c", WORK, "first").out
+    box.hutch(*options, "sh", "-c", WORK, "first", "true").out
     whole, draw = time.monotonic() - began, random.Random(1)
     return [whole * draw.random() ** 2 for _ in range(ROUNDS)]
 
 
-def kill_supervisor(run, delay):
+def kill_supervisor(start, delay):
+    """Returns the run and the status that is due. Stopping it first shows whether it has ended."""
+    run = start("true")
     time.sleep(delay)
+    os.kill(run.pid, signal.SIGSTOP)
+    state = os.waitid(os.P_PID, run.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+    if state.si_code != os.CLD_STOPPED:
+        return run, 0
     run.kill()
+    return run, -signal.SIGKILL
 
 
-def kill_init(run, delay):
+def kill_init(start, delay):
+    run = start("sleep 999")
     while not (init := init_of(run.pid)):
-        if run.poll() is not None:
-            return
-    with contextlib.suppress(ProcessLookupError):
-        handle = os.pidfd_open(init)
-        try:
-            time.sleep(delay)
-            signal.pidfd_send_signal(handle, signal.SIGKILL)
-        finally:
-            os.close(handle)
+        assert run.poll() is None, run.stderr.read()
+    time.sleep(delay)
+    os.kill(init, signal.SIGKILL)
+    return run, 125
 
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("kill", [kill_supervisor, kill_init])
 def test_a_killed_run_ends_whole_and_loses_nothing(box, kill, mode):
-    options, written, killed = MODES[mode], [], 0
+    options, written, killed, said = MODES[mode], [], 0, ""
+    planted = box.path(".mcp.json")
     for number, delay in enumerate(moments(box, options)):
-        run = box.start("hutch", *options, "sh", "-c", WORK, number)
-        kill(run, delay)
+        run, status = kill(
+            lambda last: box.start("hutch", *options, "sh", "-c", WORK, number, last), delay)
         output, errors = run.communicate(timeout=60)
         wait_for(lambda: not orphans(box))
+        assert run.returncode == status, errors
         assert "masked" not in output and "private" not in output
-        if kill is kill_supervisor and run.returncode:
+        assert kill is kill_supervisor or "init was killed" in errors
+        if status == -signal.SIGKILL:
             # As git itself does, one that is killed while it writes the settings leaves its lock.
             box.path(".git/config.lock").unlink(missing_ok=True)
         written += output.split()
-        killed += run.returncode != 0
-        if run.returncode and kill is kill_init:
-            assert run.returncode == 125 and "init was killed" in errors, errors
-        else:
-            assert run.returncode in (0, -signal.SIGKILL), errors
+        killed += status != 0
+        said += errors
+        # The rounds between kill the launch after a kill too.
+        if number % 3 == 2 and planted.exists():
+            assert kill is kill_supervisor and mode != "review"
+            assert ".mcp.json" in said + box.hutch("true").stderr
+            planted.unlink()
+        if not planted.exists():
+            said = ""
     assert killed
 
     assert box.inside("echo ran", *options).out == "ran"

@@ -81,12 +81,14 @@ def test_connections_past_the_descriptors_are_dropped_and_the_walls_hold(box, in
 
     save_by_rename(box, ".env")
     wait_for(lambda: is_masked(box, client.process.pid))
-    assert client.call("open('.mcp.json', 'w').write('{}')") == 2
-    wait_for(lambda: not box.path(".mcp.json").exists())
+    for name in ".mcp.json", ".git/commondir":
+        assert client.call(f"open('{name}', 'w').write('..')") == 2
+    wait_for(lambda: not box.path(".git/commondir").exists())
 
     client.close()
     wait_for(lambda: client.connect(1))
     assert f"dropped echo.example.com:7 ({150 - served} times)" in client.end()
+    assert not box.path(".mcp.json").exists()
 
 
 @pytest.mark.parametrize("options", [(), ("--audit-log",)], ids=["plain", "logged"])
