@@ -43,6 +43,22 @@ static bool is_shared(const struct table *table, const struct toolchain *owner, 
     return false;
 }
 
+/* A path's last name may be a pattern. */
+static void show_also(hutch *h, const struct toolchain *toolchain)
+{
+    struct strings also = table_paths(h, toolchain, "also");
+    for (size_t i = 0; i < also.count; i++) {
+        const char *path = also.items[i], *name = path_name(path);
+        struct strings found = {0};
+        if (strchr(name, '*'))
+            found = matches_below(h, path_parent(hutch_arena(h), path), name);
+        else
+            route_show(h, path);
+        for (size_t n = 0; n < found.count; n++)
+            route_show(h, found.items[n]);
+    }
+}
+
 void installations_add(hutch *h, struct table *table, struct toolchain *toolchain, const char *root,
                        enum presence presence)
 {
@@ -55,11 +71,8 @@ void installations_add(hutch *h, struct table *table, struct toolchain *toolchai
         show_parts(h, table, root, whole ? NULL : table_list(h, toolchain->entry, "show"),
                    table_list(h, toolchain->entry, "secrets"));
     }
-    if (toolchain->presence == ABSENT) {
-        struct strings also = table_paths(h, toolchain, "also");
-        for (size_t i = 0; i < also.count; i++)
-            route_show(h, also.items[i]);
-    }
+    if (toolchain->presence == ABSENT)
+        show_also(h, toolchain);
     if (presence > toolchain->presence)
         toolchain->presence = presence;
     table_plan_for_user(h, table, before);

@@ -56,6 +56,15 @@ def test_cargo_build(box, crates):
     assert [path.name for path in box.path("~/.cargo").iterdir()] == ["config.toml"]
 
 
+def test_what_the_host_built_with_the_users_flags_is_fresh_inside(box):
+    box.write("~/.cargo/config.toml", "[alias]\nquick = 'build -v'\n"
+              "[target.'cfg(unix)']\nrustflags = ['--cfg', 'mine']\n")
+    box.write("Cargo.toml", "[package]\nname='app'\nversion='0.1.0'\n")
+    box.write("src/main.rs", "#[cfg(mine)] fn main() {}")
+    assert "Compiling app" in box.outside("cargo quick 2>&1").out
+    assert "Fresh app" in box.inside("cargo quick 2>&1").out
+
+
 def test_cargo_build_through_rustups_proxies(box, crates):
     box.write("~/.cargo/bin/rustup", '#!/bin/sh\nroot=${RUSTUP_HOME:-~/.rustup}\n'
               'exec "$root/toolchains/$(cat "$root/settings.toml")/bin/${0##*/}" "$@"\n',

@@ -74,11 +74,38 @@ def test_the_projects_link_reveals_no_other_folder(box, target):
     assert "is not shown" in box.hutch("true").stderr
 
 
-def test_a_projects_file_chooses_its_browsers(box):
-    browser = program(box, "~/.cache/ms-playwright/chromium-1/chrome", "echo works")
+@pytest.mark.parametrize("folder, sign", [
+    ("ms-playwright", ".bin/playwright"), ("Cypress", ".bin/cypress"), ("puppeteer", "puppeteer")])
+def test_a_projects_file_chooses_its_browsers(box, folder, sign):
+    browser = program(box, f"~/.cache/{folder}/chromium-1/chrome", "echo works")
     assert box.inside(f"{browser} || echo hidden").out == "hidden"
-    box.write("node_modules/.bin/playwright")
+    box.write(f"node_modules/{sign}")
     assert box.inside(browser).out == "works"
+
+
+@pytest.mark.parametrize("base", [None, "~/apps/python"])
+def test_the_users_own_python_packages_show(box, base):
+    box.env["PYTHONUSERBASE"] = base and box.path(base)
+    folder = box.outside("python3 -m site --user-site").out
+    box.write(f"{folder}/only_here.py", "print('works')")
+    assert box.inside("python3 -Bc 'import only_here'").out == "works"
+    unreadable(box, box.write(f"{base or '~/.local'}/lib/other", "SECRET"))
+
+
+@pytest.mark.parametrize("place", ["~/.virtualenvs/a", "~/.cache/pypoetry/virtualenvs/a",
+                                   "~/.pyenv/versions/3/envs/a", ".venv"])
+def test_an_active_virtual_environment_takes_installs(box, place):
+    venv = box.path(place)
+    box.run("/usr/bin/python3", "-m", "venv", "--without-pip", venv).out
+    module = next(venv.glob("lib/*/site-packages")) / "added.py"
+    on_path(box, venv / "bin", program(box, "~/.pyenv/shims/shim", "echo shim").parent)
+    box.env.update(VIRTUAL_ENV=venv, PYENV_ROOT=box.path("~/.pyenv"))
+    result = box.inside(f"echo 'print(7)' >{module}; shim")
+    assert (result.out, result.stderr) == ("shim", "")
+    assert box.inside("python -Bc 'import added'").out == "7"
+    assert module.exists() == (place == ".venv")
+    if place != ".venv":
+        unreadable(box, box.write(venv / "bin/postactivate", "SECRET"))
 
 
 @pytest.fixture
@@ -87,7 +114,8 @@ def flutter(box):
     box.write("~/sdk/flutter/bin/internal/shared.sh")
     box.write("~/sdk/flutter/.git/HEAD")
     count = box.write("~/sdk/flutter/bin/cache/runs")
-    on_path(box, program(box, "~/sdk/flutter/bin/flutter", f"echo >>{count} && wc -l <{count}").parent)
+    script = f"echo >>{count} && wc -l <{count}"
+    on_path(box, program(box, "~/sdk/flutter/bin/flutter", script).parent)
     return count
 
 
@@ -142,3 +170,12 @@ def test_fakeroot(box):
     script = "touch f && fakeroot sh -c 'chown root:root f && chown 7:8 f && stat -c %u:%g f'"
     assert box.inside(script).out == box.outside(script).out == "7:8"
     assert "Invalid argument" in box.inside(script, "--no-toolchains").stderr
+
+
+@pytest.mark.parametrize("name, data, other", [
+    ("Rscript", "~/R/x86_64-pc-linux-gnu-library/4.2/data", "~/R/thesis/notes"),
+    ("mix", "~/.mix/archives/hex/data", "~/.hex/hex.config")])
+def test_a_program_brings_its_packages(box, name, data, other):
+    install(box, name, f"cat {box.write(data, 'works')}")
+    assert box.hutch(name).out == "works"
+    unreadable(box, box.write(other, "SECRET"))

@@ -32,6 +32,9 @@ LAYOUTS = {
     "composer": (".config/composer/vendor/bin", ".config/composer/vendor/a/data",
                  ".config/composer/auth.json"),
     "pnpm": (".local/share/pnpm", ".local/share/pnpm/global/5/data", ".local/share/pnpm/store/x"),
+    "elan": (".elan/bin", ".elan/toolchains/4/data", ".elan-notes"),
+    "plenv": (".plenv/shims", ".plenv/versions/5/data", ".pause"),
+    "tfenv": (".tfenv/bin", ".tfenv/versions/1/data", ".terraformrc"),
     "go sdk": ("sdk/go/bin", "sdk/go/pkg/tool/data", "sdk/private"),
 }
 
