@@ -15,8 +15,8 @@
 /* The machine has 24 places for devices, and the port and the network take two. */
 enum { SHARES_MAX = 22 };
 
-/* Shared whole, as the host reads back what is written there. */
-#define HUTCH_FOLDER "/run/hutch"
+/* How the names of hutch's own folders start. */
+#define HUTCH_FOLDERS "/run/hutch"
 
 static const char *const left_out[] = {"/proc", "/sys", "/dev", VM_FOLDER, NULL};
 
@@ -79,6 +79,13 @@ static void add_link(struct survey *survey, const char *path)
         survey_add(survey, STEP_LINK, path, text);
 }
 
+/* The host reads back what is written in hutch's folders, and beside the project. */
+static bool is_read_back(const struct survey *survey, const char *folder)
+{
+    return text_after(folder, HUTCH_FOLDERS) ||
+           path_within(path_real(survey->arena, "/proc/self/cwd"), folder);
+}
+
 /* What plugins have put in a scratch folder, and a project that lies there. */
 static void add_contents(struct survey *survey, const char *folder, uint64_t mount)
 {
@@ -90,7 +97,7 @@ static void add_contents(struct survey *survey, const char *folder, uint64_t mou
         if (S_ISLNK(status.stx_mode)) {
             add_link(survey, path);
         } else if (S_ISDIR(status.stx_mode) && status.stx_mnt_id == mount &&
-                   !text_equal(path, HUTCH_FOLDER)) {
+                   !is_read_back(survey, path)) {
             survey_add(survey, STEP_FOLDER, path, "");
             add_contents(survey, path, mount);
         } else if (!S_ISSOCK(status.stx_mode)) {

@@ -14,9 +14,10 @@
 
 enum { MEBIBYTES_MIN = 128, MEBIBYTES_USUAL = 4096, CPUS_USUAL = 8, CPUS_MAX = 254 };
 
-/* Each needs a device, shared memory, descriptors on a socket, or the sandbox's own kernel. */
-static const char *const cannot_cross[] = {"audio",    "containers", "display", "gpu",
-                                           "host-shm", "kvm",        "x11",     NULL};
+/* Each needs a device, shared memory, descriptors on a socket, a socket in a shared folder, or
+ * the sandbox's own kernel. */
+static const char *const cannot_cross[] = {"audio", "containers", "display", "gpu", "host-shm",
+                                           "kvm",   "nix",        "x11",     NULL};
 
 struct vm {
     const char *qemu;
@@ -63,6 +64,27 @@ static int32_t plan(hutch *h)
     return hutch_wrap(h, LIST(VM_FOLDER "/runner"), HUTCH_OWN_LIMITS);
 }
 
+static const struct json *read_plan(hutch *h)
+{
+    const char *text = hutch_fact(h, "plan");
+    return json_parse(hutch_arena(h), text, strlen(text), &(struct json_error){0});
+}
+
+/* The guest has its own of these folders. */
+static int32_t check_maps(hutch *h)
+{
+    JSON_EACH (mount, json_get(read_plan(h), "mounts")) {
+        const char *target = json_string(json_get(mount, "target"));
+        const char *by = json_string(json_get(mount, "by"));
+        for (const char *const *own = LIST("/dev", "/proc", "/sys"); *own; own++)
+            if (path_within(target, *own) && !list_has(LIST("core", "vm"), by))
+                return hutch_fail(
+                    h, "%s (from %s) cannot cross into the machine of --vm; drop one of them",
+                    target, by);
+    }
+    return 0;
+}
+
 static int32_t planned(hutch *h)
 {
     const struct vm *vm = h->data;
@@ -76,7 +98,7 @@ static int32_t planned(hutch *h)
                           "--vm: the sandbox could have written %s or its modules; move them out "
                           "of its reach",
                           vm->kernel.path);
-    return 0;
+    return check_maps(h);
 }
 
 /* A limit's final value, after every layer and the organisation; 0 if there is none. */
@@ -107,9 +129,8 @@ static uint64_t guest_cpus(const struct json *whole_plan)
 static int32_t prepare(hutch *h)
 {
     const struct vm *vm = h->data;
-    const char *text = hutch_fact(h, "plan"), *name = image_name(h, &vm->kernel);
-    const struct json *whole_plan =
-        json_parse(hutch_arena(h), text, strlen(text), &(struct json_error){0});
+    const char *name = image_name(h, &vm->kernel);
+    const struct json *whole_plan = read_plan(h);
     if (guest_mebibytes(whole_plan) < MEBIBYTES_MIN)
         return hutch_fail(h, "--vm needs a --memory of at least %dM", MEBIBYTES_MIN);
     if (image_provide(h, &vm->kernel, name) < 0)

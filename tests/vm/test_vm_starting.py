@@ -88,9 +88,10 @@ def test_what_is_missing_is_named(host):
 def test_an_option_that_cannot_cross_stops_the_launch(host):
     devices.node("/dev/nvidiactl")
     devices.node("/dev/nvidia0")
-    for option in ("--gpu", "--host-shm"):
+    for option in ("--gpu", "--host-shm", f"--map={host.mkdir('/dev/shm/data')}"):
         assert host.hutch(option, "echo", "ran").out == "ran"
-        host.hutch("--vm=emulated", option, "echo", "ran").refused(option, "cannot cross")
+        host.hutch("--vm=emulated", option, "echo", "ran").refused(option.split("=")[-1],
+                                                                   "cannot cross")
 
 
 def test_the_images_last_until_the_kernel_changes(host):

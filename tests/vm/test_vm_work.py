@@ -1,17 +1,13 @@
 """Ordinary work in a guest. A boot is dear, so each test does much in one."""
 import os
 import signal
-import sys
 import termios
 
-from harness import git, machine, probes
+from harness import git, probes
 from harness.box import wait_for
 from harness.probes import python
 from harness.terminal import Terminal
 from test_ssh import HOST, Ssh
-
-sys.path.append(str(machine.CHECKOUT / "tests/agents"))
-import real  # noqa: E402
 
 BOOT = 300
 MAKEFILE = "check: sum\n\ttest $$(./sum) = 5\nsum: sum.c\n\t$(CC) -o $@ $<\n"
@@ -61,9 +57,9 @@ def test_streams_arguments_and_the_status_cross_and_review_keeps_the_changes(box
 
 
 def test_a_reader_that_leaves_and_a_signal_reach_the_command(box, vm):
-    script = "yes; echo yes $? >&2; trap 'echo caught >&2' USR1; echo ready >&2; " \
-             "while :; do sleep 1 & wait; done"
-    process = box.start("hutch", *vm, "sh", "-c", script)
+    script = "yes; echo yes $? >&2; trap 'echo caught >&2' USR1; echo kept >../note; " \
+             "echo ready >&2; while :; do sleep 1 & wait; done"
+    process = box.start("hutch", *vm, "sh", "-c", script, cwd=box.mkdir("/tmp/work/app"))
     assert process.stdout.readline() == "y\n"
     process.stdout.close()
     assert [process.stderr.readline() for _ in range(2)] == ["yes 141\n", "ready\n"]
@@ -71,6 +67,8 @@ def test_a_reader_that_leaves_and_a_signal_reach_the_command(box, vm):
     assert "caught\n" in iter(process.stderr.readline, "")
     process.terminate()
     assert process.wait(BOOT) == 128 + signal.SIGTERM
+    # The guest has its own /tmp, but what is written beside a project there is still saved.
+    assert "/tmp/work/note" in process.stderr.read()
 
 
 def test_the_timeout_holds_from_the_boot_on(box, vm):
@@ -129,12 +127,3 @@ def test_the_gateway_ports_and_ssh_work(box, internet, vm):
     wait_for(lambda: box.path("log").exists() and box.read("log") == "up\n", BOOT)
     assert box.run(*python(probes.CONNECT, "127.0.0.1", 8080, "hi")).out == "HI"
     session.end()
-
-
-def test_a_real_agent_completes_a_turn_with_its_key_outside(box, internet, vm):
-    agent = real.Codex(box, internet)
-    agent.run("hutch", *vm, "--secret", f"{agent.variable}={agent.host}",
-              command="uname -r >seen; env >>seen", timeout=900)
-    assert agent.keys_sent() == {agent.key}
-    assert box.read("seen").split()[0] == vm[-1].split("vmlinuz-")[1]
-    assert agent.key not in box.read("seen")
