@@ -52,7 +52,8 @@ static void add_mirror(hutch *h, struct settings *settings, const char *url)
 static int32_t read_settings(hutch *h, const char *path, struct settings *settings)
 {
     struct json *file = NULL;
-    if (access(path, R_OK) < 0 || hutch_steered(h, path))
+    const char *text = hutch_read(h, path);
+    if (!text || json_is_blank(text, strlen(text)) || hutch_steered(h, path))
         return 0;
     if (hutch_read_json(h, path, &file) < 0)
         return -ECANCELED;

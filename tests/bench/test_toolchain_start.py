@@ -9,7 +9,8 @@ ROUNDS = 200
 
 def compare(box, figures, label):
     box.hutch("true").out
-    seconds = race(box, {"bubblewrap": [*bubblewrap(box), "true"], "hutch": ["hutch", "true"]}, ROUNDS)
+    seconds = race(box, {"bubblewrap": [*bubblewrap(box), "true"], "hutch": ["hutch", "true"]},
+                   ROUNDS)
     figures.add(f"start, {label}: hutch, to bubblewrap", seconds["hutch"] / seconds["bubblewrap"],
                 f"{seconds['hutch'] * 1000:.2f} ms, {seconds['bubblewrap'] * 1000:.2f} ms")
 

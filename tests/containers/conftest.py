@@ -41,7 +41,8 @@ def images():
         files = [str(Path(file).resolve()) if ".." in file else file for file in files]
         images.add("library/postgres", containers.layer(
             [*files, f"/usr/share/postgresql/{version}", "/usr/share/zoneinfo/UTC"],
-            {"start": DATABASE.format(bin=programs)}), Cmd=["/start"], Env=[f"PATH=/bin:{programs}"])
+            {"start": DATABASE.format(bin=programs)}), Cmd=["/start"],
+            Env=[f"PATH=/bin:{programs}"])
         images.add("testcontainers/ryuk", containers.layer(
             containers.with_libraries("/usr/bin/curl"), {"reap": REAPER}), Cmd=["/reap"],
             Env=["PATH=/bin:/usr/bin"])

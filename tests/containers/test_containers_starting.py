@@ -53,6 +53,18 @@ def test_a_dry_run_lists_the_registries_and_writes_nothing(host):
     assert not host.path("~/.cache/hutch").exists()
 
 
+def test_the_engines_settings_are_read_as_people_save_them(host):
+    def mirrors(text):
+        host.write("~/.config/docker/daemon.json", text)
+        return {rule["host"] for rule in host.plan("--containers", "true")["rules"]
+                if rule["host"].endswith(".test")}
+    assert mirrors('\ufeff{\r\n"registry-mirrors": ["https://Mirror.test/"],\r\n}') \
+        == {"mirror.test"}
+    assert mirrors("") == set()
+    host.write("~/.config/docker/daemon.json", '{\n"registry-mirrors": [}')
+    host.hutch("--containers", "true").refused("daemon.json:2")
+
+
 def test_an_engine_that_fails_says_why_and_the_run_goes_on(host):
     Path("/srv/dockerd").write_text("#!/bin/sh\necho no such driver >&2\n")
     Path("/srv/dockerd").chmod(0o755)

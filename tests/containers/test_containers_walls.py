@@ -10,7 +10,8 @@ from harness.box import wait_for
 
 HIDDEN = ["~/.ssh/id_ed25519", ".env", "denied/file", "/srv/data/file", "/tmp/file"]
 LEAVE = "docker run -q --rm -v $PWD:/work -u 999:999 busybox sh -c " \
-        "'mkdir -m 700 /work/out/own && echo data >/work/out/own/file && ln -s ../../old /work/out/own'"
+        "'mkdir -m 700 /work/out/own && echo data >/work/out/own/file && " \
+        "ln -s ../../old /work/out/own'"
 PLANT = """docker run --rm -v $PWD:/work -w /work busybox sh -ec 'umask 77; mkdir -p .claude
     echo planted | tee .mcp.json .claude/settings.json >.git/hooks/pre-commit
     chown -R 999 .mcp.json .claude' || exit"""
@@ -65,7 +66,8 @@ def test_sigkill_leaves_nothing_and_the_next_run_works(host, hub):
     mounts = Path("/proc/thread-self/mounts").read_text()
     session = host.session("--containers")
     assert "dockerd" not in names(processes.family(session.process.pid))
-    session.run(f"{LEAVE} && docker run -d --restart always --name kept -u 999 busybox sleep 999").out
+    session.run(LEAVE).out
+    session.run("docker run -d --restart always --name kept -u 999 busybox sleep 999").out
     family = processes.family(session.process.pid)
     assert {"dockerd", "slirp4netns", "sleep"} <= names(family)
     session.process.kill()
@@ -141,7 +143,8 @@ def test_logins_come_from_docker_config_and_can_stay_outside(host, internet, ima
 def test_under_seal_a_build_and_a_container_trust_the_runs_authority(host, internet, hub):
     server = internet.https("pypi.org")
     host.write("Dockerfile", "FROM testcontainers/ryuk\nRUN curl -sS https://pypi.org/a >/seen\n")
-    result = host.inside("""docker build -qt built . >&2 && docker run -d --name box built sleep 999 >&2 &&
+    result = host.inside("""docker build -qt built . >&2 &&
+        docker run -d --name box built sleep 999 >&2 &&
         docker exec box sh -c 'cat /seen; echo; curl -sSd x https://pypi.org/b >/dev/null' &&
         docker run --rm -e SSL_CERT_FILE=own built sh -c 'echo $SSL_CERT_FILE'""",
                          "--containers", "--seal", timeout=600)

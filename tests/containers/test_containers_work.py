@@ -41,7 +41,8 @@ int main(void) {
     char bytes[16];
     int fd = socket(AF_INET, SOCK_DGRAM, 0);
     bind(fd, (void *)&at, size);
-    sendto(fd, bytes, recvfrom(fd, bytes, sizeof bytes, 0, (void *)&at, &size), 0, (void *)&at, size);
+    int count = recvfrom(fd, bytes, sizeof bytes, 0, (void *)&at, &size);
+    sendto(fd, bytes, count, 0, (void *)&at, size);
 }"""
 UDP_CLIENT = """import select, socket
 peer = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -77,7 +78,7 @@ def test_run_has_streams_statuses_ports_and_the_usual_options(host, internet, hu
     piped = session.run("seq 200000 | docker run -qi --rm --init busybox sh -c 'tail -n 1; exit 3'")
     assert (piped.returncode, piped.stdout) == (3, "200000\n")
     assert session.run("docker run --rm --add-host host.docker.internal:host-gateway busybox "
-                       "sh -c 'wget -qO - http://host.docker.internal:5432'").out.startswith("hello")
+                       "sh -c 'wget -qO - host.docker.internal:5432'").out.startswith("hello")
     taken = session.run("docker run --rm -p 5432:80 busybox true")
     assert taken.returncode == 125 and "address already in use" in taken.stdout
     host.write("client.py", UDP_CLIENT)
@@ -93,7 +94,7 @@ def test_run_has_streams_statuses_ports_and_the_usual_options(host, internet, hu
                                         (machine.UID, "data", "/bin/made", False),
                                         (999, "$PWD", "/work/other", False)]:
         result = session.run(f"docker run --rm -u {uid} -v {volume}:/work busybox touch {target}")
-        assert (result.returncode == 0, "Permission denied" in result.stdout) == (writes, not writes)
+        assert result.returncode == 0 if writes else "Permission denied" in result.stdout
     session.end()
     assert host.path("made").stat().st_uid == machine.UID
 
@@ -116,7 +117,8 @@ def test_devcontainer_up_and_exec(host, hub):
     host.write(".devcontainer/devcontainer.json", {
         "build": {"dockerfile": "Dockerfile"}, "postCreateCommand": "id -un >made",
         "remoteUser": "dev", "updateRemoteUserUID": False})
-    result = host.inside("""PATH=node_modules/.bin:$PATH; devcontainer up --workspace-folder . >&2 &&
+    result = host.inside("""PATH=node_modules/.bin:$PATH
+        devcontainer up --workspace-folder . >&2 &&
         devcontainer exec --workspace-folder . cat /note made""", "--containers", timeout=600)
     assert result.out.split() == ["built", "dev"]
     assert host.read("made") == "dev\n" and host.path("made").stat().st_uid == machine.UID

@@ -197,8 +197,8 @@ def sockets_to(pid, address):
     for name in os.listdir(f"/proc/{pid}/fd"):
         with contextlib.suppress(OSError):
             if os.readlink(f"/proc/{pid}/fd/{name}").startswith("socket:"):
-                with socket.socket(fileno=machine.libc.syscall(PIDFD_GETFD, process, int(name), 0)) \
-                        as copy:
+                fd = machine.libc.syscall(PIDFD_GETFD, process, int(name), 0)
+                with socket.socket(fileno=fd) as copy:
                     if copy.getpeername() == address:
                         yield copy
     os.close(process)

@@ -59,10 +59,12 @@ FILES = {
              None),
     "yarn 4": ("yarn", "~/.yarnrc.yml", f"npmScopes:\n  a:\n    npmRegistryServer: {URL}\n"
                "    npmAuthToken: SECRET\n", None, None),
-    "conda": ("conda", "~/.condarc", "channels:\n  - https://mirror.test/t/SECRET/x/\n", None, None),
+    "conda": ("conda", "~/.condarc", "channels:\n  - https://mirror.test/t/SECRET/x/\n", None,
+              None),
     "nuget": ("dotnet", "~/.nuget/NuGet/NuGet.Config",
-              f'<configuration><packageSources><clear/><add key="m" value="{URL}"/></packageSources>'
-              '\n<config><add key="http_proxy.password" value="SECRET"/></config></configuration>',
+              f'<configuration><packageSources><clear/><add key="m" value="{URL}"/>'
+              '</packageSources>\n'
+              '<config><add key="http_proxy.password" value="SECRET"/></config></configuration>',
               None, "api.nuget.org globalcdn.nuget.org"),
     "composer": ("composer", "~/.config/composer/config.json",
                  f'{{"repositories": [{{"type": "composer", "url": "{URL}"}}],\n'
@@ -192,7 +194,7 @@ def test_a_download_is_followed_to_each_host_that_it_is_sent_to(box, internet, p
     assert box.inside(download, "--no-toolchains").out == ""
 
 
-# The program, its file, and a setting that only tightens, as the user writes it and as it is inside.
+# The program, its file, and a setting that only tightens, as the user writes it and as inside.
 TIGHTENING = [
     ("npm", "~/.npmrc", "min-release-age=7\nminimum-release-age-exclude[]=a", None),
     ("pnpm", "~/.config/pnpm/rc", "minimum-release-age=1440", None),

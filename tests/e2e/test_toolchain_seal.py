@@ -23,7 +23,8 @@ def test_npm_logs_in_to_its_mirror(box, internet, lines, header):
                    if request.headers["Authorization"] == header else (401, "{}"))
     box.env["TOKEN"] = "SECRET"
     box.write("~/.npmrc", "registry=https://mirror.test/\n//other.test/:_authToken=OTHER\n"
-              f"cafile={internet.ca_file}\n" + "".join(f"//mirror.test/:{line}\n" for line in lines))
+              f"cafile={internet.ca_file}\n"
+              + "".join(f"//mirror.test/:{line}\n" for line in lines))
     inside = box.inside("npm view greeting version && cat ~/.npmrc", "--seal").out
     assert inside.startswith("1.0.0") and "other.test" not in inside
     assert not any(word in inside for word in ("SECRET", encoded("SECRET"), encoded("me:SECRET")))
@@ -31,15 +32,18 @@ def test_npm_logs_in_to_its_mirror(box, internet, lines, header):
 
 # The program, its files, and a command that prints the login as it is inside.
 LOGINS = {
-    "pip": ("pip", {"~/.config/pip/pip.conf": "[global]\nindex-url=https://me:SEC%52ET@mirror.test/"},
+    "pip": ("pip", {"~/.config/pip/pip.conf":
+                    "[global]\nindex-url=https://me:SEC%52ET@mirror.test/"},
             r"sed -n 's/.*me:\(.*\)@.*/\1/p' ~/.config/pip/pip.conf"),
-    "cargo": ("cargo", {"~/.cargo/config.toml": "registries.m.index = 'sparse+https://mirror.test/'",
+    "cargo": ("cargo", {"~/.cargo/config.toml":
+                        "registries.m.index = 'sparse+https://mirror.test/'",
                         "~/.cargo/credentials.toml": "registries.m.token = 'SECRET'"},
               r"""sed -n 's/.*"token" = "\([^"]*\).*/\1/p' /.cargo/config.toml"""),
     "maven": ("java", {"~/.m2/settings.xml": """<settings><servers>
                 <server><id>x</id><username>me</username><password>OTHER</password></server>
-                <server><id>m</id><username>me</username><password>SECRET</password></server></servers>
-                <mirrors><mirror><id>m</id><url>https://mirror.test/</url></mirror></mirrors></settings>"""},
+                <server><id>m</id><username>me</username><password>SECRET</password></server>
+                </servers><mirrors><mirror><id>m</id><url>https://mirror.test/</url></mirror>
+                </mirrors></settings>"""},
               r"sed -n 's/<password>\(.*\)<.*/\1/p' ~/.m2/settings.xml"),
     "nuget": ("dotnet", {"~/.nuget/NuGet/NuGet.Config": """<configuration>
                 <packageSources><add key="m" value="https://mirror.test/"/></packageSources>

@@ -1,7 +1,7 @@
 """A sample project for each package manager.
 
-Each function installs the tool as its own installer would, starts a mirror, names that in the user's
-configuration, and returns a Sample.
+Each function installs the tool as its own installer would, starts a mirror, names that in the
+user's configuration, and returns a Sample.
 """
 import hashlib
 import json
@@ -69,7 +69,8 @@ def yarn_4(box, internet):
 
 
 def python_tests(box):
-    box.write("test_app.py", "import unittest\nimport greeting\n\n\nclass Test(unittest.TestCase):\n"
+    box.write("test_app.py", "import unittest\nimport greeting\n"
+                             "class Test(unittest.TestCase):\n"
                              "    def test(self):\n        print(greeting.TEXT)\n")
     return "python -m compileall -q test_app.py && python -m unittest"
 
@@ -100,7 +101,8 @@ def install_conda(box):
     machine.overlay(root)
     for folder in (root, root / "bin", root / "conda-meta", root / "conda-meta/history"):
         os.chown(folder, machine.UID, machine.UID)
-    shown = box.run("bash", "-c", f". {root}/etc/profile.d/conda.sh && conda activate && env -0").out
+    activate = f". {root}/etc/profile.d/conda.sh && conda activate && env -0"
+    shown = box.run("bash", "-c", activate).out
     box.env = dict(entry.split("=", 1) for entry in shown.split("\0") if entry)
     return root
 
@@ -145,14 +147,16 @@ def go(box, internet):
     module, text = "example.test/greeting", "module example.test/greeting\n"
     box.write("~/.config/go/env", f"GOPROXY={URL}\nGONOSUMDB=example.test\nCGO_ENABLED=0\n")
     box.write("go.mod", f"module app\n\ngo 1.21\n\nrequire {module} v1.0.0\n")
-    box.write("main.go", f'package main\nimport "{module}"\nfunc main() {{ println(greeting.Text) }}')
+    box.write("main.go",
+              f'package main\nimport "{module}"\nfunc main() {{ println(greeting.Text) }}')
     box.write("main_test.go", 'package main\nimport "testing"\nfunc TestIt(*testing.T) { main() }')
     source = 'package greeting\nconst Text = "hello from go"\n'
-    return Sample(internet.https("mirror.test", serving({
+    files = {
         f"/{module}/@v/v1.0.0.info": '{"Version": "v1.0.0"}', f"/{module}/@v/v1.0.0.mod": text,
         f"/{module}/@v/v1.0.0.zip": zipped({f"{module}@v1.0.0/go.mod": text,
-                                            f"{module}@v1.0.0/greeting.go": source})})),
-        "go mod tidy && go build && go test -v -vet=off")
+                                            f"{module}@v1.0.0/greeting.go": source})}
+    return Sample(internet.https("mirror.test", serving(files)),
+                  "go mod tidy && go build && go test -v -vet=off")
 
 
 def newest(folder):
@@ -175,7 +179,8 @@ def maven(box, internet):
         f"{newest(repository / 'org/apache/maven/plugins' / name)}</version></plugin>"
         for name in ("maven-resources-plugin", "maven-compiler-plugin", "maven-surefire-plugin"))
     box.write("~/.m2/settings.xml", "<settings><mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf>"
-                                    "<url>http://localhost:8081</url></mirror></mirrors></settings>")
+                                    "<url>http://localhost:8081</url></mirror></mirrors>"
+                                    "</settings>")
     box.write(".mvn/jvm.config", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     box.write("pom.xml", f"""<project><modelVersion>4.0.0</modelVersion>
         <groupId>team</groupId><artifactId>app</artifactId><version>1</version>
@@ -185,8 +190,9 @@ def maven(box, internet):
           <version>4.x</version><scope>test</scope></dependency></dependencies>
         <build><plugins>{plugins}</plugins></build></project>""")
     box.write("src/main/java/App.java", 'class App { static String text = "hello from maven"; }')
-    box.write("src/test/java/AppTest.java", "public class AppTest { @org.junit.Test "
-                                            "public void greets() { System.out.println(App.text); } }")
+    box.write("src/test/java/AppTest.java",
+              "public class AppTest { @org.junit.Test "
+              "public void greets() { System.out.println(App.text); } }")
     return Sample(internet.http("127.0.0.1", answer, 8081), "mvn -B test", "touch src/*/java/*")
 
 
@@ -204,9 +210,10 @@ def dotnet(box, internet):
     package = zipped({
         "greeting.nuspec": "<package><metadata><id>greeting</id><version>1.0.0</version>"
                            "<authors>a</authors><description>d</description></metadata></package>",
-        "build/greeting.targets": '<Project><ItemGroup><Compile Include="$(MSBuildThisFileDirectory)'
-                                  'Greeting.cs"/></ItemGroup></Project>',
-        "build/Greeting.cs": 'static class Greeting { public const string Text = "hello from .NET"; }'})
+        "build/greeting.targets": '<Project><ItemGroup><Compile Include="'
+                                  '$(MSBuildThisFileDirectory)Greeting.cs"/></ItemGroup></Project>',
+        "build/Greeting.cs":
+            'static class Greeting { public const string Text = "hello from .NET"; }'})
     return Sample(internet.https("mirror.test", serving({
         "/index.json": json.dumps({"version": "3.0.0", "resources": [
             {"@id": f"{URL}/flat/", "@type": "PackageBaseAddress/3.0.0"}]}),
@@ -221,8 +228,9 @@ def composer(box, internet):
     box.write("~/.config/composer/config.json", {
         "repositories": {"team": {"type": "composer", "url": URL}, "packagist.org": False},
         "config": {"cafile": str(internet.ca_file)}})
-    box.write("composer.json", {"name": "team/app", "require": {"team/greeting": "1.0.0"}, "scripts": {
-        "test": "php -r 'require \"vendor/autoload.php\"; echo TEXT;'"}})
+    box.write("composer.json", {
+        "name": "team/app", "require": {"team/greeting": "1.0.0"},
+        "scripts": {"test": "php -r 'require \"vendor/autoload.php\"; echo TEXT;'"}})
     return Sample(internet.https("mirror.test", serving({
         "/packages.json": json.dumps({"packages": {"team/greeting": {"1.0.0": release}}}),
         "/greeting.zip": zipped({"a/text.php": "<?php const TEXT = 'hello from php';"})})),
@@ -230,6 +238,7 @@ def composer(box, internet):
         "composer reinstall team/greeting")
 
 
-ALL = {"npm": npm, "pnpm-10": partial(pnpm, tools="classic"), "pnpm-12": partial(pnpm, tools="modern"),
-       "yarn-1": yarn_1, "yarn-4": yarn_4, "pip": pip, "uv": uv, "conda": conda, "cargo": cargo,
-       "go": go, "maven": maven, "dotnet": dotnet, "composer": composer}
+ALL = {"npm": npm, "pnpm-10": partial(pnpm, tools="classic"),
+       "pnpm-12": partial(pnpm, tools="modern"), "yarn-1": yarn_1, "yarn-4": yarn_4, "pip": pip,
+       "uv": uv, "conda": conda, "cargo": cargo, "go": go, "maven": maven, "dotnet": dotnet,
+       "composer": composer}

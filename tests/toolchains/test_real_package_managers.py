@@ -49,7 +49,8 @@ def test_pnpms_store_for_a_project_on_another_disk(box, internet):
     assert inside.startswith("/tmp/.pnpm-store")
 
 
-@pytest.mark.parametrize("tools, setting", [("classic", "registry"), ("modern", "npmRegistryServer")])
+@pytest.mark.parametrize("tools, setting",
+                         [("classic", "registry"), ("modern", "npmRegistryServer")])
 def test_yarns_own_registry_is_allowed_beside_a_mirror(box, tools, setting):
     samples.mount_tool(box, tools, "~/.npm-global")
     box.write("package.json", {"license": "MIT"})

@@ -17,7 +17,7 @@ def inside(box, script):
     result = box.inside(f"{{ {script}; }} 2>&1", timeout=600)
     assert result.returncode == 0, result.stdout + result.stderr
     assert host_files(box) == before
-    assert not re.findall("^hutch: (?!the files in .* are hard links).*", result.stderr, re.MULTILINE)
+    assert not re.findall("^hutch: (?!the files in .* are hard links).*", result.stderr, re.M)
     return result.out
 
 
@@ -27,7 +27,8 @@ def host(box, script):
     return result.out
 
 
-@pytest.mark.parametrize("sides", [(host, inside), (inside, host)], ids=["host first", "inside first"])
+@pytest.mark.parametrize("sides", [(host, inside), (inside, host)],
+                         ids=["host first", "inside first"])
 @pytest.mark.parametrize("name", samples.ALL)
 def test_sample(box, internet, name, sides):
     sample = samples.ALL[name](box, internet)

@@ -51,7 +51,8 @@ def layer(paths=(), texts=None):
             add(str(folder)[1:], type=tarfile.DIRTYPE)
         for path in paths:
             tar.add(path)
-        for name in set(subprocess.check_output(["busybox", "--list"], text=True).split()) - {"busybox"}:
+        applets = subprocess.check_output(["busybox", "--list"], text=True).split()
+        for name in set(applets) - {"busybox"}:
             add(f"bin/{name}", type=tarfile.SYMTYPE, linkname="busybox")
         add("tmp", type=tarfile.DIRTYPE, mode=0o1777)
         for name, text in {"etc/passwd": USERS, "etc/group": "root:x:0:\npostgres:x:999:\n",

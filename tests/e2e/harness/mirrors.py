@@ -33,13 +33,15 @@ def serving(files):
 def npm_files(url, name="greeting", **more):
     manifest = {"name": name, "version": "1.0.0", **more}
     archive = tarball({"package/package.json": json.dumps(manifest),
-                       "package/index.js": "#!/usr/bin/env node\nmodule.exports = 'hello from npm'"})
+                       "package/index.js":
+                           "#!/usr/bin/env node\nmodule.exports = 'hello from npm'"})
     path = f"/{name}/-/{name}-1.0.0.tgz"
     digest = base64.b64encode(hashlib.sha512(archive).digest()).decode()
     version = {**manifest, "dist": {"tarball": url + path, "integrity": f"sha512-{digest}"}}
     listing = {"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version},
                "time": {"1.0.0": "2020-01-01T00:00:00.000Z"}}
-    return {path: archive, f"/{name}": (200, json.dumps(listing), {"Content-Type": "application/json"})}
+    return {path: archive,
+            f"/{name}": (200, json.dumps(listing), {"Content-Type": "application/json"})}
 
 
 def pip_files():
@@ -50,7 +52,8 @@ def pip_files():
              **{f"greeting-1.0.dist-info/{part}": text for part, text in parts.items()}}
     record = "greeting-1.0.dist-info/RECORD"
     files[record] = "".join(f"{path},,\n" for path in [*files, record])
-    return {"/simple/greeting/": (200, f'<a href="/{name}">{name}</a>', {"Content-Type": "text/html"}),
+    link = f'<a href="/{name}">{name}</a>'
+    return {"/simple/greeting/": (200, link, {"Content-Type": "text/html"}),
             f"/{name}": zipped(files)}
 
 
