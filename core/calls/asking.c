@@ -46,16 +46,19 @@ static int32_t host_on_behalf(hutch *h, const char *option, const char *text)
 
 static int32_t host_overruled(hutch *h, const char *option, const char *what)
 {
+    if (!call_is_admitted(h, "overruled", PHASE_PLAN, what))
+        return -EINVAL;
     const struct ceiling *ceiling = plan_of(h)->ceiling;
     const char *verdict =
         option ? ceiling_on_option(ceiling, option) : judge_path(plan_of(h), what, false);
     const struct setting *setting = option ? settings_find(loader_of(h)->settings, option) : NULL;
-    if (!verdict && setting && setting->count)
+    if (!verdict && setting && setting->count &&
+        setting_strongest(setting)->layer == LAYER_ORGANISATION)
         verdict = ceiling_verdict(ceiling, setting_strongest(setting)->origin);
-    if (!call_is_admitted(h, "overruled", ~PHASE_RUN, verdict))
-        return -EINVAL;
+    if (!verdict)
+        return 0;
     loader_of(h)->failed |= ceiling_object(ceiling, plugin_of(h)->cause, verdict, "%s", what) < 0;
-    return plugin_of(h)->cause.typed ? FAILED : 0;
+    return plugin_of(h)->cause.typed ? FAILED : 1;
 }
 
 static const char *host_fact(hutch *h, const char *name)
@@ -101,7 +104,10 @@ static const char *const *host_guarded(hutch *h, uint32_t kind)
     const struct plan *plan = plan_of(h);
     struct strings paths = {0};
     for (size_t i = 0; i < plan->cover_count; i++)
-        if (plan->covers[i]->kind == kind)
+        /* A never-mapped path that shows nowhere is no reason to leave out a plugin's own file. */
+        if (plan->covers[i]->kind == kind &&
+            (kind != HUTCH_DENY || plan->covers[i]->requester.rank != RANK_WALL ||
+             plan_cover_places(plan->arena, plan, plan->covers[i]).count))
             strings_add(plan->arena, &paths, plan->covers[i]->path);
     return strings_list(&paths);
 }

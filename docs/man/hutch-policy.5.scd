@@ -98,8 +98,7 @@ sets is left out with a note.
 	equivalents, and what a user's own preset or plugin grants.
 
 *never-map*
-	Paths that are never shown inside, by way of a parent, a link or a
-	plugin's copy either.
+	Paths that are never shown inside, by way of a parent or a link either.
 
 *enforce*
 	An object of settings that always apply.
@@ -112,7 +111,7 @@ sets is left out with a note.
 {
   "deny-plugins": ["docker", "x11"],
   "forbid": ["network", "inherit-env"],
-  "never-map": ["~/.gnupg"],
+  "never-map": ["~/.ssh"],
   "enforce": { "deny-host": ["pastebin.example"] },
   "contact": "security@example.com"
 }

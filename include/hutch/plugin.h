@@ -274,9 +274,9 @@ struct hutch_host {
      * plugin again. What the policy forbids to users then stops the launch if it was typed, and is
      * otherwise left out with a note, while the call succeeds. Returns the value's HUTCH_FROM_*. */
     int32_t (*on_behalf)(hutch *h, const char *option, const char *value);
-    /* [plan, prepare] Reports that the policy rules `what` out, as it forbids or enforces this
-     * option; with no option, `what` is a real path below one of the topic "never-map". If the
-     * wish was typed, the launch stops. Otherwise it gives 0, and the plugin does without. */
+    /* [plan] If the policy forbids or enforces this option, reports that it rules `what` out. With
+     * no option, `what` is a real path, which "never-map" may rule out. A typed wish then stops the
+     * launch. Any other gives 1, and the plugin does without. Gives 0 if nothing is against it. */
     int32_t (*overruled)(hutch *h, const char *option, const char *what);
 };
 

@@ -126,13 +126,15 @@ static int32_t plan_agent(hutch *h, struct agent *agent)
     *setup = (struct setup){h, preset, &agent->store, hutch_enabled(h, "agent-state")};
     if (setup->has_state && find_state_folders(h, preset, &grants.state) < 0)
         return -EINVAL;
-    for (size_t i = 0; i < grants.state.count; i++)
-        if (hutch_is_kept_out(h, grants.state.items[i])) {
-            if (hutch_overruled(h, NULL, path_real(hutch_arena(h), grants.state.items[i])) < 0)
-                return -ECANCELED;
+    for (size_t i = 0; i < grants.state.count; i++) {
+        int32_t ruled = hutch_overruled(h, NULL, path_real(hutch_arena(h), grants.state.items[i]));
+        if (ruled < 0)
+            return ruled;
+        if (ruled) {
             grants.state = (struct strings){0};
             setup->has_state = false;
         }
+    }
     agent->store = store_open(h, preset->name, grants.state.count ? grants.state.items[0] : "");
     for (size_t i = 0; i < grants.state.count; i++)
         if (store_hides(&agent->store, grants.state.items[i]))

@@ -7,6 +7,16 @@
 
 enum { RECORD_MAX = 64 * 1024 * 1024 };
 
+static const char *const *denied_paths(hutch *h)
+{
+    struct strings paths = {0};
+    const char *const *lists[] = {hutch_guarded(h, HUTCH_DENY), hutch_facts(h, "never-map")};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        for (const char *const *path = lists[i]; *path; path++)
+            strings_add(hutch_arena(h), &paths, *path);
+    return strings_list(&paths);
+}
+
 struct store store_open(hutch *h, const char *agent, const char *account)
 {
     struct store store = {
@@ -17,7 +27,7 @@ struct store store_open(hutch *h, const char *agent, const char *account)
         .project = hutch_fact(h, "project"),
         .run = hutch_fact(h, "run"),
         .masked = hutch_guarded(h, HUTCH_MASK),
-        .denied = hutch_guarded(h, HUTCH_DENY),
+        .denied = denied_paths(h),
         .sealed = hutch_enabled(h, "seal"),
     };
     uint64_t hash = text_hash(hutch_format(h, "%s\n%s", store.project, account));

@@ -59,9 +59,6 @@ static int32_t planned(hutch *h)
 
     struct git_loader user = {arena, hutch_fact(h, "home"), &repository};
     git_load_user(&user);
-    for (size_t i = 0; i < user.files.count; i++)
-        if (hutch_is_kept_out(h, user.files.items[i]))
-            user.config = (struct git_config){0};
     if (user.broken)
         hutch_say(h, HUTCH_WARNING,
                   "git: %s is left out, as it cannot be read; `git config --global --list "

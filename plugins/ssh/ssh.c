@@ -66,9 +66,6 @@ static int32_t plan(hutch *h)
         return no_agent(h, socket ? hutch_format(h, "%s is not a socket", socket)
                                   : "SSH_AUTH_SOCK is not set");
 
-    if (keys && hutch_is_kept_out(h, files.folder) &&
-        (result = hutch_overruled(h, NULL, path_real(hutch_arena(h), files.folder))) < 0)
-        return result;
     if (keys && files.keys.count == 0 &&
         (result = hutch_missing(h, "ssh-keys", "no private key in %s or in an IdentityFile",
                                 files.folder)) < 0)

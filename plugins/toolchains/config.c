@@ -81,8 +81,7 @@ bool config_add(struct memory *memory, const struct toolchain *toolchain, const 
     char *text = NULL;
     size_t size = 0;
     int result = file_read(hutch_arena(h), path, 0, CONFIG_SIZE_MAX, &text, &size);
-    if (result == -ENOENT || result == -ENOTDIR || result == -EISDIR || result == -EINVAL ||
-        hutch_is_kept_out(h, path))
+    if (result == -ENOENT || result == -ENOTDIR || result == -EISDIR || result == -EINVAL)
         return true;
     if (hutch_steered(h, path)) {
         hutch_say(h, HUTCH_NOTE, "%s can be changed from inside, so its mirrors need --allow-host",

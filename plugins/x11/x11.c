@@ -38,7 +38,7 @@ static int32_t share_cookie(hutch *h, unsigned number)
     char *bytes = NULL;
     size_t size = 0;
     int result = file_read(hutch_arena(h), source, 0, AUTHORITY_MAX, &bytes, &size);
-    if (result == -ENOENT || hutch_is_kept_out(h, source))
+    if (result == -ENOENT)
         return 0; /* many servers admit their user without a cookie */
     if (result < 0)
         return hutch_missing(h, "x11", "read %s: %s; check XAUTHORITY", source, strerror(-result));

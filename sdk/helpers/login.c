@@ -15,10 +15,6 @@ const char *hutch_read_settings(hutch *h, const char *path, const char **text)
     if (hutch_is_untrusted(h, path))
         return hutch_format(
             h, "the sandbox can change %s; move it out of the project and of writable maps", path);
-    if (hutch_is_kept_out(h, path)) {
-        hutch_overruled(h, NULL, path_real(hutch_arena(h), path));
-        return hutch_format(h, "it cannot do without %s", path);
-    }
     char *bytes = NULL;
     size_t size = 0;
     int result = file_read(hutch_arena(h), path, 0, SETTINGS_MAX, &bytes, &size);

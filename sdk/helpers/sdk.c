@@ -126,20 +126,10 @@ char *hutch_runtime_path(hutch *h, const char *name)
     return path_join(hutch_arena(h), hutch_env_path(h, "XDG_RUNTIME_DIR", usual), name);
 }
 
-bool hutch_is_kept_out(hutch *h, const char *path)
-{
-    for (const char *const *never = hutch_facts(h, "never-map"); *never; never++)
-        if (path_within(path_real(hutch_arena(h), path), *never))
-            return true;
-    return false;
-}
-
 char *hutch_read(hutch *h, const char *path)
 {
     char *text = NULL;
-    int result = hutch_is_kept_out(h, path)
-                     ? -EACCES
-                     : file_read(hutch_arena(h), path, 0, READ_MAX, &text, NULL);
+    int result = file_read(hutch_arena(h), path, 0, READ_MAX, &text, NULL);
     if (result < 0) {
         errno = -result;
         return NULL;

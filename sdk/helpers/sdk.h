@@ -49,9 +49,6 @@ char *hutch_env_path(hutch *h, const char *variable, const char *fallback);
 /* `name` in the host's XDG_RUNTIME_DIR, or in /run/user/UID without one. */
 char *hutch_runtime_path(hutch *h, const char *name);
 
-/* Whether the organisation's "never-map" covers a host path, so that no copy of it may go inside.
- * hutch_read refuses such a file. */
-bool hutch_is_kept_out(hutch *h, const char *path);
 /* A regular file's text, up to 16 MiB, without a byte order mark; or NULL, with errno set. */
 char *hutch_read(hutch *h, const char *path);
 /* A JSON file. One that is absent gives 0 and NULL; one that is broken is hutch_fail. */

@@ -227,32 +227,23 @@ def test_enforced_masks_cover_a_shown_home_and_a_presets_folders(box):
     assert read() == {"ran"}
 
 
-LOGINS = {
-    "--aws": ("~/.aws", "credentials",
-              "[default]\naws_access_key_id=AKIAMADEUP\naws_secret_access_key=MARKER\n"),
-    "--kube": ("~/.kube", "config", {
-        "current-context": "a", "users": [{"name": "a", "user": {"token": "MARKER"}}],
-        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
-        "clusters": [{"name": "a", "cluster": {"server": "https://kube.test"}}]}),
-    "--docker-config": ("~/.docker", "config.json",
-                        {"auths": {"registry.test": {"identitytoken": "MARKER"}}}),
-    "--ssh-keys": ("~/.ssh", "id_ed25519", "-----BEGIN OPENSSH PRIVATE KEY-----\nMARKER\n"),
-    "--git": ("~/.config/git", "config", "[user]\nname = MARKER\n"),
-    "--toolchains": ("~/.config/pip", "pip.conf", "[global]\nindex-url = https://a.test/MARKER\n"),
-    "--agent=claude": ("~/.claude", "CLAUDE.md", "MARKER"),
-}
+def test_never_map_keeps_an_agents_state_out(box):
+    box.write("~/.claude/CLAUDE.md", "notes ")
+    agent = box.write("claude", "#!/bin/sh\ncat ~/.claude/CLAUDE.md; echo ran", 0o755)
+    assert box.hutch(agent).out == "notes ran"
+    bind(box, never_map="~/.claude")
+    result = box.hutch(agent)
+    assert result.out == "ran" and CONTACT in result.stderr
+    box.hutch("--agent=claude", "true").refused(FILE, CONTACT)
 
 
-@pytest.mark.parametrize("option", LOGINS)
-def test_never_map_binds_the_copies_that_bundled_plugins_make(box, option):
-    folder, name, content = LOGINS[option]
-    box.write(f"{folder}/{name}", content)
-    script = "env; find ~ /run /tmp -type f -size -9 -exec cat {} +; git config user.name"
-    assert "MARKER" in box.inside(script, option).stdout
-    bind(box, never_map=folder)
-    result = box.inside(f"{script}; echo ran", option)
-    assert "MARKER" not in result.stdout
-    assert result.stdout.endswith("ran\n") or result.returncode == 125 and FILE in result.stderr
+def test_never_map_leaves_the_one_login_that_an_option_takes(box):
+    box.write("~/.aws/credentials", "".join(
+        f"[{name}]\naws_access_key_id=AKIAMADEUP\naws_secret_access_key=key-of-{name}\n"
+        for name in ("default", "other")))
+    bind(box, never_map="~/.aws")
+    shown = box.inside("find ~ /run -type f -exec cat {} +; true", "--aws").out
+    assert "key-of-default" in shown and "key-of-other" not in shown
 
 
 def test_never_map_covers_an_env_file(box):
