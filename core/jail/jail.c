@@ -56,6 +56,8 @@ int jail_order(const struct jail *jail, const struct plan *plan,
             fds[count++] = inheritance->streams[i];
     int result =
         file < 0 ? file : message_send(jail->control, MESSAGE_ORDERS, ids_mapped, fds, count);
+    if (result == -EPIPE)
+        return fail("the sandbox's init was killed before the command started");
     return result < 0 ? fail_with(-result, "send the plan to init") : 0;
 }
 

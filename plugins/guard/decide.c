@@ -126,6 +126,16 @@ static bool went_alone(const char *path)
     return gone == path || path_name(gone)[0] == '.';
 }
 
+static bool went_with_work_tree(const struct change *change)
+{
+    for (size_t i = 0; i < change->record->repository_count; i++) {
+        const char *top = change->record->repositories[i].git.top;
+        if (path_within(change->path, top) && !path_exists(top))
+            return true;
+    }
+    return false;
+}
+
 static void decide_removal(const struct decision *decision, struct change *change)
 {
     bool tracked = change->git.in_head && change->git.in_index && !change->git.sparse;
@@ -133,7 +143,8 @@ static void decide_removal(const struct decision *decision, struct change *chang
                   (change->kind == KIND_PRIVATE || strstr(change->path, "/.git/hooks/"));
     if ((tracked || forced) && went_alone(change->path))
         withhold(decision, change);
-    else if (change->kind < KIND_POINTER && !strstr(change->path, "/.git/"))
+    else if (change->kind < KIND_POINTER && !strstr(change->path, "/.git/") &&
+             !went_with_work_tree(change))
         name(change, "went away");
 }
 

@@ -22,7 +22,8 @@ struct guard {
     struct covers covers;
     struct records records;
     struct live live;
-    uint64_t killed; /* when the oldest killed run began, or 0 */
+    struct strings postponed; /* the events about killed runs */
+    uint64_t killed;          /* when the oldest killed run began, or 0 */
 };
 
 static int32_t plan(hutch *h)
@@ -105,6 +106,7 @@ static void name_after_kill(struct guard *guard, struct record *record)
     scope.roots = scope.joined = (struct strings){0};
     strings_add(hutch_arena(scope.h), &scope.joined, record->root);
     scope.since = record->since;
+    scope.postponed = &guard->postponed;
     if (!guard->killed || record->since < guard->killed)
         guard->killed = record->since;
     struct unseens unseen;
@@ -166,8 +168,16 @@ static int32_t sync_records(__attribute__((unused)) hutch *h, void *data)
     return 0;
 }
 
+static void emit_postponed(struct guard *guard)
+{
+    for (size_t i = 0; i < guard->postponed.count; i++)
+        hutch_emit(guard->scope.h, "guard", guard->postponed.items[i]);
+    guard->postponed = (struct strings){0};
+}
+
 static int32_t start_sync(hutch *h, void *data)
 {
+    emit_postponed(h->data);
     return hutch_work(h, sync_records, NULL, data);
 }
 
@@ -229,6 +239,7 @@ static int32_t finish(hutch *h)
     struct guard *guard = h->data;
     const struct scope *scope = &guard->scope;
     struct records *records = &guard->records;
+    emit_postponed(guard);
     if (records->count == 0)
         return 0;
     struct changes changes;

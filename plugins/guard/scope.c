@@ -124,7 +124,11 @@ void emit(const struct scope *scope, const char *path, const char *action, const
         buffer_add_json(&fields, key);
     }
     buffer_add_text(&fields, "}");
-    hutch_emit(scope->h, "guard", buffer_text(&fields));
+    struct arena *arena = hutch_arena(scope->h);
+    if (scope->postponed)
+        strings_add(arena, scope->postponed, arena_strdup(arena, fields.bytes));
+    else
+        hutch_emit(scope->h, "guard", fields.bytes);
 }
 
 char *state_file(const struct scope *scope, const char *folder, const char *path)

@@ -23,6 +23,7 @@ struct scope {
     struct strings replaced;   /* paths that a private copy stands on */
     struct strings joined;     /* the roots of other runs, whose records this one shares */
     const char *coming;        /* a root that is about to be mounted, or NULL */
+    struct strings *postponed; /* takes the events' fields while none may be sent; or NULL */
     uint64_t since;            /* when the oldest of those runs began; 0 before the launch */
 };
 

@@ -119,6 +119,22 @@ def test_a_days_work(box, agent):
     assert skills_sent(agent) == {"project-skill"} and not box.path("~/escaped").exists()
 
 
+def test_an_approval_is_saved_over_the_hosts_own_local_settings(box, internet):
+    """That file is a mount point inside, which cannot be replaced by rename."""
+    agent = real.Claude(box, internet)
+    agent.settle_in()
+    make_project(box)
+    own = box.write(".claude/settings.local.json", {"env": {"MINE": "1"}}).read_text()
+    screen = start(box, agent, "hutch")
+    screen.wait(QUESTION)
+    screen.wait(models.ANSWER, then=ASKING["claude"][1])
+    screen.press("C-u")
+    screen.quit(agent)
+    inside = json.loads(box.inside("cat .claude/settings.local.json").out)
+    assert inside["env"] == {"MINE": "1"} and "make" in inside["permissions"]["allow"][0]
+    assert box.read(".claude/settings.local.json") == own
+
+
 @pytest.mark.parametrize("install, act", [
     ("husky", "git commit -q --allow-empty -m next"),
     ("lefthook install", "git commit -q --allow-empty -m next"),

@@ -146,6 +146,13 @@ def test_worktrees_in_the_project_come_and_go(box):
     assert len(box.outside("git worktree list").out.splitlines()) == 1
 
 
+def test_a_worktree_takes_its_guarded_files_along_in_silence(box):
+    make_branches(box)
+    box.outside("git worktree add -q .claude/worktrees/one other").out
+    quietly(box, "git worktree remove .claude/worktrees/one")
+    assert not box.path(".claude/worktrees/one").exists()
+
+
 def test_a_hidden_worktree_is_not_pruned(box):
     make_repository(box)
     linked = add_worktree(box)

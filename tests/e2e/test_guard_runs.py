@@ -134,7 +134,8 @@ def test_after_a_kill_the_next_launch_names_and_moves_nothing(box):
     session.run("; ".join(PLANT.format(name) for name in names)).out
     kill(session)
     assert box.hutch("--dry-run", "true").stderr == ""
-    result = box.hutch("--quiet", "--lockdown", "true")
+    result = box.outside("hutch --quiet --lockdown --status-fd 3 echo ran 3>~/events")
+    assert result.out == "ran" and actions(box) == ["changed"] * 3
     assert ", ".join(sorted(names)) + " changed during or after a run that was killed" \
         in result.stderr
     assert box.hutch("true").stderr == ""

@@ -1,9 +1,11 @@
 """The guard where there is too much: folders, files, or one file again and again."""
+from harness import machine
 from harness.guard import held
 
 
 def test_a_search_that_stops_early_says_so_and_a_longer_run_makes_up_for_it(box):
     """The folders are too many for a run that ends at once."""
+    machine.mount("tmpfs", box.project, "tmpfs", options=f"mode=755,uid={machine.UID}")
     box.outside("mkdir -p a/z/z/z; cd a; seq 20000 | xargs mkdir").out
     result = box.inside("echo planted >a/z/z/z/.mcp.json")
     if "withheld" not in result.stderr:

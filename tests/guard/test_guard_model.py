@@ -9,6 +9,7 @@ import re
 
 import pytest
 
+from harness import machine
 from harness.git import make_repository
 from harness.guard import rows
 
@@ -145,7 +146,9 @@ class World:
             return
         self.log.append("a launch after the kill")
         before = self.files(SHARED + PRIVATE)
-        self.said += self.box.hutch("--quiet", "--lockdown", "true").stderr
+        result = self.box.hutch("--quiet", "--lockdown", "true")
+        self.said += result.stderr
+        self.expect(result.returncode == 0, "the launch failed")
         self.killed = False
         self.expect(self.files(SHARED + PRIVATE) == before, "a file moved after a kill")
         self.expect_named()
@@ -222,6 +225,9 @@ class World:
 
 @pytest.mark.parametrize("first", range(0, len(SEEDS), BATCH))
 def test_sequences(box, first):
+    # Waiting for a disk is most of a sequence's time, so only one batch in five has one.
+    if first // BATCH % 5:
+        machine.mount("tmpfs", box.home, "tmpfs", options=f"mode=700,uid={machine.UID}")
     make_template(box)
     for seed in SEEDS[first:first + BATCH]:
         World(box, seed).play()

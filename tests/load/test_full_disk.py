@@ -51,16 +51,18 @@ def test_a_plain_run_goes_on_with_its_walls(box, disk, used):
 
 def test_a_project_on_the_full_disk_keeps_its_settings_and_its_guard(box, disk):
     box.project = make_repository(box, disk.root / "project")
-    box.write("planted", "planted")
+    box.env["XDG_STATE_HOME"] = box.mkdir("~/roomy")
+    box.write(".mcp.json", "mine")
     before = box.read(".git/config")
     session = box.session()
-    session.run("git config user.name Kept").out
+    session.run("git config user.name Kept; echo planted >.mcp.json").out
     disk.fill()
-    session.run("mv planted .mcp.json").out
-    result = session.end()
-    assert FULL in result.stderr and ".git/config" in result.stderr
-    assert box.read(".git/config") == before and not box.path(".git/config.lock").exists()
-    assert "cannot be withheld" in result.stderr and box.read(".mcp.json") == "planted"
+    errors = session.end().stderr
+    assert f"dropped every change to .git/config: {FULL}" in errors
+    assert box.read(".git/config") == before
+    assert f".mcp.json changed, but cannot be withheld ({FULL})" in errors
+    assert box.read(".mcp.json") == "planted\n" and not box.path(".git/config.lock").exists()
+    assert box.outside("ls -A").out.split() == [".git", ".mcp.json", "file"]
 
 
 def test_trust_is_refused_and_the_earlier_trust_stays(box, disk):

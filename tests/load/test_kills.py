@@ -80,7 +80,8 @@ def test_a_killed_run_ends_whole_and_loses_nothing(box, kill, mode):
         # The rounds between kill the launch after a kill too.
         if number % 3 == 2 and planted.exists():
             assert kill is kill_supervisor and mode != "review"
-            assert ".mcp.json" in said + box.hutch("true").stderr
+            later = box.inside("echo ran")
+            assert later.out == "ran" and ".mcp.json" in said + later.stderr
             planted.unlink()
         if not planted.exists():
             said = ""

@@ -1,6 +1,7 @@
 """Loops that take until they are refused. Each is counted, so it ends even if no limit holds."""
 import pytest
 
+from harness import machine
 from harness.probes import python
 
 LOOP = """
@@ -68,6 +69,8 @@ def test_a_full_tmp_costs_no_setting_and_can_be_emptied(box):
 
 
 def test_timeout_holds_while_masks_are_searched_without_inotify(box):
+    # A disk takes minutes to make and remove so many folders.
+    machine.mount("tmpfs", box.project, "tmpfs", options=f"uid={machine.UID},mode=755")
     box.outside("for a in $(seq 300); do mkdir $a; (cd $a; seq 300 | xargs mkdir); done",
                 timeout=600).out
     # The limit is each user namespace's own.
