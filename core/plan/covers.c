@@ -252,6 +252,7 @@ static bool is_users_map(const struct plan *plan, const struct mount *mount)
 {
     return mount_shows_host(mount) && !text_equal(mount->source, plan->places->project) &&
            (mount->requester.cause.user || mount->requester.cause.enforced ||
+            list_has(plan_topic(plan, "users-folders"), mount->source) ||
             (mount->kind == MOUNT_OVERLAY && !path_within(mount->store, plan->places->cache)));
 }
 

@@ -65,6 +65,14 @@ static int32_t add_folder(hutch *h, const char *option, const char *folder)
     return hutch_overlay(h, folder, store->path);
 }
 
+static bool is_never_mapped(hutch *h, const char *folder)
+{
+    for (const char *const *never = hutch_facts(h, "never-map"); *never; never++)
+        if (path_within(folder, *never) || path_within(*never, folder))
+            return hutch_overruled(h, NULL, *never) != 0;
+    return false;
+}
+
 static int32_t plan(hutch *h)
 {
     struct review *review = h->data = arena_alloc(hutch_arena(h), sizeof *review);
@@ -77,7 +85,8 @@ static int32_t plan(hutch *h)
     int32_t result = whole ? add_folder(h, "review", project) : 0;
     for (const char *const *path = hutch_option(h, "overlay-map"); result == 0 && *path; path++) {
         const char *folder = path_real(hutch_arena(h), hutch_path(h, *path));
-        if (!whole || !path_within(folder, project))
+        hutch_on_behalf(h, "overlay-map", *path);
+        if (!is_never_mapped(h, folder) && (!whole || !path_within(folder, project)))
             result = add_folder(h, "overlay-map", folder);
     }
     return result;

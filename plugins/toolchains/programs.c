@@ -174,6 +174,7 @@ void programs_show_named(hutch *h, struct table *table, const char *path)
         route_link(h, &route);
     } else if (installations_show_data(h, table, path)) {
         installations_mask_prefix(h, table, path);
+        hutch_share(h, "users-folders", route.real);
         strings_add(hutch_arena(h), &table->shown, path);
     }
 }

@@ -215,13 +215,14 @@ def test_enforced_masks_cover_every_mapped_folder(box, mask):
     assert set(read()) == {"ran"}
 
 
-def test_enforced_masks_cover_a_shown_home_and_a_presets_folders(box):
+def test_enforced_masks_cover_a_shown_home_and_the_folder_of_a_preset_or_a_variable(box):
     box.write("~/lib/.env", "secret")
     box.write(PRESET, {"version": 2, "read": ["~/lib"]})
 
     def read():
-        return {box.inside("cat ~/lib/.env; echo ran", option).out
-                for option in ("--no-private-home", "--agent=mine")}
+        return {box.inside("cat ~/lib/.env; echo ran", option, env={"PYTHONPATH": path}).out
+                for option, path in [("--no-private-home", None), ("--agent=mine", None),
+                                     ("--toolchains", box.path("~/lib"))]}
     assert read() == {"secretran"}
     bind(box, enforce={"mask": "**/.env"})
     assert read() == {"ran"}
@@ -332,6 +333,16 @@ def test_a_users_file_gives_way_and_what_is_typed_is_refused(box, policy, mine, 
         [expected[key] for key in ("network", "rules", "plugins")]
     assert "/var/tmp" not in [mount["source"] for mount in plan["mounts"]]
     box.hutch(typed, "echo", "ran").refused(FILE, CONTACT)
+
+
+def test_an_overlay_in_a_users_file_gives_way_too(box):
+    box.write("~/lib/vault/key", "key")
+    box.configure({"overlay-map": "~/lib"})
+    assert box.inside("cat ~/lib/vault/key; echo ran").out == "keyran"
+    bind(box, never_map="~/lib/vault")
+    result = box.inside("cat ~/lib/vault/key; echo ran")
+    assert result.out == "ran" and "config.json:2" in result.stderr and FILE in result.stderr
+    box.hutch("--overlay-map=~/lib", "true").refused(FILE, CONTACT)
 
 
 def test_the_organisation_may_enforce_what_it_forbids_to_users(box, internet):
