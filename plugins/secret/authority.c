@@ -107,8 +107,8 @@ void authority_start(void)
                         NULL);
 }
 
-bool authority_make(struct arena *arena, const struct origin *origins, size_t count,
-                    const char *run, struct authority *made)
+const char *authority_make(struct arena *arena, const struct origin *origins, size_t count,
+                           const char *run, struct signer *made)
 {
     const struct extension extensions[] = {
         {NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
@@ -116,13 +116,15 @@ bool authority_make(struct arena *arena, const struct origin *origins, size_t co
         {NID_subject_key_identifier, "hash"},
         {NID_name_constraints, count > 0 ? name_constraints(arena, origins, count) : NULL},
         {0}};
-    struct signer signer = {EVP_EC_gen("P-256")};
-    if (certify(&signer, &signer, arena_printf(arena, "hutch run %s", run), extensions))
-        *made = (struct authority){as_pem(arena, NULL, signer.certificate),
-                                   as_pem(arena, signer.key, signer.certificate)};
-    EVP_PKEY_free(signer.key);
-    X509_free(signer.certificate);
-    return made->certificate && made->with_key;
+    made->key = EVP_EC_gen("P-256");
+    return certify(made, made, arena_printf(arena, "hutch run %s", run), extensions)
+               ? as_pem(arena, NULL, made->certificate)
+               : NULL;
+}
+
+const char *authority_write(struct arena *arena, const struct signer *signer)
+{
+    return as_pem(arena, signer->key, signer->certificate);
 }
 
 bool authority_read(const char *with_key, struct signer *signer)

@@ -23,10 +23,10 @@ struct state {
     struct origins origins;
     struct making {
         struct arena arena;
-        const char *run;
-        struct authority authority;
+        const char *run, *certificate;
+        struct signer authority;
     } making;
-    struct strings java_stores;
+    struct trust trust;
     struct link link;
     unsigned starts;
     struct refusals refusals;
@@ -47,8 +47,9 @@ static int32_t make_authority(hutch *h, void *data)
     struct state *state = data;
     struct making *making = &state->making;
     /* Under --seal, the hosts are not all known in advance. */
-    authority_make(&making->arena, state->origins.items,
-                   state->sites.sealed ? 0 : state->origins.count, making->run, &making->authority);
+    making->certificate = authority_make(&making->arena, state->origins.items,
+                                         state->sites.sealed ? 0 : state->origins.count,
+                                         making->run, &making->authority);
     return 0;
 }
 
@@ -56,15 +57,11 @@ static int32_t give_authority(hutch *h, void *data)
 {
     struct state *state = data;
     struct arena *arena = hutch_arena(h);
-    const struct authority *authority = &state->making.authority;
     unsigned char key[WRAP_KEY_SIZE];
-    if (!authority->certificate || !authority->with_key ||
-        getrandom(key, sizeof key, 0) != sizeof key)
+    if (!state->making.certificate || getrandom(key, sizeof key, 0) != sizeof key)
         return hutch_fail(h, "OpenSSL cannot make a certificate for the intercepted hosts");
     dotted_set(arena, state->settings, "wrap-key", base64_encode(arena, key, sizeof key));
-    dotted_set(arena, state->settings, "authority", authority->with_key);
-    dotted_set(arena, state->settings, "trust",
-               trust_prepare(h, &state->java_stores, authority->certificate));
+    trust_give(h, &state->trust, state->making.certificate);
     return 0;
 }
 
@@ -98,7 +95,7 @@ static int32_t planned(hutch *h)
         result = described_plan(h, &state->supplies[i]);
     }
     copies_mask_env_files(h, sites);
-    state->java_stores = trust_plan(h);
+    trust_plan(h, &state->trust);
     state->refusals.unreported = hutch_facts(h, "optional-hosts");
     return result;
 }
@@ -106,6 +103,8 @@ static int32_t planned(hutch *h)
 static int32_t prepare(hutch *h)
 {
     struct state *state = h->data;
+    if (state->making.run)
+        trust_collect(h, &state->trust);
     int32_t result = described_prepare(h, state->supplies, state->sites.count);
     if (result == 0 && state->sites.count > 0)
         copies_keep_out(h, &state->sites, state->supplies);
@@ -159,6 +158,10 @@ static void start_service(hutch *h, struct state *state)
     auto_buffer struct buffer text = {0};
     json_write(&text, state->settings, 0);
     text.size--; /* the closing brace */
+    buffer_add_text(&text, ",\"authority\":");
+    buffer_add_json(&text, authority_write(&scratch, &state->making.authority));
+    buffer_add_text(&text, ",\"trust\":");
+    buffer_add_json(&text, trust_for_servers(&scratch, &state->trust));
     buffer_add_text(&text, ",\"credentials\":[");
     for (size_t i = 0; i < state->sites.count; i++)
         buffer_printf(&text, "%s%s", i ? "," : "",

@@ -131,7 +131,7 @@ static bool set_up(struct service *service)
         json_write(values++, item, 0);
     size_t size = 0;
     const char *key = base64_decode(arena, dotted_text(settings, "wrap-key"), &size);
-    if (!key || size != WRAP_KEY_SIZE)
+    if (!key || size != WRAP_KEY_SIZE || !dotted_text(settings, "authority"))
         return false;
     memcpy(service->keeper.wrap_key, key, size);
     service->tls = tls_start(dotted_text(settings, "authority"),

@@ -1,17 +1,21 @@
 #include "trust.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
 #include "common/seal.h"
-#include "helpers/login.h"
 #include "java.h"
 
 /* Node adds this to its own roots, and would parse a whole bundle at every start. */
 #define EXTRAS "/run/hutch-secret/ca-extras.pem"
 #define EXTRAS_VARIABLE "NODE_EXTRA_CA_CERTS"
+
+enum { FILE_MAX = 16 * 1024 * 1024 };
 
 static const char *const bundle_variables[] = {"SSL_CERT_FILE",
                                                "NIX_SSL_CERT_FILE",
@@ -32,7 +36,7 @@ static const char *const bundle_variables[] = {"SSL_CERT_FILE",
 struct collection {
     const char *system;
     struct strings seen;
-    struct buffer inside, for_servers;
+    struct buffer for_servers, inside_only;
 };
 
 /* Its real path, or NULL. */
@@ -58,19 +62,18 @@ static void write_bundles(hutch *h, const char *bundle, const char *extras)
         hutch_text_file(h, system, bundle, 0);
 }
 
-struct strings trust_plan(hutch *h)
+void trust_plan(hutch *h, struct trust *trust)
 {
     write_bundles(h, "", "");
     for (const char *const *name = bundle_variables; *name; name++)
         hutch_setenv(h, *name, SEAL_BUNDLE, HUTCH_FORCE);
     hutch_setenv(h, EXTRAS_VARIABLE, EXTRAS, HUTCH_FORCE);
-    return java_plan(h);
+    trust->java_stores = java_plan(h);
 }
 
 /* Takes nothing but certificates: such a file may also hold a private key. */
 static void add_certificates(struct buffer *out, const char *path)
 {
-    enum { FILE_MAX = 16 * 1024 * 1024 };
     auto_arena struct arena scratch = {0};
     char *text = NULL, *kind = NULL, *headers = NULL;
     size_t size = 0;
@@ -91,23 +94,38 @@ static void add_certificates(struct buffer *out, const char *path)
     BIO_free(to);
 }
 
+/* The system's own file is clean. Decoding it would take as long as the rest of a launch, and each
+ * further copy in fresh memory a twentieth of that. */
+static bool add_whole(struct buffer *out, const char *path)
+{
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_size > FILE_MAX)
+        return false;
+    size_t size = (size_t)status.st_size;
+    char *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    if (text == MAP_FAILED)
+        return false;
+    bool clean =
+        !memmem(text, size, "PRIVATE KEY", strlen("PRIVATE KEY")) && !memchr(text, 0, size);
+    if (clean)
+        buffer_add(out, text, size), buffer_add_text(out, "\n");
+    munmap(text, size);
+    return clean;
+}
+
 static void collect_file(hutch *h, struct collection *all, const char *named)
 {
     const char *path = named && *named ? path_real(hutch_arena(h), hutch_path(h, named)) : NULL;
     if (!path || list_has(all->seen.items, path))
         return;
     strings_add(hutch_arena(h), &all->seen, path);
-    auto_buffer struct buffer found = {0};
-    /* The system's own is clean, and decoding it would take as long as the rest of a launch. */
-    const char *whole = text_equal(path, all->system) ? hutch_read(h, path) : NULL;
-    if (whole && !strstr(whole, "PRIVATE KEY"))
-        buffer_add_text(&found, whole), buffer_add_text(&found, "\n");
-    else
-        add_certificates(&found, path);
-    buffer_add(&all->inside, found.bytes, found.size);
-    if (!hutch_is_untrusted(h, hutch_path(h, named)))
-        buffer_add(&all->for_servers, found.bytes, found.size);
-    else if (found.size > 0)
+    bool steered = hutch_steered(h, hutch_path(h, named));
+    struct buffer *out = steered ? &all->inside_only : &all->for_servers;
+    size_t before = out->size;
+    if (!text_equal(path, all->system) || !add_whole(out, path))
+        add_certificates(out, path);
+    if (steered && out->size > before)
         hutch_say(h, HUTCH_WARNING,
                   "the sandbox can change %s, so intercepted hosts are not checked against it; "
                   "move it out of the project",
@@ -128,11 +146,10 @@ static void collect_folder(hutch *h, struct collection *all, const char *folder,
             collect_file(h, all, path_join(arena, folder, names.items[i]));
 }
 
-const char *trust_prepare(hutch *h, const struct strings *stores, const char *authority)
+void trust_collect(hutch *h, struct trust *trust)
 {
     struct collection all = {0};
     const char *system = system_bundle(h), *for_node = hutch_get_secret(h, EXTRAS_VARIABLE);
-    buffer_add_text(&all.inside, authority);
     all.system = system;
     collect_file(h, &all, system);
     collect_file(h, &all, for_node);
@@ -143,15 +160,25 @@ const char *trust_prepare(hutch *h, const struct strings *stores, const char *au
     struct strings folders = text_split(hutch_arena(h), hutch_get_secret(h, "SSL_CERT_DIR"), ":");
     for (size_t i = 0; i < folders.count; i++)
         collect_folder(h, &all, folders.items[i], system);
+    trust->bundle = all.for_servers;
+    trust->for_servers = all.for_servers.size;
+    buffer_add_text(&trust->bundle, buffer_text(&all.inside_only));
+    buffer_free(&all.inside_only);
+}
 
+void trust_give(hutch *h, struct trust *trust, const char *authority)
+{
+    const char *for_node = hutch_get_secret(h, EXTRAS_VARIABLE);
     auto_buffer struct buffer extras = {0};
     buffer_add_text(&extras, authority);
     if (for_node)
         add_certificates(&extras, hutch_path(h, for_node));
-    write_bundles(h, all.inside.bytes, extras.bytes);
-    java_prepare(h, stores, authority, all.inside.bytes);
-    const char *for_servers = arena_strdup(hutch_arena(h), buffer_text(&all.for_servers));
-    buffer_free(&all.inside);
-    buffer_free(&all.for_servers);
-    return for_servers;
+    buffer_add_text(&trust->bundle, authority);
+    write_bundles(h, trust->bundle.bytes, extras.bytes);
+    java_prepare(h, &trust->java_stores, authority, trust->bundle.bytes);
+}
+
+const char *trust_for_servers(struct arena *arena, const struct trust *trust)
+{
+    return arena_copy(arena, trust->bundle.bytes, trust->for_servers);
 }

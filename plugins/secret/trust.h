@@ -3,7 +3,17 @@
 
 #include "helpers/sdk.h"
 
-/* Plans the bundles inside, and the variables that name them. Returns the stores of Java. */
-struct strings trust_plan(hutch *h);
-/* Fills them with `authority` and the host's own. Returns what servers are checked against. */
-const char *trust_prepare(hutch *h, const struct strings *stores, const char *authority);
+/* Starts as {0}. */
+struct trust {
+    struct strings java_stores;
+    struct buffer bundle; /* what servers are checked against, and then the rest */
+    size_t for_servers;   /* the size of that first part */
+};
+
+/* [planned] Plans the bundles inside, and the variables that name them. */
+void trust_plan(hutch *h, struct trust *trust);
+/* [prepare] Reads the host's own authorities, while the run's is being made. */
+void trust_collect(hutch *h, struct trust *trust);
+/* [prepare] Fills the bundles with those and the run's. */
+void trust_give(hutch *h, struct trust *trust, const char *authority);
+const char *trust_for_servers(struct arena *arena, const struct trust *trust);
