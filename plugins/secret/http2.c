@@ -14,6 +14,7 @@ enum {
     RESETS_MAX = 1000, /* in each RESET_SECONDS */
     RESET_SECONDS = 30,
     FIELD_OVERHEAD = 32, /* as RFC 9113 counts a list of fields */
+    FRAME_HEAD_SIZE = 9,
     FRAME_MAX = 64 * 1024,
     /* What a peer may send ahead. The server is far away, and the client is not. */
     CLIENT_STREAM_WINDOW = 256 * 1024,
@@ -268,25 +269,37 @@ static void finish_body(struct http2 *http2, struct stream *stream, uint32_t *fl
     outgoing(http2, stream)->finished = true;
 }
 
-static ssize_t supply_body(nghttp2_session *session, int32_t id, uint8_t *bytes, size_t room,
-                           uint32_t *flags, nghttp2_data_source *source, void *data)
+/* Says only how much: write_data then copies it, once. */
+static ssize_t supply_body(nghttp2_session *session, int32_t id,
+                           uint8_t *unused, // NOLINT(readability-non-const-parameter)
+                           size_t room, uint32_t *flags, nghttp2_data_source *source, void *data)
 {
-    (void)session, (void)id;
+    (void)session, (void)id, (void)unused;
     struct stream *stream = source->ptr;
-    struct flow *flow = outgoing(data, stream);
+    const struct flow *flow = outgoing(data, stream);
     size_t left = flow->body.size - flow->sent, size = left < room ? left : room;
-    if (size > 0)
-        memcpy(bytes, flow->body.bytes + flow->sent, size);
-    flow->sent += size;
-    if (2 * flow->sent >= flow->body.size) {
-        buffer_drop(&flow->body, flow->sent);
-        flow->sent = 0;
-    }
+    *flags |= size > 0 ? NGHTTP2_DATA_FLAG_NO_COPY : 0;
     if (size == left && flow->ended)
         finish_body(data, stream, flags);
     else if (size == 0)
         return NGHTTP2_ERR_DEFERRED;
     return (ssize_t)size;
+}
+
+static int write_data(nghttp2_session *session, nghttp2_frame *frame, const uint8_t *head,
+                      size_t size, nghttp2_data_source *source, void *data)
+{
+    (void)session, (void)frame;
+    struct http2 *http2 = data;
+    struct flow *flow = outgoing(http2, source->ptr);
+    buffer_add(&http2->leg.out, head, FRAME_HEAD_SIZE);
+    buffer_add(&http2->leg.out, flow->body.bytes + flow->sent, size);
+    flow->sent += size;
+    if (2 * flow->sent >= flow->body.size) {
+        buffer_drop(&flow->body, flow->sent);
+        flow->sent = 0;
+    }
+    return http2->leg.out.size < WINDOW ? 0 : NGHTTP2_ERR_PAUSE;
 }
 
 static ssize_t frame_size(nghttp2_session *session, uint8_t type, int32_t id, int32_t window,
@@ -378,13 +391,12 @@ static bool write_peer(struct leg *leg)
                                   NGHTTP2_NO_ERROR, NULL, 0) == 0;
     const uint8_t *bytes = NULL;
     ssize_t size = 0;
-    while (leg->out.size < WINDOW && (size = nghttp2_session_mem_send(session, &bytes)) > 0) {
+    size_t before = leg->out.size;
+    while (leg->out.size < WINDOW && (size = nghttp2_session_mem_send(session, &bytes)) > 0)
         buffer_add(&leg->out, bytes, (size_t)size);
-        changed = true;
-    }
     if (size < 0 || !(nghttp2_session_want_read(session) || nghttp2_session_want_write(session)))
         on_closed(leg);
-    return changed || leg->ended;
+    return changed || leg->out.size > before || leg->ended;
 }
 
 static void free_leg(struct leg *leg)
@@ -426,6 +438,7 @@ static struct leg *new_leg(struct exchange *exchange, bool toward_client)
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_data);
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_close);
     nghttp2_session_callbacks_set_data_source_read_length_callback(callbacks, frame_size);
+    nghttp2_session_callbacks_set_send_data_callback(callbacks, write_data);
     nghttp2_option_set_no_auto_window_update(option, 1);
     nghttp2_option_set_no_closed_streams(option, 1);
     nghttp2_option_set_max_send_header_block_length(option, 2 * RESPONSE_HEAD_MAX);

@@ -1,6 +1,8 @@
 #include "peer.h"
 
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -89,18 +91,29 @@ size_t peer_receive(struct peer *peer, char *bytes)
     return size;
 }
 
+/* TLS writes a record at a time. While the socket is corked, they go out in far fewer packets. */
+static void cork(const struct peer *peer, int corked)
+{
+    setsockopt(peer->fd, IPPROTO_TCP, TCP_CORK, &corked, sizeof corked);
+}
+
 bool peer_transmit(struct peer *peer, struct buffer *out)
 {
     if (out->size == 0)
         return false;
     ERR_clear_error();
-    while (!peer->deaf && peer->sent < out->size) {
-        ssize_t part = move(peer, out->bytes + peer->sent, out->size - peer->sent, false);
-        if (part == 0)
-            return false;
+    bool corked = peer->tls && out->size - peer->sent > SSL3_RT_MAX_PLAIN_LENGTH;
+    if (corked)
+        cork(peer, 1);
+    for (ssize_t part = 1; !peer->deaf && peer->sent < out->size && part > 0;) {
+        part = move(peer, out->bytes + peer->sent, out->size - peer->sent, false);
         peer->deaf = part < 0;
         peer->sent += part > 0 ? (size_t)part : 0;
     }
+    if (corked)
+        cork(peer, 0);
+    if (!peer->deaf && peer->sent < out->size)
+        return false;
     buffer_drop(out, out->size);
     peer->sent = 0;
     return true;

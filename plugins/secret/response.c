@@ -69,13 +69,7 @@ void response_head(struct stream *stream)
 
 static void pass_body(struct stream *stream, const char *bytes, size_t size, bool last)
 {
-    struct scrubber *scrubber = &stream->scrubber;
-    if (scrubber->count == 0) {
-        buffer_add(&stream->down.body, bytes, size);
-        return;
-    }
-    scrubber_feed(scrubber, bytes, size, last);
-    buffer_add(&stream->down.body, scrubber->bytes.bytes, scrubber->ready);
+    scrubber_feed(&stream->scrubber, bytes, size, last, &stream->down.body);
 }
 
 static uint64_t big_endian(const unsigned char *bytes, size_t width)

@@ -49,11 +49,11 @@ void scrubber_apply(const struct scrubber *scrubber, char *bytes, size_t size)
 /* How many of the last bytes might begin the value. Only its lead is compared: were an exact
  * beginning all that is held back, a client could learn the value byte by byte, by having its
  * guesses echoed. A line break never waits, so neither does a server-sent event. */
-static size_t unfinished(const struct disguise *disguise, const struct buffer *bytes)
+static size_t unfinished(const struct disguise *disguise, const char *bytes, size_t size)
 {
     size_t held = 0;
-    for (size_t tail = 1; tail < disguise->length && tail <= bytes->size; tail++) {
-        const unsigned char *at = (const unsigned char *)bytes->bytes + bytes->size - tail;
+    for (size_t tail = 1; tail < disguise->length && tail <= size; tail++) {
+        const unsigned char *at = (const unsigned char *)bytes + size - tail;
         if (disguise->plain ? !is_plain(*at) : *at < ' ')
             break;
         if (memcmp(at, disguise->value, tail < disguise->lead ? tail : disguise->lead) == 0)
@@ -62,22 +62,26 @@ static size_t unfinished(const struct disguise *disguise, const struct buffer *b
     return held;
 }
 
-void scrubber_feed(struct scrubber *scrubber, const char *bytes, size_t size, bool last)
+void scrubber_feed(struct scrubber *scrubber, const char *bytes, size_t size, bool last,
+                   struct buffer *out)
 {
-    buffer_drop(&scrubber->bytes, scrubber->ready);
-    buffer_add(&scrubber->bytes, bytes, size);
-    scrubber_apply(scrubber, scrubber->bytes.bytes, scrubber->bytes.size);
-    size_t held = 0;
+    size_t start = out->size, held = 0;
+    buffer_add(out, scrubber->held.bytes, scrubber->held.size);
+    buffer_add(out, bytes, size);
+    scrubber_apply(scrubber, out->bytes + start, out->size - start);
     for (size_t i = 0; !last && i < scrubber->count; i++) {
-        size_t tail = unfinished(&scrubber->disguises[i], &scrubber->bytes);
+        size_t tail = unfinished(&scrubber->disguises[i], out->bytes + start, out->size - start);
         held = tail > held ? tail : held;
     }
-    scrubber->ready = scrubber->bytes.size - held;
+    out->size -= held;
+    buffer_drop(&scrubber->held, scrubber->held.size);
+    buffer_add(&scrubber->held, out->bytes + out->size, held);
+    out->bytes[out->size] = '\0';
 }
 
 void scrubber_free(struct scrubber *scrubber)
 {
     arena_free(&scrubber->arena);
-    buffer_free(&scrubber->bytes);
+    buffer_free(&scrubber->held);
     *scrubber = (struct scrubber){0};
 }

@@ -18,8 +18,7 @@ struct scrubber {
     struct arena arena;
     struct disguise *disguises;
     size_t count;
-    struct buffer bytes; /* the ready bytes, then those held back */
-    size_t ready;
+    struct buffer held;
 };
 
 /* Overwrites each `from` with `to`, which is as long. Returns whether there was one. */
@@ -30,6 +29,7 @@ bool swap_text(char *bytes, size_t size, const char *from, const char *to);
 void scrubber_learn(struct scrubber *scrubber, const char *value, const char *placeholder);
 /* Scrubs bytes that are complete in themselves. */
 void scrubber_apply(const struct scrubber *scrubber, char *bytes, size_t size);
-/* Takes the stream's next bytes. Until the next call, the first `ready` of `bytes` may be sent. */
-void scrubber_feed(struct scrubber *scrubber, const char *bytes, size_t size, bool last);
+/* Takes the stream's next bytes, and adds those that may be sent to `out`. */
+void scrubber_feed(struct scrubber *scrubber, const char *bytes, size_t size, bool last,
+                   struct buffer *out);
 void scrubber_free(struct scrubber *scrubber);

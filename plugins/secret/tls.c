@@ -32,7 +32,10 @@ struct tls {
 static SSL_CTX *new_context(const SSL_METHOD *method)
 {
     SSL_CTX *context = SSL_CTX_new(method);
-    if (!context || !SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION))
+    /* TLS 1.3's usual ciphers, with the cheapest first, as browsers have it. */
+    if (!context || !SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) ||
+        !SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:"
+                                           "TLS_CHACHA20_POLY1305_SHA256"))
         return NULL;
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
@@ -44,10 +47,7 @@ static SSL_CTX *new_context(const SSL_METHOD *method)
 static SSL_CTX *context_toward_client(protocol_chooser *choose)
 {
     SSL_CTX *context = new_context(TLS_server_method());
-    /* This leg never leaves the machine, so the cheapest cipher goes first. */
-    if (!context ||
-        !SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:"
-                                           "TLS_CHACHA20_POLY1305_SHA256"))
+    if (!context)
         return NULL;
     /* A client that half-closes without close_notify still gets its response. */
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION |

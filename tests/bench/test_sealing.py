@@ -44,7 +44,7 @@ def test_download(box, internet, figures, sealed, version):
     config = box.write("/tmp/nginx.conf", f"""
         daemon off; master_process off; pid /tmp/nginx.pid; events {{}}
         http {{ access_log off; server {{ listen {address}:443 ssl http2; root /tmp/site;
-            ssl_certificate {pem}; ssl_certificate_key {pem}; }} }}""")
+            ssl_protocols TLSv1.3; ssl_certificate {pem}; ssl_certificate_key {pem}; }} }}""")
     box.start("/usr/sbin/nginx", "-e", "stderr", "-c", config, root=True)
     wait_for_port(address, 443)
     script = f"{CURL} --{version} -o /dev/null -w '%{{speed_download}}' https://{HOST}/large"
@@ -70,13 +70,15 @@ def test_first_event(box, internet, figures, sealed):
 def test_memory_over_an_upload(box, internet, figures, sealed):
     def swallow(connection):
         with context.wrap_socket(connection, server_side=True) as tls, tls.makefile("rb") as lines:
-            left = int(re.search(rb"(?i)content-length: (\d+)", b"".join(iter(lines.readline, b"\r\n")))[1])
+            head = b"".join(iter(lines.readline, b"\r\n"))
+            left = int(re.search(rb"(?i)content-length: (\d+)", head)[1])
             while left:
                 left -= len(lines.read(min(left, 1 << 20)))
             tls.sendall(b"HTTP/1.1 204 Done\r\n\r\n")
 
     def peak_after(size):
-        assert session.run(f"truncate -s {size} big; {CURL} -H Expect: -T big https://{HOST}").out == ""
+        upload = f"truncate -s {size} big; {CURL} -H Expect: -T big https://{HOST}"
+        assert session.run(upload).out == ""
         return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for pid in machine.processes()
                    if "hutch" in (status := Path(f"/proc/{pid}/status").read_text()).split()[1])
 

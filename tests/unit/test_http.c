@@ -155,10 +155,11 @@ TEST(what_is_held_back_does_not_tell_a_good_guess_from_a_bad_one)
     struct scrubber scrubber = {0};
     scrubber_learn(&scrubber, VALUE, STANDIN);
     for (const char *const *guess = LIST("a tok_real", "a tok_fake"); *guess; guess++) {
-        scrubber_feed(&scrubber, *guess, strlen(*guess), false);
-        assert_int_equal(scrubber.ready, 2);
-        scrubber_feed(&scrubber, "\n", 1, false);
-        assert_int_equal(scrubber.ready, 9);
+        auto_buffer struct buffer out = {0};
+        scrubber_feed(&scrubber, *guess, strlen(*guess), false, &out);
+        assert_string_equal(out.bytes, "a ");
+        scrubber_feed(&scrubber, "\n", 1, false, &out);
+        assert_int_equal(out.size, 11);
     }
     scrubber_free(&scrubber);
 }
@@ -183,8 +184,7 @@ TEST(scrubbing_does_not_depend_on_where_the_stream_is_cut)
         for (size_t at = 0, size = 0; at < input.size; at += size) {
             size = 1 + random_below(&seed, 20);
             size = size < input.size - at ? size : input.size - at;
-            scrubber_feed(&scrubber, input.bytes + at, size, at + size == input.size);
-            buffer_add(&output, scrubber.bytes.bytes, scrubber.ready);
+            scrubber_feed(&scrubber, input.bytes + at, size, at + size == input.size, &output);
         }
         scrubber_free(&scrubber);
         assert_string_equal(output.bytes, wanted.bytes);
