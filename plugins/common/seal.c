@@ -26,7 +26,13 @@ const char *seal_value(hutch *h, const char *name, const char *url, const char *
     buffer_add_json_list(&text, LIST(url));
     buffer_add_text(&text, ",\"value\":");
     buffer_add_json(&text, value);
-    buffer_printf(&text, ",\"placeholder\":\"%s\",\"anonymous\":[\"GET,HEAD */**\"]}", placeholder);
+    const char *const *downloads =
+        LIST("GET,HEAD */**", "POST */**/git-upload-pack", "POST */**/-/npm/v1/security/**");
+    for (const char *const *key = LIST("anonymous", "only"); *key; key++) {
+        buffer_printf(&text, ",\"%s\":", *key);
+        buffer_add_json_list(&text, downloads);
+    }
+    buffer_printf(&text, ",\"placeholder\":\"%s\"}", placeholder);
     hutch_share(h, "seal", text.bytes);
     return placeholder;
 }

@@ -8,7 +8,7 @@
 
 /* Random letters and digits. */
 const char *seal_placeholder(hutch *h);
-/* [plan] Seals one token or password for a URL's host, where a GET or HEAD may also go without it.
+/* [plan] Seals one token or password for downloads from a URL's host, which may also go without it.
  * Returns the placeholder that the sandbox gets in its place. */
 const char *seal_value(hutch *h, const char *name, const char *url, const char *value);
 /* [plan] Shares a description, with the program that renews the credential unless that is NULL. */

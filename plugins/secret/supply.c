@@ -21,7 +21,8 @@ struct json *supply_view(struct arena *arena, const struct supply *supply)
         if (!list_has(LIST("refresh", "id"), member->key))
             dotted_put(arena, view, member->key, member);
     dotted_set_number(arena, view, "serial", supply->serial);
-    dotted_set(arena, view, "problem", supply->problem);
+    dotted_set(arena, view, "problem",
+               supply->problem || supply->values ? supply->problem : "the host has none");
     if (supply->renewal.program.argv)
         dotted_put(arena, view, "renews", &(struct json){JSON_BOOLEAN, .text = "true"});
     return view;

@@ -22,7 +22,8 @@ LOGIN = {"file": "~/.acme/login.json", "access": "token.access", "refresh": "tok
          "expires": "token.expires", "keep": ["user"], "token-url": f"{HOST}/token"}
 READ = "/usr/bin/python3 -c 'import json, sys; print(json.load(sys.stdin)[\"token\"][\"%s\"])' " \
        "<~/.acme/login.json"
-REFRESH = f'curl -sS -d grant_type=refresh_token -d "refresh_token=$({READ % "refresh"})" {URL}/token'
+REFRESH = 'curl -sS -d grant_type=refresh_token ' \
+          f'-d "refresh_token=$({READ % "refresh"})" {URL}/token'
 CALL = f'curl -sS -H "Authorization: Bearer $({READ % "access"})" {URL}/'
 
 
@@ -72,7 +73,8 @@ PLACES = [
 def test_a_planted_key_is_refused_in_every_place(box, api):
     result, events = run_with_events(box, statuses(*PLACES))
     assert result.out.split() == ["403"] * len(PLACES) and api.requests == []
-    assert [event["reason"] for event in events if "reason" in event] == ["credential"] * len(PLACES)
+    reasons = [event["reason"] for event in events if "reason" in event]
+    assert reasons == ["credential"] * len(PLACES)
     assert PLANTED not in str(events) + result.stderr
     assert "did not give" in box.inside(f"curl -s {PLACES[0]}").out
     unsealed = box.inside(statuses(*PLACES), "--no-seal", "--env", "KEY")
@@ -96,6 +98,16 @@ def test_a_presigned_url_passes_only_for_the_download_that_a_server_redirected(b
                       f"-X PUT -d data {blob}", f"'{blob}&more'", f"-u me:{PLANTED} {blob}")
     assert box.inside(script).out.split() == ["403", "200", "200", "403", "403", "403"]
     assert [request.headers["Authorization"] for request in api.requests] == [None] * 2
+
+
+def test_a_mirrors_login_neither_publishes_nor_makes_a_token(box, internet):
+    server = internet.https("mirror.example")
+    box.write("~/.npmrc", f"registry=https://mirror.example/\n//mirror.example/:_authToken={VALUE}")
+    ours = '-H "Authorization: Bearer $(sed -n s/.*_authToken=//p ~/.npmrc)" https://mirror.example'
+    script = statuses(f"{ours}/@me%2fapp", f"-d {{}} {ours}/-/npm/v1/security/advisories/bulk",
+                      f"-X PUT -d {{}} {ours}/app", f"-d {{}} {ours}/-/npm/v1/tokens")
+    assert box.inside(script, "--seal").out.split() == ["200", "200", "403", "403"]
+    assert [seen.headers["Authorization"] for seen in server.requests] == [f"Bearer {VALUE}"] * 2
 
 
 def test_no_network_closes_a_sealed_host_too(box, internet):
@@ -127,7 +139,8 @@ def test_a_host_that_nobody_named_only_serves_downloads(box, internet):
         "-d want https://files.example/a.git/git-upload-pack",
         f"""-d '{{"operation": "download"}}' {lfs}""", f"""-d '{{"operation": "upload"}}' {lfs}""",
         "-d data https://files.example/a", "-d data http://files.example/a",
-        f"-u me:{PLANTED} https://files.example/a", f"'http://files.example/?access_token={PLANTED}'",
+        f"-u me:{PLANTED} https://files.example/a",
+        f"'http://files.example/?access_token={PLANTED}'",
         "-d data https://files.example/a.git/git-upload-pack?upload_id=a-strangers",
         "-F file=data https://files.example/git-upload-pack",
         "-X GET -d data https://files.example/a")
@@ -230,14 +243,16 @@ def test_a_refresh_that_fails_leaves_the_hosts_login_alone(box, tokens):
 def test_a_refresh_is_sent_as_it_was_understood(box, internet, tokens):
     nested = json.dumps({"a" + ".a" * 30000: "b"})
     assert box.inside(statuses(f"-d '{nested}' {URL}/token")).out == "400"
-    assert "access_token" in box.inside(f"{REFRESH} -d client_secret=public -H 'Accept: text/xml'").out
+    reply = box.inside(f"{REFRESH} -d client_secret=public -H 'Accept: text/xml'").out
+    assert "access_token" in reply
     assert internet.servers[-1].requests[-1].headers["Accept"] == "application/json"
 
 
 def test_a_link_in_place_of_a_folder_does_not_lead_to_the_hosts_login(box, tokens):
     before = box.read(LOGIN["file"])
     describe(box, {**LOGIN, "copy": str(box.path("~/private/login/login.json"))})
-    assert box.inside("echo ran").out == "ran" and "access" in box.read("~/private/login/login.json")
+    assert box.inside("echo ran").out == "ran"
+    assert "access" in box.read("~/private/login/login.json")
     box.outside("rm -r ~/private/login; ln -s ~/.acme ~/private/login").out
     box.hutch("true").refused("login.json", "symbolic links")
     assert box.read(LOGIN["file"]) == before
@@ -268,4 +283,5 @@ def test_grpc_works_across_an_expiry_and_a_failed_renewal_is_a_clear_401(box, in
     assert "session over" not in reply
     box.path("~/locked").unlink()
     wait_for(lambda: http2.grpc_call(client).startswith("Bearer "))
-    assert "not renewed (acme-token failed with status 3: session over .)" in client.communicate("")[1]
+    warning = client.communicate("")[1]
+    assert "not renewed (acme-token failed with status 3: session over .)" in warning
