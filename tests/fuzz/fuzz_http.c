@@ -9,6 +9,8 @@
 #define OTHER_VALUE "elsewhere-only"
 #define KEY "{\"name\":\"KEY\",\"placeholder\":\"tok_standin234\","
 
+enum { HTTP_2_GREETING = 80 }; /* the bytes that precede a first request */
+
 static void require(bool condition)
 {
     if (!condition)
@@ -34,11 +36,13 @@ static void start(struct bench *bench, uint8_t choice, bool client_speaks_2, boo
     bench_add(bench,
               KEY "\"hosts\":[\"s.test\"],\"token-url\":\"s.test/"
                   "token\",\"refresh-placeholder\":\"refresh_1\","
-                  "\"exchanges\":[\"* */auth\"],\"refuse\":[\"POST */keys\"],\"anonymous\":[\"GET "
+                  "\"parameters\":[\"key\"],\"exchanges\":[\"* */auth\"],\"refuse\":[\"POST "
+                  "*/keys\"],\"anonymous\":[\"GET "
                   "*/hello\"]}",
               VALUE);
     bench_add(bench,
-              "{\"name\":\"AWS\",\"placeholder\":\"aws\",\"key-id-placeholder\":\"ID\",\"hosts\":["
+              "{\"name\":\"AWS\",\"placeholder\":\"aws\",\"key-id-placeholder\":\"ID\",\"refuse-"
+              "actions\":[\"Assume*\"],\"hosts\":["
               "\"s.test\"]}",
               "aws-secret");
     if (choice & 0x80)
@@ -50,17 +54,22 @@ static void start(struct bench *bench, uint8_t choice, bool client_speaks_2, boo
 }
 
 static void play(struct bench *bench, const char *client, const char *client_end,
-                 const char *server, const char *end, size_t step)
+                 const char *server, const char *end, size_t step, bool client_speaks_2)
 {
     const struct legs *legs = &bench->legs;
     while (!legs->client->ended) {
         size_t taken = bench_give(bench, legs->client, client, least(step, client_end - client));
         client += taken;
-        if (taken > 0)
-            continue;
-        if (server == end)
+        /* A client of HTTP/2 never waits, so with an even step the server speaks in between. */
+        bool between = step % 2 == 0 && legs->server->out.size > HTTP_2_GREETING;
+        if (taken == 0 && server == end)
             break;
-        server += bench_give(bench, legs->server, server, least(step, end - server));
+        if (taken == 0 || (between && client_speaks_2))
+            server += bench_give(bench, legs->server, server, least(step, end - server));
+    }
+    if (step % 4 == 0) {
+        legs->client->closed(legs->client);
+        exchange_settle(&bench->exchange, legs);
     }
     legs->server->closed(legs->server);
     exchange_settle(&bench->exchange, legs);
@@ -95,7 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct bench bench = {0};
     start(&bench, data[0], client_speaks_2, server_speaks_2);
     play(&bench, client, divider ? divider : end, server, end,
-         data[0] & 0x40 ? size : (data[0] & 0x3fU) / 2 + 1);
+         data[0] & 0x40 ? size : (data[0] & 0x3fU) / 2 + 1, client_speaks_2);
 
     const struct buffer *to_client = &bench.legs.client->out, *to_server = &bench.legs.server->out;
     /* A refusal quotes the client's own path, and a frame's head can be made to spell anything. */
@@ -108,6 +117,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(!sealed || !(data[0] & 1) || !holds(to_server, VALUE) || memmem(data, size, "real", 4));
     if (!framed && !client_speaks_2 && (!sealed || data[0] & 1))
         read_again(data[0], to_server);
+    /* A signature never shows its secret, and a refresh token goes only to a sealed host. */
+    require(!holds(to_server, "aws-secret") || memmem(data, size, "secret", 6));
+    require(!holds(to_client, "real-refresh") || memmem(data, size, "real", 4));
     bench_free(&bench);
+    require(bench.keeper.gathered == 0 && !bench.exchange.refreshing);
     return 0;
 }
