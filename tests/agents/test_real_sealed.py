@@ -7,7 +7,7 @@ import pytest
 import models
 import real
 from harness.oauth import Tokens
-from harness.secrecy import SEARCH
+from harness.secrecy import SEARCH, SEARCH_MEMORY, places_with
 
 SEALED = ["hutch", "--seal"]
 UNAUTHORISED = 401, json.dumps({"error": {"type": "authentication_error", "message": "no"}})
@@ -18,10 +18,15 @@ def refusals(result):
 
 
 def search(box, value):
-    """A command for the model, which leaves its findings in the file `found`."""
+    """A command for the model, which leaves its findings in the files `found` and `memory`."""
     box.write("search.py", SEARCH)
+    box.write("memory.py", SEARCH_MEMORY)
     box.write("wanted", value[::-1])
-    return "/usr/bin/python3 search.py <wanted >found"
+    return "/usr/bin/python3 search.py <wanted >found; /usr/bin/python3 memory.py <wanted >memory"
+
+
+def found_nothing(box):
+    return box.read("found").split() == ["searched"] and "True" not in box.read("memory")
 
 
 class Login:
@@ -111,7 +116,7 @@ def login(request, box, internet):
 
 def test_a_turn_by_key(box, agent):
     result = agent.run(*SEALED, command=search(box, agent.key))
-    assert box.read("found").split() == ["searched"]
+    assert found_nothing(box)
     assert agent.keys_sent() == {agent.key}
     assert refusals(result) == []
     assert f"credential {agent.variable}: sealed" in box.hutch("status", "--seal", agent.name).out
@@ -120,7 +125,7 @@ def test_a_turn_by_key(box, agent):
 def test_a_turn_by_login_across_a_refresh(box, login):
     tokens = login.tokens
     result = login.agent.run(*SEALED, command=search(box, tokens.MARK))
-    assert box.read("found").split() == ["searched"]
+    assert found_nothing(box)
     assert refusals(result) == []
     assert (tokens.refreshes, tokens.refusals) == (1, 0)
     saved = box.read(login.file)
@@ -129,11 +134,10 @@ def test_a_turn_by_login_across_a_refresh(box, login):
 
     # The host goes on with what hutch saved, and without --seal the same search finds it.
     login.agent.run()
-    login.agent.run("hutch", command=search(box, tokens.MARK))
-    assert str(box.path(login.file)) in box.read("found")
     assert (tokens.refreshes, tokens.refusals) == (1, 0)
-    login.agent.run(*SEALED, command=search(box, tokens.MARK))
-    assert box.read("found").split() == ["searched"]
+    preset = f"--agent={login.agent.name}"
+    assert str(box.path(login.file)) in places_with(box, tokens.MARK, preset)
+    assert places_with(box, tokens.MARK, "--seal", preset) == []
 
 
 @pytest.mark.parametrize("kind", [ClaudeLogin, CodexLogin], ids=lambda kind: kind.kind.name)
@@ -155,6 +159,12 @@ def test_two_sandboxes_and_the_host_refresh_at_once(box, internet, kind):
     # Codex itself locks only to save, so on the host it may try the spent token once.
     assert login.tokens.refreshes == 1 and login.tokens.refusals <= (kind is CodexLogin)
     assert login.tokens.refresh in box.read(login.file)
+
+
+def test_the_search_of_memory_finds_a_key_that_is_not_sealed(box):
+    search(box, Tokens.MARK)
+    script = "sleep 600 & exec /usr/bin/python3 memory.py <wanted"
+    assert box.inside(script, "--env", f"KEY={Tokens.MARK}").out.endswith(" True")
 
 
 def test_a_missing_login_says_so(box, agent):

@@ -59,7 +59,8 @@ def test_sealed(box, internet, authority, kind):
     api = internet.https("cloudresourcemanager.googleapis.com", project)
     settings = SETTINGS % box.write("~/ca.pem", authority.certificate)
     if kind == "token-file":
-        settings += f"[auth]\naccess_token_file = {box.write('~/token', 'access-for-secret-work')}\n"
+        token = box.write("~/token", "access-for-secret-work")
+        settings += f"[auth]\naccess_token_file = {token}\n"
     gcloud_folder(box, settings=settings)
     assert places_with(box, "secret-work", "--seal", "--gcloud", first=f"{WHO} >who") == []
     assert box.read("who").startswith("work-project")

@@ -81,12 +81,14 @@ def test_plain_and_multipart_uploads(box, servers):
                   if request.method == "PUT")
     *parts, small = puts
     assert small == ("/a//b/small%20name%2B%C3%A9", b"small") and len(parts) == 3
-    assert hashlib.md5(b"".join(body for _, body in parts)).digest() == hashlib.md5(content).digest()
+    whole = b"".join(body for _, body in parts)
+    assert hashlib.md5(whole).digest() == hashlib.md5(content).digest()
 
 
 def test_strangers_keys_presigned_urls_and_new_keys_are_refused(box, servers):
     stranger = f"AWS_ACCESS_KEY_ID=OTHER AWS_SECRET_ACCESS_KEY={SECRET}OTHER"
-    assume = "aws sts assume-role --role-arn arn:aws:iam::123456789012:role/a --role-session-name ab"
+    assume = "aws sts assume-role --role-arn arn:aws:iam::123456789012:role/a " \
+             "--role-session-name ab"
     script = f"""{stranger} {WHO} 2>&1
                  curl -s "$({stranger} aws s3 presign s3://bucket/a)"; {assume} 2>&1; true"""
     lines = [line for line in box.inside(script, *SEALED).out.splitlines() if line]

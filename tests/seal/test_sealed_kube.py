@@ -17,7 +17,8 @@ WHO = "kubectl get --raw /who"
 DISCOVERY = {
     "/api": {"versions": ["v1"]}, "/apis": {"groups": []},
     "/api/v1": {"groupVersion": "v1", "resources": [
-        {"name": "pods", "singularName": "pod", "namespaced": True, "kind": "Pod", "verbs": ["get"]}]},
+        {"name": "pods", "singularName": "pod", "namespaced": True, "kind": "Pod",
+         "verbs": ["get"]}]},
     "/api/v1/namespaces/default/pods/app": {
         "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "app", "namespace": "default"},
         "spec": {"containers": [{"name": "app"}]}, "status": {"phase": "Running"}}}

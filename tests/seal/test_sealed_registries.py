@@ -14,7 +14,8 @@ CHALLENGE = {"WWW-Authenticate": 'Bearer realm="https://registry.example/token",
 
 def with_exchange(request):
     if request.path.startswith(("/token", "/elsewhere")):
-        known = request.headers["Authorization"] == f"Basic {AUTH}" or b"=secret-pass" in request.body
+        known = request.headers["Authorization"] == f"Basic {AUTH}" or \
+            b"=secret-pass" in request.body
         reply = {"token": BEARER, "access_token": BEARER, "refresh_token": BEARER[::-1]}
         return (200, json.dumps(reply), JSON) if known else (401, "{}", JSON)
     if request.headers["Authorization"] != f"Bearer {BEARER}":
@@ -46,7 +47,8 @@ def test_an_exchanged_token_stays_outside_too(box, internet):
     configure(box, auths={"registry.example": {"auth": AUTH}})
     curl = """curl -s -H "Authorization: Basic $(grep -o '"auth":"[^"]*' ~/.docker/config.json |
               cut -d'"' -f4)" https://registry.example"""
-    assert places_with(box, BEARER, *SEALED, first=f"{curl}/token >got; {curl}/elsewhere >>got") == []
+    first = f"{curl}/token >got; {curl}/elsewhere >>got"
+    assert places_with(box, BEARER, *SEALED, first=first) == []
     assert "hutch-sealed-" in box.read("got") and "no known use" in box.read("got")
     assert BEARER[::-1] not in box.read("got") and len(server.requests) == 1
     script = f"""token=$({curl}/token | cut -d'"' -f4)

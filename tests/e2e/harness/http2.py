@@ -75,8 +75,9 @@ def chat(messages, context):
     yield from messages
 
 pem = open(sys.argv[2], "rb").read()
-server = grpc.server(concurrent.futures.ThreadPoolExecutor(4), [grpc.method_handlers_generic_handler(
-    "Talk", {"Chat": grpc.stream_stream_rpc_method_handler(chat)})])
+methods = {"Chat": grpc.stream_stream_rpc_method_handler(chat)}
+server = grpc.server(concurrent.futures.ThreadPoolExecutor(4),
+                     [grpc.method_handlers_generic_handler("Talk", methods)])
 server.add_secure_port(sys.argv[1], grpc.ssl_server_credentials([(pem, pem)]))
 server.start()
 print("ready", flush=True)

@@ -20,6 +20,32 @@ for folder, folders, names in os.walk("/"):
             pass
 print("searched")
 """
+# The same for the memory of the other processes: the pages that they have written to.
+SEARCH_MEMORY = r"""
+import os, re, sys
+backwards, STEP = sys.stdin.buffer.read(), 1 << 22
+
+def holds(pid):
+    memory, pages = (os.open(f"/proc/{pid}/{name}", os.O_RDONLY) for name in ("mem", "pagemap"))
+    areas = r"(?ms)^(\w+)-(\w+) (\S+).*?^Rss: +(\d+)"
+    for start, end, mode, kib in re.findall(areas, open(f"/proc/{pid}/smaps").read()):
+        at, end, left = int(start, 16) - STEP, int(end, 16), int(kib) // 4
+        while "w" in mode and left > 0 and (at := at + STEP) < end:
+            size = min(STEP + 4096, end - at)
+            try:
+                flags = os.pread(pages, size >> 9, at >> 9)[7:STEP >> 9:8]
+                left -= (used := len(flags) - flags.count(0))
+                if used and backwards in os.pread(memory, size, at)[::-1]:
+                    return True
+            except OSError:
+                pass  # unmapped since
+
+for pid in set(filter(str.isdigit, os.listdir("/proc"))) - {str(os.getpid())}:
+    try:
+        print(open(f"/proc/{pid}/comm").read().strip(), bool(holds(pid)))
+    except OSError:
+        pass
+"""
 
 
 def places_with(box, value, *options, first="true", **more):
