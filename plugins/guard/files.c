@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/random.h>
 
 #include "helpers/links.h"
@@ -169,4 +170,26 @@ int version_write(const struct version *version, int folder, const char *name)
     if (result < 0)
         unlinkat(folder, name, 0);
     return result;
+}
+
+void listing_read(struct listing *listing, const char *folder)
+{
+    auto_close int fd = open(folder, O_DIRECTORY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : getdents64(fd, listing->bytes, sizeof listing->bytes / 2);
+    /* The other half shows whether that was all. */
+    listing->whole =
+        size >= 0 && getdents64(fd, listing->bytes + size, sizeof listing->bytes / 2) == 0;
+    listing->size = listing->whole ? (size_t)size : 0;
+}
+
+bool listing_may_have(const struct listing *listing, const char *name)
+{
+    for (size_t at = 0; at < listing->size;) {
+        const struct dirent64 *item = (const struct dirent64 *)(listing->bytes + at);
+        /* Some file systems ignore case. */
+        if (strcasecmp(item->d_name, name) == 0)
+            return true;
+        at += item->d_reclen;
+    }
+    return !listing->whole;
 }

@@ -40,3 +40,14 @@ bool version_equal(const struct version *a, const struct version *b);
 char *draft_name(struct arena *arena);
 /* Makes a new file or link, and waits for the disk. Returns 0 or a negative errno. */
 int version_write(const struct version *version, int folder, const char *name);
+
+/* A small folder's names, which take fewer calls than asking for each of many. With `whole` false
+ * and no size, it may have any. */
+struct listing {
+    bool whole;
+    size_t size;
+    _Alignas(struct dirent64) char bytes[8192];
+};
+
+void listing_read(struct listing *listing, const char *folder);
+bool listing_may_have(const struct listing *listing, const char *name);

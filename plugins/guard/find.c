@@ -269,9 +269,12 @@ void find_top(struct finds *finds, const char *folder, unsigned flags)
     const char *first = NULL, *path = NULL;
     struct stat status;
     bool exists = false;
+    struct listing listing = {0};
     /* A folder that has not changed has only the names of the launch, and those are sites. */
-    bool same_names = finds->moment == ENDED && lstat(folder, &status) == 0 &&
-                      !is_fresh(time_of(status.st_ctim), finds->scope->since);
+    listing.whole = finds->moment == ENDED && lstat(folder, &status) == 0 &&
+                    !is_fresh(time_of(status.st_ctim), finds->scope->since);
+    if (!listing.whole && finds->moment != PLANNING)
+        listing_read(&listing, folder);
     for (const struct pattern *at = names->patterns; at < names->patterns + names->count; at++) {
         if (at->kind < KIND_CHECKED || !is_wanted(finds, at))
             continue;
@@ -279,12 +282,10 @@ void find_top(struct finds *finds, const char *folder, unsigned flags)
             expand(finds, folder, at->below, at->kind, flags & ~PLACE_COVER);
             continue;
         }
-        if (same_names)
-            continue;
         if (!text_equal(first, at->first)) {
             first = at->first;
             path = path_join(finds->arena, folder, first);
-            exists = files_status(finds->scope, path, &status);
+            exists = listing_may_have(&listing, first) && files_status(finds->scope, path, &status);
             if (exists)
                 strings_add(finds->arena, &finds->sites, path);
         }

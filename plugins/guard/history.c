@@ -279,6 +279,7 @@ void history_refs(const struct scope *scope, const struct records *records, stru
 {
     for (const struct record *at = records->items; at && at < records->items + records->count; at++)
         for (size_t i = 0; i < at->repository_count; i++)
-            if (at->repositories[i].refs)
+            if (at->repositories[i].refs &&
+                !refs_are_untouched(&at->repositories[i].git, at->repositories[i].refs, at->since))
                 compare_refs(scope, &at->repositories[i], at->since, found);
 }

@@ -7,6 +7,9 @@
 
 enum { LOOSE_MAX = 2000, SMALL_FILE = 65536, PACKED_MAX = 64 << 20, HASH_LENGTH_MIN = 40 };
 
+/* Starts the line of a folder of loose refs. The first such line follows the packed ones. */
+#define FOLDER_MARK "folder "
+
 /* A first line that tells whether the refs that are not loose have changed. */
 static const char *packed_mark(struct arena *arena, const struct git_repository *git, off_t *size)
 {
@@ -29,7 +32,9 @@ static void add_ref(struct buffer *out, int folder, const char *file, const char
 {
     char text[256] = "";
     auto_close int fd = openat(folder, file, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd >= 0 && read(fd, text, sizeof text - 1) > 0 && !strchr(name, '\n'))
+    if (fd < 0 || read(fd, text, sizeof text - 1) < 0)
+        text[0] = '\0';
+    if (!strchr(name, '\n'))
         buffer_printf(out, "%.*s %s\n", (int)strcspn(text, "\n"), text, name);
 }
 
@@ -39,6 +44,8 @@ static void add_loose(struct buffer *out, struct arena *arena, const char *commo
     size_t count = 0;
     strings_add(arena, &folders, "refs");
     for (size_t i = 0; i < folders.count; i++) {
+        buffer_printf(out, FOLDER_MARK "%s\n",
+                      strchr(folders.items[i], '\n') ? "?" : folders.items[i]);
         auto_closedir DIR *folder = opendir(path_join(arena, common, folders.items[i]));
         for (const struct dirent *item; folder && (item = readdir(folder));) {
             const char *name = path_join(arena, folders.items[i], item->d_name);
@@ -80,6 +87,31 @@ const char *refs_snapshot(struct arena *arena, const struct git_repository *git)
         add_stashes(&out, &scratch, git->common);
     add_ref(&out, AT_FDCWD, path_join(&scratch, git->folder, "HEAD"), "HEAD");
     return arena_strdup(arena, out.bytes);
+}
+
+static bool is_untouched(struct arena *arena, const char *folder, const char *name, uint64_t since)
+{
+    struct stat status;
+    return lstat(path_join(arena, folder, name), &status) == 0 && !S_ISLNK(status.st_mode) &&
+           !is_fresh(time_of(status.st_ctim), since);
+}
+
+bool refs_are_untouched(const struct git_repository *git, const char *snapshot, uint64_t since)
+{
+    auto_arena struct arena scratch = {0};
+    const char *loose = strstr(snapshot, "\n" FOLDER_MARK "refs\n");
+    off_t size = 0;
+    if (!loose || !text_after(snapshot, packed_mark(&scratch, git, &size)))
+        return false;
+    struct strings lines = text_split(&scratch, loose, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *name = strrchr(lines.items[i], ' ');
+        if (!name ||
+            !is_untouched(&scratch, text_equal(name, " HEAD") ? git->folder : git->common,
+                          text_after(name, " refs/stash@") ? "logs/refs/stash" : name + 1, since))
+            return false;
+    }
+    return true;
 }
 
 static void take_lines(struct arena *arena, const char *text, struct refs *refs)

@@ -99,6 +99,13 @@ def test_a_deep_file_returns_as_it_was_if_git_or_an_earlier_run_knew_it(box):
     assert (box.read("tracked/.mcp.json"), box.read("untracked/.mcp.json")) == ("edited\n", "mine")
 
 
+@pytest.mark.parametrize("others", [0, 500])
+def test_a_file_that_is_written_in_place_returns_from_a_folder_of_any_size(box, others):
+    box.outside(f"seq {others} | xargs -r touch; echo mine >.mcp.json; sleep 0.02").out
+    box.inside("echo planted >.mcp.json").out
+    assert box.read(".mcp.json") == "mine\n" and saved(box, ".mcp.json") == ["planted\n"]
+
+
 def test_a_large_index_is_read_again_when_it_changes(box):
     make_repository(box)
     box.outside("mkdir a; cd a; seq 1000 | xargs touch; git add .").out

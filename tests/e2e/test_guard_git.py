@@ -69,11 +69,12 @@ PLUMBING = ("blob=$(echo planted | git hash-object -w --stdin);"
 @pytest.mark.parametrize("script, where", [
     (PLUMBING, "refs/heads/side"), (PLUMBING + "; git pack-refs --all", "refs/heads/side"),
     ("git branch -f third other", "refs/heads/third"),
+    ("git rev-parse other >.git/refs/heads/loose", "refs/heads/loose"),
     ("echo planted >.mcp.json; git stash -q; echo two >file; git stash -q", "refs/stash"),
     ("echo planted >.mcp.json; git add .mcp.json; echo main >.mcp.json", "git's index")])
 def test_what_only_git_has_is_named(box, script, where):
     make_branches(box)
-    box.outside("git branch third; git pack-refs --all").out
+    box.outside("git branch third; git pack-refs --all; git branch loose; sleep 0.02").out
     result = box.inside(f"set -e; {script}", "--quiet")
     assert result.returncode == 0 and f".mcp.json (in {where}" in result.stderr
     assert box.read(".mcp.json") == "main\n"
