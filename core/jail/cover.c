@@ -19,8 +19,9 @@ struct coverer {
     const struct plan *plan;
     struct arena arena;
     int root, tools, parents;
+    int sandbox; /* the real root, where `root` is the stage of a live map */
     struct table protected;
-    bool starting, again;
+    bool again;
 };
 
 static void coverer_free(struct coverer *coverer)
@@ -82,13 +83,13 @@ static int make_copy(struct coverer *coverer, const struct cover *cover, const c
             return -errno;
     }
     char *path = arena_printf(&coverer->arena, INSIDE_COPIES "/%s/%s", link, path_name(inside));
-    if (make_folders(coverer->root, path) < 0)
+    if (make_folders(coverer->sandbox, path) < 0)
         return -errno;
     auto_close int copy =
-        openat(coverer->root, path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0777);
+        openat(coverer->sandbox, path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0777);
     if (copy < 0 || file_write_all(copy, contents.bytes, contents.size) < 0)
         return -errno;
-    return symlinkat(path, coverer->tools, link);
+    return symlinkat(path, coverer->parents, link);
 }
 
 static int cover_place(struct coverer *coverer, const struct cover *cover, const char *inside)
@@ -108,12 +109,12 @@ static int cover_place(struct coverer *coverer, const struct cover *cover, const
     if (cover_has_own_text(cover) && !S_ISDIR(status.st_mode))
         return tree_cover(place, coverer->tools, link, TREE_READ_ONLY);
     if (cover->kind == HUTCH_SHADOW && !S_ISDIR(status.st_mode)) {
-        bool made = fstatat(coverer->tools, link, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0;
-        bool making = !made && coverer->starting && S_ISREG(status.st_mode);
+        bool made = fstatat(coverer->parents, link, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0;
+        bool making = !made && !coverer->again && S_ISREG(status.st_mode);
         if (making && make_copy(coverer, cover, inside, link, status.st_mode) < 0)
             return -errno;
         if (made || making)
-            return tree_cover(place, coverer->tools, link, TREE_READ_ONLY);
+            return tree_cover(place, coverer->parents, link, TREE_READ_ONLY);
     }
     return tree_cover(place, place, "", TREE_READ_ONLY);
 }
@@ -181,7 +182,7 @@ static int make_tools(struct coverer *coverer)
 int cover_all(const struct plan *plan, int root, int *parents)
 {
     __attribute__((cleanup(coverer_free))) struct coverer coverer = {plan, .root = root,
-                                                                     .tools = -1, .starting = true};
+                                                                     .tools = -1, .sandbox = root};
     if (make_tools(&coverer) < 0 ||
         (*parents = coverer.parents = parents_make(coverer.tools, blanks[1][1])) < 0)
         return fail_with(errno, "make " INSIDE_TOOLS);
@@ -192,7 +193,11 @@ int cover_again(const struct plan *plan, int root, int stage, int parents,
                 struct cover *const *covers, size_t count)
 {
     __attribute__((cleanup(coverer_free))) struct coverer coverer = {
-        plan, .root = stage, .tools = open_place(root, INSIDE_TOOLS), .parents = parents,
+        plan,
+        .root = stage,
+        .tools = open_place(root, INSIDE_TOOLS),
+        .parents = parents,
+        .sandbox = root,
         .again = stage == root};
     return cover_each(&coverer, covers, count);
 }

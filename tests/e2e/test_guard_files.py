@@ -78,7 +78,7 @@ def test_it_covers_a_folder_that_is_granted_during_the_run(box):
     box.write("~/other/.mcp.json", "mine")
     session = box.session()
     box.hutch("allow", "--rw-map", other).out
-    session.run(f"cd {other}; git config core.pager planted; git config user.name New")
+    session.run(f"cd {other}; git config core.pager planted && git config user.name New").out
     assert setting(box, "core.pager", cwd=other) == ""
     session.run(plant(other / ".git/commondir")).out
     wait_for(lambda: not (other / ".git/commondir").exists())
@@ -86,7 +86,7 @@ def test_it_covers_a_folder_that_is_granted_during_the_run(box):
     session.run(plant(other / ".mcp.json", *new)).out
     assert "withheld" in session.end().stderr
     assert box.read("~/other/.mcp.json") == "mine" and not any(path.exists() for path in new)
-    assert setting(box, "core.pager", cwd=other) == ""
+    assert [setting(box, key, cwd=other) for key in ("core.pager", "user.name")] == ["", "New"]
 
 
 def test_a_deep_file_returns_as_it_was_if_git_or_an_earlier_run_knew_it(box):
