@@ -150,8 +150,8 @@ class Session:
         output = "".join(lines)[:-1]
         return Result(script, int(line.split()[1]), output, output)
 
-    def end(self, statuses=(0,)):
+    def end(self):
         """Ends the shell, which must have lived until now."""
         stdout, stderr = self.process.communicate("exit 0\n", 60)
-        assert self.process.returncode in statuses, stderr
+        assert self.process.returncode == 0, stderr
         return Result(self.process.args, self.process.returncode, stdout, stderr)
