@@ -10,7 +10,7 @@
 /* A part is one name in a listed folder, such as one skill. Past these it is shown, not copied. */
 enum { PART_NAMES_MAX = 500, PART_BYTES_MAX = 16 << 20, DEPTH_MAX = 32 };
 /* Past these, the listed folder is shown as a whole. */
-enum { FOLDER_FILES_MAX = 10000, FOLDER_MOUNTS_MAX = 32 };
+enum { FOLDER_FILES_MAX = 10000, FOLDER_MOUNTS_MAX = 32, SPLIT_DEPTH = 2 };
 enum { ROWS_MAX = 100, NAMED_MAX = 8 };
 
 struct size {
@@ -102,6 +102,30 @@ static void show(struct copies *copies, const char *path)
         hutch_bind(host_of(copies), path, NULL, HUTCH_OPTIONAL);
 }
 
+static void split(struct arena *arena, const char *path, unsigned depth, struct strings *parts)
+{
+    struct strings names = {0};
+    bool whole = !depth || folder_list(arena, path, &names) < 0 ||
+                 parts->count + names.count > FOLDER_MOUNTS_MAX;
+    struct stat status;
+    for (size_t i = 0; !whole && i < names.count; i++)
+        whole =
+            lstat(path_join(arena, path, names.items[i]), &status) < 0 || !S_ISDIR(status.st_mode);
+    if (whole)
+        strings_add(arena, parts, path);
+    for (size_t i = 0; !whole && i < names.count; i++)
+        split(arena, path_join(arena, path, names.items[i]), depth - 1, parts);
+}
+
+/* A folder of nothing but folders shows by its parts, so that a plugin can be added beside them. */
+static void show_parts(struct copies *copies, const char *path, enum copy_way way)
+{
+    struct strings parts = {0};
+    split(hutch_arena(host_of(copies)), path, way == COPY_TOP_FILES ? SPLIT_DEPTH : 0, &parts);
+    for (size_t i = 0; i < parts.count; i++)
+        show(copies, parts.items[i]);
+}
+
 static void plan_folder(struct copies *copies, const char *folder, enum copy_way way)
 {
     struct arena *arena = hutch_arena(host_of(copies));
@@ -122,7 +146,7 @@ static void plan_folder(struct copies *copies, const char *folder, enum copy_way
         }
     }
     for (size_t i = 0; i < large.count; i++)
-        show(copies, large.items[i]);
+        show_parts(copies, large.items[i], way);
 }
 
 static void plan_path(struct copies *copies, const char *path, enum copy_way way)

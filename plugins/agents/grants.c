@@ -119,13 +119,14 @@ static void open_program(struct grants *grants, const struct need *need)
                                                     : NULL;
     if (!path)
         return;
-    if (is_in_state(grants, path) && path_exists(path) && !path_is_folder(path)) {
+    if (is_in_state(grants, path) && path_exists(path)) {
         strings_add(arena, &grants->in_state, path);
         open_interpreter(grants, path);
         return;
     }
     bool shows = path_exists(path) && hutch_access(h, path_real(arena, path)) != HUTCH_HIDDEN &&
-                 hutch_access(h, path_real(arena, path_parent(arena, path))) != HUTCH_HIDDEN;
+                 (path_is_folder(path) ||
+                  hutch_access(h, path_real(arena, path_parent(arena, path))) != HUTCH_HIDDEN);
     if (!show_file(h, need, path) && !shows && !list_has(strings_list(&grants->missing), path))
         strings_add(arena, &grants->missing, path);
 }

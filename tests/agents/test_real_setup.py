@@ -85,6 +85,23 @@ def test_the_note_adds_to_the_users_own_instructions(box, agent):
     assert box.outside("ls -A").out == ""
 
 
+def test_claudes_plugins_come_along_and_one_more_lasts_inside(box, internet):
+    claude = real.Claude(box, internet)
+    box.write("~/market/.claude-plugin/marketplace.json", {
+        "name": "mine", "owner": {"name": "tester"},
+        "plugins": [{"name": name, "source": f"./{name}"} for name in ("one", "two")]})
+    for name in ("one", "two"):
+        box.write(f"~/market/{name}/.claude-plugin/plugin.json", {"name": name, "version": "1.0.0"})
+        box.write(f"~/market/{name}/skills/{name}/SKILL.md",
+                  f"---\nname: {name}\ndescription: skill-of-{name}\n---\ntext")
+    box.outside("claude plugin marketplace add ~/market && claude plugin install one@mine").out
+    box.configure({"map": ["~/market"]})
+    box.hutch("claude", "plugin", "install", "two@mine").out
+    inside, outside = claude.say("hi", "hutch"), claude.say("hi")
+    assert "skill-of-one" in inside and "skill-of-two" in inside
+    assert "skill-of-one" in outside and "skill-of-two" not in outside
+
+
 def test_gemini_obeys_its_organisations_rules(box, internet):
     gemini = real.Gemini(box, internet)
     rules = box.path("/etc/gemini-cli/policies")

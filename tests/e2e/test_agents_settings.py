@@ -128,7 +128,9 @@ def test_only_this_projects_entry_comes_in(box):
 def test_the_keys_that_the_first_release_kept_move_into_the_private_state(box):
     stored = box.mkdir("~/.local/state/hutch/agents") / "inside"
     shutil.copytree(machine.SOURCE / "tests/e2e/stored/agents/0.1.0/inside", stored)
-    box.run("chown", "-R", f"{machine.UID}", stored, root=True).out
+    set_aside = box.path("~/.local/state/hutch/guard")
+    shutil.copytree(machine.SOURCE / "tests/e2e/stored/guard/0.1.0", set_aside)
+    box.run("chown", "-R", f"{machine.UID}", stored, set_aside, root=True).out
     box.write("~/.claude.json", {"theme": "dark"})
     box.write(CONFIG, 'model = "a"\n')
     project = str(box.project)
@@ -139,6 +141,7 @@ def test_the_keys_that_the_first_release_kept_move_into_the_private_state(box):
         assert load_inside(box, "~/.gemini/trustedFolders.json") == {project: "TRUST_FOLDER"}
         assert list(stored.iterdir()) == []
     assert (load(box, "~/.claude.json"), load(box, CONFIG)) == ({"theme": "dark"}, {"model": "a"})
+    assert box.read(set_aside / "4be52f29/1-.mcp.json") == "planted\n"
 
 
 def test_two_runs_both_count(box):

@@ -162,6 +162,15 @@ def test_a_hooks_program_and_script_show_and_its_other_arguments_do_not(box):
     assert (result.out, result.stderr) == ("hook\nnamed\nscript\nstatus\nnamed", "")
 
 
+def test_a_folder_of_plugins_is_named_until_it_is_mapped(box):
+    source = {"path": str(box.write("~/market/plugin", "plugin").parent)}
+    box.write(SETTINGS, {"extraKnownMarketplaces": {"a": {"source": source}}})
+    result = run(box, "claude", "cat ~/market/plugin; true")
+    assert result.out == "" and f"{box.home}/market, which cannot run" in result.stderr
+    result = run(box, "claude", "cat ~/market/plugin", "--map", "~/market")
+    assert (result.out, result.stderr) == ("plugin", "")
+
+
 def test_a_hook_that_cannot_run_is_named(box):
     box.write("~/.ssh/key", "private", mode=0o755)
     box.link("hook", box.path("~/.ssh/key"))

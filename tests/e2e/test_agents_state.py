@@ -65,11 +65,21 @@ def test_what_can_be_huge_is_shown_read_only(box):
     box.write("~/.claude/skills/big/data", "x" * (17 << 20))
     script = ("cd ~/.claude; cat plugins/cache/tool/run plugins/installed.json;"
               "wc -c <skills/big/data;"
-              "for f in plugins/cache/new plugins/installed.json skills/big/new skills/new; do "
-              "touch $f 2>/dev/null && echo $f; done; true")
+              "for f in plugins/cache/tool/new plugins/installed.json skills/big/new skills/new;"
+              "do touch $f 2>/dev/null && echo $f; done; true")
     assert claude(box, script).out.split() == ["plugin", "list", str(17 << 20),
                                                "plugins/installed.json", "skills/new"]
     assert int(box.outside("du -sk ~/.local/state/hutch").out.split()[0]) < 1024
+
+
+@pytest.mark.parametrize("count, added", [(2, "new"), (40, "")])
+def test_a_plugin_can_be_added_beside_the_hosts(box, count, added):
+    for number in range(count):
+        box.write(f"~/.claude/plugins/cache/market/{number}/1.0/run", "x")
+    script = "cd ~/.claude/plugins/cache/market; mkdir new && printf new > new/run; cat */1.0/run"
+    assert claude(box, script).out == "x" * count
+    assert read_inside(box, "~/.claude/plugins/cache/market/new/run") == added
+    assert not box.path("~/.claude/plugins/cache/market/new").exists()
 
 
 def test_a_link_is_followed_only_to_its_own_name(box):
