@@ -2,6 +2,7 @@
 #include "accepted.h"
 #include "additions.h"
 #include "guard_lists.h"
+#include "helpers/links.h"
 #include "keys.h"
 #include "names.h"
 #include "options.h"
@@ -92,7 +93,7 @@ static int32_t find_state_folders(hutch *h, const struct preset *preset, struct 
         const char *path = preset_path(h, preset, *name);
         if (!text_ends(*name, "/"))
             continue;
-        if (path_within(hutch_fact(h, "home"), path_real(hutch_arena(h), path)))
+        if (path_within(hutch_fact(h, "home"), host_resolve(hutch_arena(h), path, NULL)))
             return hutch_fail(h,
                               "%s cannot be an agent's state folder, as it holds the whole home "
                               "folder; choose a folder of its own",
@@ -127,7 +128,8 @@ static int32_t plan_agent(hutch *h, struct agent *agent)
     if (setup->has_state && find_state_folders(h, preset, &grants.state) < 0)
         return -EINVAL;
     for (size_t i = 0; i < grants.state.count; i++) {
-        int32_t ruled = hutch_overruled(h, NULL, path_real(hutch_arena(h), grants.state.items[i]));
+        int32_t ruled =
+            hutch_overruled(h, NULL, host_resolve(hutch_arena(h), grants.state.items[i], NULL));
         if (ruled < 0)
             return ruled;
         if (ruled) {

@@ -1,11 +1,12 @@
 #include "loose.h"
 
 #include "disk.h"
+#include "helpers/links.h"
 
 void loose_plan(const struct store *store, struct loose *loose)
 {
     hutch *h = store->editor.h;
-    const char *real = path_real(hutch_arena(h), loose->file->host);
+    const char *real = host_resolve(hutch_arena(h), loose->file->host, NULL);
     if (hutch_access(h, real) != HUTCH_HIDDEN) {
         loose->covered = real;
         hutch_guard(h, real, HUTCH_SHADOW);

@@ -321,5 +321,9 @@ struct json *merge_host_settings(const struct store *store, struct merged *file)
     if (disk_stamp_at(file->host, 0) == file->record.host)
         return file->record.base;
     struct work work = {store, store->editor.arena, file};
-    return read_host(&work) ? NULL : shown(&work);
+    const char *why = read_host(&work);
+    if (why && json_get(file->view.rules, "opens"))
+        hutch_say(store->editor.h, HUTCH_WARNING,
+                  "%s: %s; the hosts and programs that it names stay closed", file->host, why);
+    return why ? NULL : shown(&work);
 }

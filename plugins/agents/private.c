@@ -116,9 +116,9 @@ static void guard_other_views(struct private_state *state)
             strings_add(hutch_arena(h), &listed, state->files[i]->host);
     for (size_t i = 0; i < state->folders.count; i++) {
         const char *folder = state->folders.items[i].host;
-        const char *real = path_real(hutch_arena(h), folder);
-        if (hutch_access(h, real) != HUTCH_WRITABLE)
+        if (hutch_access(h, folder) != HUTCH_WRITABLE)
             continue;
+        const char *real = path_real(hutch_arena(h), folder);
         for (size_t j = 0; j < listed.count; j++) {
             const char *rest = path_within(listed.items[j], folder);
             if (rest)

@@ -11,7 +11,7 @@ NOTE = b"You run inside hutch"
 
 
 def tool_server(request):
-    if request.method != "POST":
+    if request.command != "POST":
         return 405, ""
     call = json.loads(request.body)
     results = {
@@ -55,7 +55,7 @@ def test_the_same_requests_go_to_the_same_hosts(box, internet, agent):
     {"claude": set_up_claude, "codex": set_up_codex, "gemini": set_up_gemini}[agent.name](box)
     box.write(HOOK, f"#!/bin/sh\necho ran > {box.project}/hooked\n", mode=0o755)
     gateway = internet.https("llm.example.com", lambda request: agent.model(request, agent.command))
-    internet.https("mcp.example.com", tool_server)
+    tools = internet.https("mcp.example.com", tool_server)
     for name in ("play.googleapis.com", "http-intake.logs.us5.datadoghq.com"):
         internet.https(name, lambda request: (200, "{}"))
 
@@ -65,8 +65,9 @@ def test_the_same_requests_go_to_the_same_hosts(box, internet, agent):
         result = agent.run(*launcher, command="sleep 1")
         assert "hutch:" not in result.stderr
         assert box.outside("cat hooked; rm hooked").out == "ran"
+        assert any(b'"tools/list"' in request.body for request in tools.requests)
         requests = {(request.headers["Host"], request.method, request.path,
-                     request.headers.get(agent.header), b"look_up" in request.body)
+                     request.headers.get(agent.header))
                     for server in internet.servers for request in server.requests}
         return requests, next(request.body for request in gateway.requests if request.body)
 

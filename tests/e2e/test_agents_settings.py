@@ -195,7 +195,8 @@ def test_an_emptied_file_is_broken_without_the_guard_too(box):
 
 def test_a_broken_host_file_is_left_alone(box):
     box.write(SETTINGS, '{"theme" "dark"}')
-    assert read_inside(box, SETTINGS) == '{"theme" "dark"}'
+    result = box.inside(f"cat {SETTINGS}", "--agent", "claude")
+    assert result.out == '{"theme" "dark"}' and "settings.json: line 1: " in result.stderr
     words = save_inside(box, SETTINGS, {"theme": "light"})
     assert box.read(SETTINGS) == '{"theme" "dark"}'
     assert "light" in saved_copy(box, words)
