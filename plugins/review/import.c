@@ -188,10 +188,13 @@ static const char *make_pack(struct git *both, const struct buffer *wanted, bool
     return made ? text_trim(both->tools->arena, made) : NULL;
 }
 
-/* Trees and files may be missing. */
-static bool check_partial_pack(struct git *host, const char *pack, const struct buffer *wanted)
+/* Trees and files may be missing. An empty file beside the pack tells git to fetch them. */
+static bool check_partial_pack(struct git *host, const char *stem, const struct buffer *wanted)
 {
-    return git_text(host, LIST("index-pack", "--fsck-objects", "--promisor", pack), NULL) &&
+    struct arena *arena = host->tools->arena;
+    const char *pack = arena_printf(arena, "%s.pack", stem);
+    return tools_write(arena_printf(arena, "%s.promisor", stem), "", 0) == 0 &&
+           git_text(host, LIST("index-pack", "--fsck-objects", pack), NULL) &&
            git_text(host, LIST("rev-list", "--quiet", "--stdin"), wanted);
 }
 
@@ -215,7 +218,7 @@ static const char *transfer(struct repository *repository, struct git *host,
     bool whole =
         git_text(host, LIST("index-pack", "--strict=zeroPaddedFilemode=ignore", pack), NULL) &&
         is_complete(host, wanted);
-    if (!whole && !(partial && check_partial_pack(host, pack, wanted)))
+    if (!whole && !(partial && check_partial_pack(host, stem, wanted)))
         return host->error;
     int result = install_pack(repository, stem, shallow);
     return result < 0 ? strerror(-result) : NULL;

@@ -17,7 +17,8 @@
 /* What git runs, or what leads it to another folder. */
 #define RUN_BY_GIT                                                                                 \
     LIST("config/**", "config.worktree/**", "commondir/**", "hooks/**",                            \
-         "objects/info/*alternates", "rebase-merge/git-rebase-todo")
+         "objects/info/*alternates", "rebase-merge/git-rebase-todo", "rebase-merge/strategy",      \
+         "sequencer/opts")
 
 static bool matches_any(const char *const *globs, const char *path)
 {
@@ -163,7 +164,7 @@ static bool is_harmless(const struct entry *entry)
     if (!name)
         return false;
     if (!entry->git_folder)
-        return !entry->new &&glob_match("**/rebase-merge/git-rebase-todo", name);
+        return !entry->new &&matches_any(LIST("**/rebase-merge/*", "**/sequencer/*"), name);
     if (!entry->git_folder->new)
         return true;
     if (entry->old || !S_ISREG(entry->new))

@@ -169,6 +169,13 @@ def test_the_sandbox_finishes_the_hosts_rebase(box):
     assert not box.path(".git/rebase-merge").exists() and pending(box) == {}
 
 
+def test_what_an_unfinished_rebase_or_pick_would_run_is_held(box):
+    names = ["rebase-merge/git-rebase-todo", "rebase-merge/strategy", "sequencer/opts"]
+    change(box, f"cd .git; mkdir rebase-merge sequencer; echo x | tee {' '.join(names)}")
+    assert review(box, "apply").returncode == 1
+    assert pending(box) == {f".git/{name}": "added held" for name in names}
+
+
 def test_the_sandbox_cannot_drop_what_an_earlier_apply_kept(box):
     change(box, "git commit -q --amend -m amended")
     review(box, "apply").out

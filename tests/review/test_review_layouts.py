@@ -2,7 +2,7 @@
 import pytest
 
 from harness.git import add_submodule, add_worktree, make_repository
-from harness.reviews import both, change, git, healthy, pending, review, rows, tree
+from harness.reviews import both, change, git, healthy, pending, review, rows, tree, use_new_git
 
 COMMIT = "echo a >> file; git commit -qam inside"
 
@@ -186,7 +186,10 @@ def test_one_ref_is_applied_or_discarded_alone_and_a_replacement_is_held(box):
     assert subject(box) == "inside"
 
 
-def test_a_pull_in_a_partial_and_sparse_clone(box):
+@pytest.mark.parametrize("new_git", [False, True])
+def test_a_pull_in_a_partial_and_sparse_clone(box, new_git):
+    if new_git:
+        use_new_git(box)
     source = make_repository(box, "~/source")
     box.outside("mkdir in out; echo 1 | tee in/f > out/f; git add .; git commit -qm two;"
                 "git config uploadpack.allowFilter true", cwd=source).out

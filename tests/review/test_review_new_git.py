@@ -40,7 +40,8 @@ def test_both_sides_change_refs_and_merge_their_tables(box, when):
               "git gc -q", "git commit -q --allow-empty -m outside; git tag v2; git gc -q", when)
     assert ["modified", "conflict", "-", "branch main"] in rows(box)
     assert "git merge hutch/main" in review(box, "apply").stderr
-    assert git(box, REFS).split() == ["hutch/main:inside", "main:outside", "v1:inside", "v2:outside"]
+    assert git(box, REFS).split() == \
+        ["hutch/main:inside", "main:outside", "v1:inside", "v2:outside"]
     assert git(box, "stash list --format=%gs").splitlines() == ["On main: new", "On main: old"]
     assert healthy(box) == "" and tree(box.path(STATE)) == {}
 
@@ -76,7 +77,8 @@ def test_a_run_that_only_looks_leaves_nothing(box):
     assert tree(box.path(STATE)) == {}
 
 
-@pytest.mark.parametrize("spoil", ["truncate -s 30 *.ref", "echo a >> tables.list", ": > tables.list"])
+@pytest.mark.parametrize("spoil",
+                         ["truncate -s 30 *.ref", "echo a >> tables.list", ": > tables.list"])
 def test_a_damaged_table_deletes_no_ref(box, spoil):
     git(box, "branch other")
     box.inside(f"cd .git/reftable; {spoil}", "--review")
