@@ -104,7 +104,7 @@ struct toolchain *installations_owner(hutch *h, const struct table *table, const
             if (!holds_one(*place, names) || route_holds_home(h, *place))
                 continue;
             /* An environment within its manager's own folder is a part of that. */
-            bool nested = found == &table->toolchains[i] && !table->toolchains[i].partial &&
+            bool nested = found && found == &table->toolchains[i] && !found->partial &&
                           (path_within(*place, *root) || path_within(*root, *place));
             if (!found || (strlen(*place) > strlen(*root)) != nested) {
                 found = &table->toolchains[i];
