@@ -1,5 +1,6 @@
 /* From the initramfs to a network and an open control port. */
 #include <arpa/inet.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <net/if.h>
@@ -18,6 +19,7 @@
 #include "guest.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
+#include "helpers/text.h"
 
 void guest_fail(const char *format, ...)
 {
@@ -32,15 +34,33 @@ void guest_fail(const char *format, ...)
     _exit(EXIT_HUTCH);
 }
 
+/* These serve tracers and backtraces. The kernel passes over a section that takes no memory. */
+static void drop_debugging(char *module)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)module;
+    Elf64_Shdr *sections = (Elf64_Shdr *)(module + header->e_shoff);
+    const char *names = module + sections[header->e_shstrndx].sh_offset;
+    for (Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
+        if (list_has(LIST(".BTF", "__mcount_loc", ".orc_unwind", ".orc_unwind_ip"),
+                     names + section->sh_name)) {
+            section->sh_name = 0;
+            section->sh_flags = 0;
+        }
+    }
+}
+
 /* Checking a signature takes as long as the rest of the loading, and guards nothing here. So it is
  * left off, by hiding the mark that ends it, unless the kernel insists. */
 static void load_module(const char *path)
 {
     auto_close int file = open(path, O_RDONLY | O_CLOEXEC);
     size_t size = (size_t)lseek(file, 0, SEEK_END);
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+    if (bytes == MAP_FAILED)
+        guest_fail("read %s", path);
+    drop_debugging(bytes);
     if (syscall(SYS_init_module, bytes, size - 1, "") < 0 &&
-        syscall(SYS_init_module, bytes, size, "") < 0)
+        syscall(SYS_finit_module, file, "", 0) < 0)
         guest_fail("load %s", path);
     munmap(bytes, size);
 }
