@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define auto_close __attribute__((cleanup(close_fd)))
+/* Some descriptors, such as locks, are only held, which clang 14 takes for unused. */
+#define auto_close __attribute__((cleanup(close_fd), unused))
 #define auto_free __attribute__((cleanup(free_pointer)))
 #define auto_closedir __attribute__((cleanup(close_folder)))
 

@@ -68,8 +68,9 @@ def test_the_recipes_name_every_library_that_the_build_needs():
 
 def test_a_plugins_package_brings_the_plugins_that_it_needs(debs):
     package_of = {plugin: name for name, deb in debs.items() for plugin in plugins_in(deb)}
-    for plugin, package in package_of.items():
-        needed = run(CHECKOUT / "contrib/read-manifests.py", "needs", CHECKOUT / "plugins", plugin)
+    for package in set(package_of.values()):
+        needed = run(CHECKOUT / "contrib/read-manifests.py", "needs", CHECKOUT / "plugins",
+                     *(plugin for plugin in package_of if package_of[plugin] == package))
         brought = {package, *depends(debs[package])}
         assert {package_of[name] for name in needed.out.split()} <= brought
 
