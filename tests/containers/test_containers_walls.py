@@ -35,7 +35,7 @@ def test_a_containers_root_sees_and_reaches_only_what_the_sandbox_does(host, int
     session.run("docker pull busybox").out
     files = " ".join(f".{host.path(name)}" for name in [*HIDDEN, "file"])
     look = f"cat {files} 2>/dev/null; touch etc/mine/new 2>/dev/null && echo wrote; true"
-    as_root = "docker run --rm --cap-add ALL --security-opt seccomp=unconfined -v /:/host -w /host"
+    as_root = "docker run --rm --privileged -v /:/host -w /host"
     assert session.run(f"{as_root} busybox sh -c 'umount .{host.project}/.env 2>/dev/null; "
                        f"{look}'").out == "one"
     assert host.outside(look, cwd="/").out == "private" * len(HIDDEN) + "one\nwrote"
