@@ -132,30 +132,6 @@ static bool is_shown(hutch *h, const char *path)
            hutch_access(h, folder) != HUTCH_HIDDEN;
 }
 
-/* An organisation that keeps the folder of keys out still lets ssh find and check its hosts. */
-static bool only_never_mapped(hutch *h, const struct ssh_files *files, const char *path)
-{
-    struct arena *arena = hutch_arena(h);
-    const char *folder = path_real(arena, files->folder), *real = path_real(arena, path);
-    if (!list_has(hutch_guarded(h, HUTCH_DENY), folder))
-        return false;
-    /* The plan has one cover for a path, whoever else asked for it. */
-    for (const char *const *option = LIST("deny-path", "mask"); *option; option++)
-        for (const char *const *value = hutch_option(h, *option); value && *value; value++)
-            if (text_equal(path_real(arena, hutch_path(h, *value)), folder))
-                return false;
-    const char *text = hutch_fact(h, "plan");
-    const struct json *plan = json_parse(arena, text, strlen(text), &(struct json_error){0});
-    JSON_EACH (cover, json_get(plan, "guards")) {
-        const char *covered = json_string(json_get(cover, "path"));
-        if ((path_within(real, covered) || path_within(path, covered)) &&
-            !(text_equal(covered, folder) &&
-              text_equal(json_string(json_get(cover, "by")), "organisation")))
-            return false;
-    }
-    return true;
-}
-
 void ssh_files_show(hutch *h, const struct ssh_files *files, bool keys)
 {
     const char *config = path_join(hutch_arena(h), files->folder, "config");
@@ -166,11 +142,7 @@ void ssh_files_show(hutch *h, const struct ssh_files *files, bool keys)
             file.text =
                 hutch_format(h, "%s%s\n%s", overrides,
                              files->unpaired && !keys ? "IdentitiesOnly no\n" : "", file.text);
-        if (is_shown(h, file.path))
-            continue;
-        if (only_never_mapped(h, files, file.path))
-            hutch_text_file(h, file.path, file.text, file.flags);
-        else
+        if (!is_shown(h, file.path))
             hutch_show_copy(h, file.path, file.text, file.flags);
     }
     for (size_t i = 0; keys && i < files->keys.count; i++)
