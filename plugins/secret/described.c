@@ -102,7 +102,13 @@ static int32_t plan_file(hutch *h, struct supply *supply)
     supply->file = (struct login_file){path_real(hutch_arena(h), named),
                                        paths_of(h, credential->description, "lock-folders"),
                                        paths_of(h, credential->description, "lock-files")};
-    supply_begin(supply, login_file_read(&scratch, &supply->file));
+    const char *text = login_file_read(&scratch, &supply->file);
+    struct json_error error = {0};
+    supply_begin(supply, text);
+    if (!supply->values && text && !json_is_blank(text, strlen(text)) &&
+        !json_parse(&scratch, text, strlen(text), &error))
+        hutch_say(h, HUTCH_WARNING, "--seal: %s:%u:%u: %s", named, error.place.line,
+                  error.place.column, error.message);
     if (!supply->values)
         return 0;
     if (hutch_steered(h, named) || (hutch_access(h, supply->file.path) != HUTCH_HIDDEN &&

@@ -127,10 +127,10 @@ static int hear_notice(hutch *h, struct state *state)
     int result = link_receive(&state->link, &scratch, &notice, &text);
     if (result < 0)
         return result;
+    if (notice.kind < NOTICE_RULE && notice.credential >= state->sites.count)
+        return -EPROTO;
     if (notice.kind >= NOTICE_RULE)
         refusals_hear(h, &state->refusals, &notice);
-    else if (notice.credential >= state->sites.count)
-        return -EPROTO;
     else if (notice.kind == NOTICE_USED)
         refusals_hear_use(h, &notice, state->sites.credentials[notice.credential].name);
     else if (!supply_ask(h, &state->supplies[notice.credential], &notice, text))

@@ -93,13 +93,13 @@ struct stream {
     size_t taken;           /* of those bytes, what went on as a body and still counts */
     struct use *uses;
     size_t use_count;
-    bool redirected; /* a server sent the client to this very URL */
-    bool anonymous;  /* under --seal, it has no credential and no rule of the user's covers it */
     struct signing *signing;        /* see sigv4.h */
     const struct credential *login; /* whose refresh this is */
     const char *scope;              /* that the refresh asks for, or NULL */
-    bool exchanges;                 /* it asks for a short-lived token */
-    bool catching;                  /* the response is being gathered, for the tokens in it */
+    bool redirected;                /* a server sent the client to this very URL */
+    bool anonymous; /* under --seal, it has no credential and no rule of the user's covers it */
+    bool exchanges; /* it asks for a short-lived token */
+    bool catching;  /* the response is being gathered, for the tokens in it */
 
     struct scrubber scrubber;
     enum { FRAMES_NONE, FRAMES_WEBSOCKET, FRAMES_SPDY, FRAMES_GRPC } frames;

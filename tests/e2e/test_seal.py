@@ -240,6 +240,12 @@ def test_a_refresh_that_fails_leaves_the_hosts_login_alone(box, tokens):
     assert box.read(LOGIN["file"]) == before
 
 
+def test_a_damaged_login_file_is_named_and_stays_outside(box, tokens):
+    box.write(LOGIN["file"], box.read(LOGIN["file"])[:-1])
+    result = box.inside(f"cat {LOGIN['file']} 2>/dev/null; echo ran")
+    assert result.out == "ran" and "login.json:9:1: " in result.stderr
+
+
 def test_a_refresh_is_sent_as_it_was_understood(box, internet, tokens):
     nested = json.dumps({"a" + ".a" * 30000: "b"})
     assert box.inside(statuses(f"-d '{nested}' {URL}/token")).out == "400"

@@ -85,6 +85,16 @@ def test_plain_and_multipart_uploads(box, servers):
     assert hashlib.md5(whole).digest() == hashlib.md5(content).digest()
 
 
+def test_a_streamed_upload_keeps_its_chunks_and_trailer(box, servers):
+    box.write("file", "x" * 1500000)
+    upload = "aws s3api put-object --bucket bucket --key a --body file --checksum-algorithm CRC32"
+    box.inside(upload, *SEALED).out
+    put, = servers["s3"].requests
+    assert put.headers["X-Amz-Content-Sha256"] == "STREAMING-UNSIGNED-PAYLOAD-TRAILER"
+    body, _, trailer = put.body.partition(b"\r\n0\r\n")
+    assert body.count(b"x") == 1500000 and trailer.startswith(b"x-amz-checksum-crc32:")
+
+
 def test_strangers_keys_presigned_urls_and_new_keys_are_refused(box, servers):
     stranger = f"AWS_ACCESS_KEY_ID=OTHER AWS_SECRET_ACCESS_KEY={SECRET}OTHER"
     assume = "aws sts assume-role --role-arn arn:aws:iam::123456789012:role/a " \
