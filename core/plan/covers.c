@@ -22,6 +22,8 @@ struct cover *plan_note_cover(struct plan *plan, const struct pattern *pattern, 
     } else if (pattern->kind > cover->kind) {
         cover->kind = pattern->kind;
         cover->requester = pattern->requester;
+    } else if (pattern->kind >= HUTCH_MASK && cover->requester.rank == RANK_WALL) {
+        cover->requester = pattern->requester; /* a user's mask hides plugins' copies as well */
     }
     return cover;
 }

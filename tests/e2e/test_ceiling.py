@@ -247,6 +247,16 @@ def test_never_map_leaves_the_one_login_that_an_option_takes(box):
     assert "key-of-default" in shown and "key-of-other" not in shown
 
 
+@pytest.mark.parametrize("option", ["--mask", "--deny-path"])
+def test_a_users_mask_still_hides_copies_under_never_map(box, option):
+    box.write("~/.ssh/known_hosts", "known ")
+    box.outside("ssh-agent -a ~/agent >/dev/null 2>&1").out
+    bind(box, never_map="~/.ssh")
+    assert [box.inside("cat ~/.ssh/known_hosts; echo ran", "--ssh=far.test", *more,
+                       env={"SSH_AUTH_SOCK": box.path("~/agent")}).out
+            for more in ([], [f"{option}=~/.ssh"])] == ["known ran", "ran"]
+
+
 def test_never_map_covers_an_env_file(box):
     box.write("~/vault/env", "TOKEN=secret\n")
     box.link("~/alias", "vault/env")

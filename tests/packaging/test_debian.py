@@ -38,7 +38,7 @@ def test_each_plugin_is_in_one_package(debs):
 
 def test_heavy_libraries_stay_with_their_plugins(debs):
     assert depends(debs["hutch-core"]) <= {"libc6", "libnl-3-200"}
-    # These read settings files and lists of sessions, and are loaded only when there is one to read.
+    # These read settings and lists of sessions, and are loaded only when there is one to read.
     assert {re.sub(r"[-\d]*(t64)?$", "", name) for name in depends(debs["hutch-plugins"])} <= {
         "hutch-core", "libc", "libgcc-s", "libstdc++", "libtomlplusplus", "libyaml", "libexpat",
         "libsqlite"}
