@@ -216,13 +216,12 @@ static void start_command(struct init *init, bool foreground)
 
 static void start_helper(struct init *init, const int fds[static 2])
 {
-    auto_arena struct arena scratch = {0};
     auto_close int words = fds[0], channel = fds[1];
-    const char *const *argv = orders_read_words(&scratch, words);
     /* It may come before the command, while init still has the caller's streams. */
     auto_close int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (argv && fork() == 0) {
-        if (dup2(null, STDOUT_FILENO) < 0 || dup2(null, STDERR_FILENO) < 0)
+    if (fork() == 0) {
+        const char *const *argv = orders_read_words(words);
+        if (!argv || dup2(null, STDOUT_FILENO) < 0 || dup2(null, STDERR_FILENO) < 0)
             _exit(EXIT_HUTCH);
         exec_helper(init->orders, &init->caller, argv, channel);
     }

@@ -2,16 +2,17 @@
  * walk serves both ways: it appends what a pointer leads to, or points it at the next bytes. */
 #include "jail/orders.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
 #include "helpers/cleanup.h"
-#include "helpers/file.h"
 
 struct wire {
     char *next; /* NULL when writing */
-    struct buffer out;
+    FILE *out;
 };
 
 static void carry(struct wire *wire, void *address, size_t size)
@@ -22,8 +23,8 @@ static void carry(struct wire *wire, void *address, size_t size)
         *pointer = wire->next;
         wire->next += size + padding;
     } else if (*pointer) {
-        buffer_add(&wire->out, *pointer, size);
-        buffer_add(&wire->out, &(uint64_t){0}, padding);
+        fwrite(*pointer, 1, size, wire->out);
+        fwrite(&(uint64_t){0}, 1, padding, wire->out);
     }
 }
 
@@ -88,19 +89,25 @@ static void carry_orders(struct wire *wire, struct orders **at)
         carry_cover(wire, &plan->covers[i]);
 }
 
-static int save(struct wire *wire)
+/* Files' contents may be large, so neither side copies them to memory of its own. */
+static struct wire begin(void)
 {
-    auto_buffer struct buffer bytes = wire->out;
-    auto_close int file = memfd_create("orders", MFD_CLOEXEC);
-    int result = file < 0 ? -errno : file_write_all(file, bytes.bytes, bytes.size);
-    return result < 0 ? result : take_fd(&file);
+    return (struct wire){.out = fdopen(memfd_create("orders", MFD_CLOEXEC), "w")};
 }
 
-static struct wire load(struct arena *arena, int file)
+static int save(struct wire *wire)
 {
-    off_t size = lseek(file, 0, SEEK_END);
-    char *bytes = size > 0 ? arena_alloc(arena, (size_t)size) : NULL;
-    return (struct wire){bytes && pread(file, bytes, (size_t)size, 0) == size ? bytes : NULL};
+    bool whole = fflush(wire->out) == 0 && !ferror(wire->out);
+    int file = whole ? fcntl(fileno(wire->out), F_DUPFD_CLOEXEC, 0) : -1, error = errno;
+    fclose(wire->out);
+    return file < 0 ? -error : file;
+}
+
+static struct wire load(int file)
+{
+    size_t size = (size_t)lseek(file, 0, SEEK_END);
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+    return (struct wire){bytes == MAP_FAILED ? NULL : bytes};
 }
 
 int orders_write(const struct plan *plan, const struct inheritance *inheritance)
@@ -130,14 +137,16 @@ int orders_write(const struct plan *plan, const struct inheritance *inheritance)
         *inheritance,
     };
     memcpy(orders->plan.limits, plan->limits, sizeof plan->limits);
-    struct wire wire = {0};
+    struct wire wire = begin();
+    if (!wire.out)
+        return -errno;
     carry_orders(&wire, &orders);
     return save(&wire);
 }
 
 struct orders *orders_read(struct arena *arena, int file)
 {
-    struct wire wire = load(arena, file);
+    struct wire wire = load(file);
     struct orders *orders = (void *)wire.next;
     if (!orders)
         return NULL;
@@ -151,14 +160,16 @@ struct orders *orders_read(struct arena *arena, int file)
 
 int orders_write_words(const char *const *words)
 {
-    struct wire wire = {0};
+    struct wire wire = begin();
+    if (!wire.out)
+        return -errno;
     carry_list(&wire, &words);
     return save(&wire);
 }
 
-const char *const *orders_read_words(struct arena *arena, int file)
+const char *const *orders_read_words(int file)
 {
-    struct wire wire = load(arena, file);
+    struct wire wire = load(file);
     const char *const *words = (void *)wire.next;
     if (words)
         carry_list(&wire, &words);

@@ -28,4 +28,4 @@ int orders_write(const struct plan *plan, const struct inheritance *inheritance)
 int orders_write_words(const char *const *words);
 /* These two read it, or give NULL with errno. */
 struct orders *orders_read(struct arena *arena, int file);
-const char *const *orders_read_words(struct arena *arena, int file);
+const char *const *orders_read_words(int file);
