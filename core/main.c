@@ -9,7 +9,7 @@
 #include "loader/service.h"
 
 /* About what the manifests and a plan take. */
-enum { USUAL_HEAP = 288 * 1024 };
+enum { USUAL_HEAP = 512 * 1024 };
 
 static const struct {
     const char *name;

@@ -70,6 +70,10 @@ static int make_early_namespaces(struct init *init)
     if (error)
         return error;
     error = unshare(CLONE_NEWIPC | CLONE_NEWUTS) < 0 ? errno : 0;
+    /* The bounding set limits only what an exec gives. */
+    for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
+        capability++;
+    error = error || errno == EINVAL ? error : errno;
     pthread_join(thread, NULL);
     return error;
 }
@@ -84,7 +88,15 @@ static int enter_namespaces(struct init *init)
     return unshare(CLONE_NEWNS | CLONE_NEWCGROUP) < 0 ? advise_on_namespaces(errno) : 0;
 }
 
-/* Returns whether the supervisor has had the ids mapped. */
+/* This comes ahead of the orders, so that it is done while plugins prepare. */
+static int take_ids(const struct birth *birth)
+{
+    struct message message = message_receive(birth->control, NULL, 0);
+    if (message.type != MESSAGE_IDS)
+        _exit(EXIT_HUTCH);
+    return message.value ? 0 : init_map_ids(birth->uid, birth->gid);
+}
+
 static int take_orders(struct init *init)
 {
     int fds[CHANNEL_FDS_MAX];
@@ -97,7 +109,7 @@ static int take_orders(struct init *init)
     int *streams = init->orders->inheritance.streams;
     for (size_t i = 0, next = 1; i < 3; i++)
         streams[i] = streams[i] > STDERR_FILENO ? fds[next++] : streams[i];
-    return message.value;
+    return 0;
 }
 
 /* Once init is non-dumpable, these cannot be had. */
@@ -119,12 +131,10 @@ static int hand_over_namespaces(const struct init *init)
 
 static int drop_privileges(void)
 {
-    for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
-        capability++;
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
-    if (errno != EINVAL || syscall(SYS_capset, &header, none) < 0 ||
-        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
+    if (syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        prctl(PR_SET_DUMPABLE, 0) < 0)
         return fail_with(errno, "drop privileges");
     return 0;
 }
@@ -143,12 +153,12 @@ static int report_ready(struct init *init, int *parents)
 
 static int raise_walls(struct init *init, const struct birth *birth)
 {
-    int error = make_early_namespaces(init), mapped = take_orders(init), parents = -1;
+    int error = make_early_namespaces(init), mapped = take_ids(birth), parents = -1;
+    if (take_orders(init) < 0 || mapped < 0)
+        return FAILED;
     if (error)
         return error == EAGAIN ? fail_with(error, "start the sandbox")
                                : advise_on_namespaces(error);
-    if (mapped < 0 || (!mapped && init_map_ids(birth->uid, birth->gid) < 0))
-        return FAILED;
     const struct plan *plan = &init->orders->plan;
     if (enter_namespaces(init) < 0 || hand_over_namespaces(init) < 0 ||
         root_build(plan, init->control, &parents) < 0)

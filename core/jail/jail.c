@@ -45,7 +45,7 @@ int jail_check(const struct jail *jail)
 }
 
 int jail_order(const struct jail *jail, const struct plan *plan,
-               const struct inheritance *inheritance, bool ids_mapped)
+               const struct inheritance *inheritance)
 {
     auto_close int file = orders_write(plan, inheritance);
     int fds[CHANNEL_FDS_MAX] = {file};
@@ -54,8 +54,7 @@ int jail_order(const struct jail *jail, const struct plan *plan,
     for (size_t i = 0; i < COUNT(inheritance->streams); i++)
         if (inheritance->streams[i] > STDERR_FILENO)
             fds[count++] = inheritance->streams[i];
-    int result =
-        file < 0 ? file : message_send(jail->control, MESSAGE_ORDERS, ids_mapped, fds, count);
+    int result = file < 0 ? file : message_send(jail->control, MESSAGE_ORDERS, 0, fds, count);
     if (result == -EPIPE)
         return fail("the sandbox's init was killed before the command started");
     return result < 0 ? fail_with(-result, "send the plan to init") : 0;

@@ -18,7 +18,7 @@ struct jail jail_start(char **arguments);
 int jail_check(const struct jail *jail);
 /* Has init raise the walls. It goes on to send the messages of jail/message.h. */
 int jail_order(const struct jail *jail, const struct plan *plan,
-               const struct inheritance *inheritance, bool ids_mapped);
+               const struct inheritance *inheritance);
 /* A non-blocking stream socket of the sandbox's network. A failure sets errno too. */
 int jail_socket(const struct jail *jail, int family);
 /* Starts a helper inside, and returns its channel. */

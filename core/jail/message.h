@@ -14,10 +14,11 @@ enum message_type {
     MESSAGE_STOPPED,    /* the signal */
     MESSAGE_EXITED,     /* the status; nothing else is left inside */
     /* To init. */
-    MESSAGE_ORDERS, /* whether the ids are mapped; the orders, and the streams that init lacks */
-    MESSAGE_HELPER, /* its words, and its channel */
-    MESSAGE_START,  /* whether the command begins in the foreground */
-    MESSAGE_SIGNAL, /* for the command's group */
+    MESSAGE_IDS,        /* whether a plugin will have mapped them before the orders come */
+    MESSAGE_ORDERS,     /* the orders, and the streams that init lacks */
+    MESSAGE_HELPER,     /* its words, and its channel */
+    MESSAGE_START,      /* whether the command begins in the foreground */
+    MESSAGE_SIGNAL,     /* for the command's group */
     MESSAGE_FOREGROUND, /* give the command the terminal */
     /* On a channel of its own: the family, answered by an errno or a stream socket. */
     MESSAGE_MAKE_SOCKET,

@@ -277,20 +277,16 @@ int plugins_prepare(struct loader *loader)
     return loader->failed ? FAILED : 0;
 }
 
-int plugins_map_ids(struct loader *loader, pid_t pid)
+int plugins_find_mapper(struct loader *loader, struct plugin **mapper)
 {
-    struct plugin *mapper = NULL;
     EACH_PLUGIN (plugin, loader) {
         if (!plugin->active || !plugin->hooks.map_ids)
             continue;
-        if (mapper)
-            return fail("%s and %s both map the sandbox's ids", mapper->name, plugin->name);
-        mapper = plugin;
+        if (*mapper)
+            return fail("%s and %s both map the sandbox's ids", (*mapper)->name, plugin->name);
+        *mapper = plugin;
     }
-    if (mapper &&
-        plugin_returned(mapper, "map_ids", mapper->hooks.map_ids(&mapper->handle, pid)) < 0)
-        return FAILED;
-    return mapper != NULL;
+    return 0;
 }
 
 int plugins_finish(struct loader *loader)

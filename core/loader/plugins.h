@@ -55,8 +55,8 @@ int plugins_plan(struct loader *loader);
 /* Tells those that keep records what the organisation's policy has refused. */
 void plugins_tell_refusal(struct loader *loader, const char *reason);
 int plugins_prepare(struct loader *loader);
-/* Returns whether a plugin has mapped the ids of this process. */
-int plugins_map_ids(struct loader *loader, pid_t pid);
+/* Sets `mapper` if a plugin maps the sandbox's ids. */
+int plugins_find_mapper(struct loader *loader, struct plugin **mapper);
 int plugins_finish(struct loader *loader);
 /* Whether a report of this level, HUTCH_DETAIL to HUTCH_FAILURE, is shown. */
 bool loader_shows(const struct loader *loader, uint32_t level);

@@ -165,15 +165,19 @@ static int start(struct supervisor *supervisor)
     struct loader *loader = supervisor->loader;
     struct jail *jail = supervisor->jail;
     struct inheritance inheritance = {0};
-    if (jail_check(jail) < 0 || landlock_check(loader->plan) < 0 ||
-        events_open(&supervisor->events) < 0 ||
+    struct plugin *mapper = NULL;
+    if (jail_check(jail) < 0 || plugins_find_mapper(loader, &mapper) < 0 ||
+        landlock_check(loader->plan) < 0 || events_open(&supervisor->events) < 0 ||
         streams_open(&supervisor->streams, loader->plan->terminal_filter, &inheritance) < 0)
         return FAILED;
+    message_send(jail->control, MESSAGE_IDS, mapper != NULL, NULL, 0);
     /* Until the signals are blocked, Ctrl-C still ends a plugin that waits for a password. */
-    int mapped = plugins_prepare(loader) < 0 ? FAILED : plugins_map_ids(loader, jail->init);
-    if (mapped < 0 || make_folders(loader->plan) < 0 || job_open(&supervisor->job) < 0 ||
+    if (plugins_prepare(loader) < 0 ||
+        (mapper && plugin_returned(mapper, "map_ids",
+                                   mapper->hooks.map_ids(&mapper->handle, jail->init)) < 0) ||
+        make_folders(loader->plan) < 0 || job_open(&supervisor->job) < 0 ||
         cgroup_enter(loader, jail->init, &supervisor->cgroup) < 0 ||
-        jail_order(jail, loader->plan, &inheritance, mapped) < 0 ||
+        jail_order(jail, loader->plan, &inheritance) < 0 ||
         streams_hand_over(&supervisor->streams, &inheritance) < 0)
         return FAILED;
     supervisor->init = (struct watcher){jail->control, init_spoke};
