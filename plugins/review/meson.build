@@ -7,5 +7,6 @@ plugin = {
                    'rename.c', 'repository.c', 'review.c', 'rows.c',
                    'scan.c', 'settle.c', 'show.c', 'start.c', 'store.c', 'summary.c', 'survey.c',
                    'tools.c', 'transfer.c', 'update.c', '../common/held.c', '../common/tree.c'),
+  'data': 'inside',
   'units': {'review_hold': files('hold.c')},
 }

@@ -15,6 +15,8 @@
 #include "start.h"
 #include "summary.h"
 
+#define BIN_INSIDE "/run/hutch-review/bin"
+
 struct review {
     struct tools tools;
     struct store **stores;
@@ -88,6 +90,10 @@ static int32_t plan(hutch *h)
         hutch_on_behalf(h, "overlay-map", *path);
         if (!is_never_mapped(h, folder) && (!whole || !path_within(folder, project)))
             result = add_folder(h, "overlay-map", folder);
+    }
+    if (review->count > 0 && hutch_which(h, "git")) {
+        hutch_bind(h, hutch_format(h, "%s/git", hutch_fact(h, "data")), BIN_INSIDE "/git", 0);
+        hutch_setenv(h, "PATH", BIN_INSIDE, HUTCH_PREPEND);
     }
     return result;
 }

@@ -306,3 +306,27 @@ def test_undo_refuses_a_branch_that_moved_since(box):
     result = review(box, "undo")
     assert result.returncode == 1 and "moved since" in result.stderr
     assert git(box, "log -1 --format=%s") == "later" and healthy(box) == ""
+
+
+@pytest.mark.parametrize("command", [
+    "git mv 'src/my lib' src/new", "git mv -v -- 'src/my lib/' src/new",
+    "git -c a.b=c --no-pager -C src mv 'my lib' new",
+    "mkdir tools; ln -s $(command -v git) tools; PATH=$PWD/tools:$PATH git mv src/my* src/new;"
+    " rm -r tools"])
+def test_git_mv_renames_a_folder_that_the_host_has(box, command):
+    box.write("src/my lib/deep/code", LINES)
+    box.outside("git add . && git commit -qm three && echo x > 'src/my lib/untracked'").out
+    plain = box.hutch("--review", "sh", "-c", f"PATH=/usr/bin:/bin; {command}")
+    assert "Invalid cross-device link" in plain.stderr
+    change(box, f"set -e; {command}; git commit -qm moved")
+    review(box, "apply").out
+    assert healthy(box) == "?? src/new/untracked"
+    assert box.outside("ls src").out == "new" and box.read("src/new/deep/code") == LINES
+
+
+def test_a_git_mv_that_does_nothing_copies_nothing(box):
+    box.write("src/code", LINES)
+    box.outside("git add . && git commit -qm three").out
+    said = change(box, "git mv -n src new; git mv src README 2>&1 || git log --grep mv src")
+    assert "Renaming src to new" in said and "fatal" in said
+    assert tree(box.path(STATE)) == {}

@@ -44,6 +44,13 @@ def test_a_submodule_is_a_repository_too(box):
     assert healthy(box) == healthy(box, cwd="sub") == "" and pending(box) == {}
 
 
+def test_a_submodule_is_not_moved_from_under_its_held_settings(box):
+    make_repository(box)
+    add_submodule(box)
+    assert "Invalid cross-device link" in change(box, "! git mv sub moved 2>&1")
+    assert pending(box) == {}
+
+
 def test_a_new_submodule_works_while_its_settings_are_held(box):
     make_repository(box)
     source = make_repository(box, "~/source")
