@@ -55,7 +55,7 @@ int jail_order(const struct jail *jail, const struct plan *plan,
         if (inheritance->streams[i] > STDERR_FILENO)
             fds[count++] = inheritance->streams[i];
     int result = file < 0 ? file : message_send(jail->control, MESSAGE_ORDERS, 0, fds, count);
-    if (result == -EPIPE)
+    if (result == -EPIPE || result == -ECONNRESET)
         return fail("the sandbox's init was killed before the command started");
     return result < 0 ? fail_with(-result, "send the plan to init") : 0;
 }
