@@ -6,7 +6,7 @@ import socket
 import pytest
 
 import engines
-from harness.machine import CHECKOUT, UID
+from harness.machine import SOURCE, UID
 
 PROFILE = f"--security-opt=seccomp={engines.PROFILE}"
 SYSTEM_PATHS = "--security-opt=systempaths=unconfined"
@@ -81,7 +81,7 @@ def test_the_profile_opens_no_more_than_it_says(docker):
 @pytest.mark.parametrize("name", ["docker", "podman"])
 def test_the_manuals_command_runs_and_logs_to_the_hosts_syslog(request, box, name):
     engine = request.getfixturevalue(name)
-    command, = re.findall(rf"^{name} run (.*?[^\\])$", (CHECKOUT / "docs/ci.md").read_text(),
+    command, = re.findall(rf"^{name} run (.*?[^\\])$", (SOURCE / "docs/ci.md").read_text(),
                           re.M | re.S)
     command = command.replace("/usr/share/", f"{engines.PREFIX}/share/") \
         .replace("/dev/log:", "/run/log:")

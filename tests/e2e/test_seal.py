@@ -8,7 +8,7 @@ import pytest
 from harness import http2, markdown
 from harness.box import wait_for
 from harness.cloud import host_program
-from harness.machine import CHECKOUT
+from harness.machine import SOURCE
 from harness.oauth import Tokens
 from harness.sdk import install_plugin
 from harness.sealing import HOST, describe
@@ -197,7 +197,7 @@ def test_a_refresh_is_caught_and_saved_on_the_host(box, tokens):
 
 def test_the_manuals_plugin_seals_a_login_across_a_refresh(box, tokens):
     box.configure({})
-    for block in markdown.blocks((CHECKOUT / "docs/seal.md").read_text()):
+    for block in markdown.blocks((SOURCE / "docs/seal.md").read_text()):
         if block.title:
             box.write(block.title, block.text)
     install_plugin(box, "acme", "acme.c")

@@ -65,7 +65,8 @@ def test_every_namespace_is_new(box):
 def test_the_hosts_processes_and_init_are_out_of_sight(box):
     other = box.start("sleep", "987")
     script = "cat /proc/*/cmdline /proc/*/environ 2>/dev/null; " \
-             f"kill -0 {other.pid} 2>/dev/null && echo reached; test -e /proc/1 && echo saw-init; true"
+             f"kill -0 {other.pid} 2>/dev/null && echo reached; " \
+             "test -e /proc/1 && echo saw-init; true"
     env = {"TOKEN": "hunter2"}
     inside = box.hutch("sh", input=script, env=env).out
     assert "HOME=" in inside

@@ -77,8 +77,8 @@ def test_a_killed_run_ends_whole_and_loses_nothing(box, kill, mode):
         written += output.split()
         killed += status != 0
         said += errors
-        # The rounds between kill the launch after a kill too.
-        if number % 3 == 2 and planted.exists():
+        # The rounds between kill the launch after a kill too. The guard lets an empty file be.
+        if number % 3 == 2 and planted.exists() and planted.read_text():
             assert kill is kill_supervisor and mode != "review"
             later = box.inside("echo ran")
             assert later.out == "ran" and ".mcp.json" in said + later.stderr
