@@ -1,6 +1,5 @@
 #include "jail/jail.h"
 
-#include <sched.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -20,6 +19,16 @@ static int make_channel(int *ours, int *theirs)
     return 0;
 }
 
+/* Some schedulers let a new process wait behind its parent while other cores sleep. */
+static void move_to_another_core(struct jail *jail)
+{
+    if (sched_getaffinity(0, sizeof jail->cores, &jail->cores) < 0)
+        return;
+    cpu_set_t others = jail->cores;
+    CPU_CLR(sched_getcpu(), &others);
+    jail->moved = sched_setaffinity(jail->init, sizeof others, &others) == 0;
+}
+
 struct jail jail_start(char **arguments)
 {
     struct jail jail = NO_JAIL;
@@ -33,6 +42,8 @@ struct jail jail_start(char **arguments)
     if (pid == 0)
         init_main(&birth);
     jail.init = pid < 0 ? -errno : (pid_t)pid;
+    if (pid > 0)
+        move_to_another_core(&jail);
     return jail;
 }
 
@@ -47,6 +58,8 @@ int jail_check(const struct jail *jail)
 int jail_order(const struct jail *jail, const struct plan *plan,
                const struct inheritance *inheritance)
 {
+    if (jail->moved && sched_setaffinity(jail->init, sizeof jail->cores, &jail->cores) < 0)
+        return fail_with(errno, "give the sandbox its cores");
     auto_close int file = orders_write(plan, inheritance);
     int fds[CHANNEL_FDS_MAX] = {file};
     size_t count = 1;

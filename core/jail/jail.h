@@ -1,12 +1,16 @@
 /* The sandbox, as the supervisor holds it. */
 #pragma once
 
+#include <sched.h>
+
 #include "jail/orders.h"
 
 struct jail {
     pid_t init; /* 0 if there is none; a negative errno if it could not be made */
     int control, sockets;
     int user_namespace, mount_namespace, root, parents;
+    bool moved;      /* to the other cores, until it has its orders */
+    cpu_set_t cores; /* the caller's */
 };
 
 #define NO_JAIL ((struct jail){0, -1, -1, -1, -1, -1, -1})
