@@ -4,7 +4,6 @@
 #include <linux/capability.h>
 #include <linux/netlink.h>
 #include <poll.h>
-#include <pthread.h>
 #include <pty.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,7 +24,6 @@
 
 struct init {
     int control, sockets, terminal;
-    int network; /* a new namespace, or a negative errno */
     struct caller caller;
     struct arena arena;
     struct orders *orders;
@@ -52,40 +50,12 @@ int init_map_ids(uid_t uid, gid_t gid)
     return write_setting("/proc/self/gid_map", "%u %u 1", gid);
 }
 
-/* This is the kernel's slowest part, so it is done while hutch plans. There is no way back to the
- * host's network, which the plan may yet ask for; so a thread goes, and init may follow. */
-static void *make_network(void *network)
+/* It limits only what an exec gives, so it can go while the supervisor plans. */
+static int empty_bounding_set(void)
 {
-    int fd =
-        unshare(CLONE_NEWNET) < 0 ? -1 : open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
-    *(int *)network = fd < 0 ? -errno : fd;
-    return NULL;
-}
-
-/* Returns 0 or the errno, which matters only if orders come. */
-static int make_early_namespaces(struct init *init)
-{
-    pthread_t thread;
-    int error = pthread_create(&thread, NULL, make_network, &init->network);
-    if (error)
-        return error;
-    error = unshare(CLONE_NEWIPC | CLONE_NEWUTS) < 0 ? errno : 0;
-    /* The bounding set limits only what an exec gives. */
     for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
         capability++;
-    error = error || errno == EINVAL ? error : errno;
-    pthread_join(thread, NULL);
-    return error;
-}
-
-/* The mounts are copied only now, since planning may set off an automount. */
-static int enter_namespaces(struct init *init)
-{
-    auto_close int network = init->network;
-    if (init->orders->plan.network != NETWORK_HOST &&
-        (network < 0 || setns(network, CLONE_NEWNET) < 0))
-        return advise_on_namespaces(network < 0 ? -network : errno);
-    return unshare(CLONE_NEWNS | CLONE_NEWCGROUP) < 0 ? advise_on_namespaces(errno) : 0;
+    return errno == EINVAL ? 0 : -errno;
 }
 
 /* This comes ahead of the orders, so that it is done while plugins prepare. */
@@ -153,15 +123,18 @@ static int report_ready(struct init *init, int *parents)
 
 static int raise_walls(struct init *init, const struct birth *birth)
 {
-    int error = make_early_namespaces(init), mapped = take_ids(birth), parents = -1;
+    struct early early;
+    int error = -early_make(&early);
+    error = error ? error : -empty_bounding_set();
+    int mapped = take_ids(birth), parents = -1;
     if (take_orders(init) < 0 || mapped < 0)
         return FAILED;
     if (error)
         return error == EAGAIN ? fail_with(error, "start the sandbox")
                                : advise_on_namespaces(error);
     const struct plan *plan = &init->orders->plan;
-    if (enter_namespaces(init) < 0 || hand_over_namespaces(init) < 0 ||
-        root_build(plan, init->control, &parents) < 0)
+    if (early_enter(&early, plan) < 0 || hand_over_namespaces(init) < 0 ||
+        root_build(plan, &early, init->control, &parents) < 0)
         return FAILED;
     if (chdir(init->orders->project) < 0)
         return fail_with(errno, "enter %s", init->orders->project);

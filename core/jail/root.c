@@ -61,46 +61,38 @@ static int make_overlay(struct arena *arena, const struct mount *mount, int lowe
                        TREE_WRITABLE);
 }
 
-static int open_host_tree(struct arena *arena, const struct mount *mount)
+static int open_overlay(struct arena *arena, const struct mount *mount)
 {
     auto_close int source = open_real(mount->source, O_PATH);
     if (source < 0)
         return fail_with(errno, "map %s", mount->source);
-    if (mount->kind == MOUNT_OVERLAY) {
-        int tree = make_overlay(arena, mount, source);
-        if (tree < 0 && mount->flags & HUTCH_OPTIONAL)
-            tree = tree_clone(source, "", TREE_READ_ONLY, true);
-        return tree < 0 ? fail_with(errno,
-                                    "overlay %s (it may hold no mount, and %s needs a file system "
-                                    "with user xattrs)",
-                                    mount->source, mount->store)
-                        : tree;
-    }
-    /* A device can be written through a read-only mount, but its mode cannot. */
-    unsigned attributes = mount->flags & HUTCH_WRITE ? TREE_WRITABLE : TREE_READ_ONLY;
-    attributes &= mount->flags & HUTCH_DEVICE ? ~(unsigned)MOUNT_ATTR_NODEV : ~0U;
-    int tree = tree_clone(source, "", attributes, true);
-    return tree < 0 ? fail_with(errno, "map %s", mount->source) : tree;
+    int tree = make_overlay(arena, mount, source);
+    if (tree < 0 && mount->flags & HUTCH_OPTIONAL)
+        tree = tree_clone(source, "", TREE_READ_ONLY, true);
+    return tree < 0 ? fail_with(errno,
+                                "overlay %s (it may hold no mount, and %s needs a file system "
+                                "with user xattrs)",
+                                mount->source, mount->store)
+                    : tree;
 }
 
 /* Everything that the host's tree is needed for comes first, before the store hides part of it. */
-static int open_trees(struct builder *builder)
+static int open_trees(struct builder *builder, struct early *early)
 {
     for (size_t i = 0; i < builder->plan->mount_count; i++) {
         const struct mount *mount = builder->plan->mounts[i];
         int *tree = &builder->trees[i];
         *tree = -1;
-        if (mount_shows_host(mount) && (*tree = open_host_tree(builder->arena, mount)) < 0)
+        if (mount->kind == MOUNT_OVERLAY && (*tree = open_overlay(builder->arena, mount)) < 0)
             return FAILED;
-        if (mount->kind == MOUNT_PROC &&
-            (*tree = tree_create("proc", LIST("hidepid", "ptraceable"),
-                                 TREE_WRITABLE | MOUNT_ATTR_NOEXEC)) < 0)
+        if (mount->kind == MOUNT_BIND && (*tree = early_tree(early, mount)) < 0)
+            return fail_with(errno, "map %s", mount->source);
+        if (mount->kind == MOUNT_PROC && (*tree = early_tree(early, mount)) < 0)
             return advise_on_proc(errno);
-        if (mount->kind == MOUNT_DEVPTS &&
-            (*tree = tree_create("devpts", LIST("ptmxmode", "0666", "mode", "0620"),
-                                 MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC)) < 0)
+        if (mount->kind == MOUNT_DEVPTS && (*tree = early_tree(early, mount)) < 0)
             return fail_with(errno, "make /dev/pts");
     }
+    early_drop(early);
     return 0;
 }
 
@@ -259,14 +251,13 @@ static int furnish(struct builder *builder, int *parents)
     return tree_make_read_only(builder->root) < 0 ? fail_with(errno, "make / read-only") : 0;
 }
 
-int root_build(const struct plan *plan, int control, int *parents)
+int root_build(const struct plan *plan, struct early *early, int control, int *parents)
 {
     struct builder builder = {plan, plan->arena, control, .store = -1, .root = -1, .parent = -1};
     builder.trees = arena_alloc(plan->arena, plan->mount_count * sizeof(int));
-    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-        return advise_on_namespaces(errno);
     mode_t usual = umask(0);
-    if (open_trees(&builder) < 0 || make_store(&builder) < 0 || furnish(&builder, parents) < 0)
+    if (open_trees(&builder, early) < 0 || make_store(&builder) < 0 ||
+        furnish(&builder, parents) < 0)
         return FAILED;
     umask(usual);
 

@@ -208,14 +208,23 @@ def test_the_hosts_mounts_do_not_come_along(box):
     assert box.inside("wc -l < /proc/self/mountinfo").out == before
 
 
-def test_a_mount_that_the_host_makes_during_planning_is_seen(box):
-    folder = box.mkdir("late")
-    run = box.start("hutch", "--env-from-file", "/dev/fd/0", "cat", "late/file")
+@pytest.mark.parametrize("place", ["late", "/opt"])
+def test_a_mount_that_the_host_makes_during_planning_is_seen(box, place):
+    folder = box.mkdir("late").parent / place
+    run = box.start("hutch", "--env-from-file", "/dev/fd/0", "cat", folder / "file")
     child = wait_for(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text).split()[0]
     wait_for(lambda: not os.path.samefile(f"/proc/{child}/ns/ipc", f"/proc/{run.pid}/ns/ipc"))
+    wait_for(lambda: os.listdir(f"/proc/{child}/task") == [child])
     machine.mount("tmpfs", folder, "tmpfs")
-    box.write("late/file", "on the new mount\n")
+    (folder / "file").write_text("on the new mount\n")
     assert run.communicate("NAME=value\n", timeout=60) == ("on the new mount\n", "")
+
+
+def test_a_system_folder_is_writable_only_where_the_plan_says_so(box):
+    machine.mount("tmpfs", "/opt", "tmpfs")
+    assert "Read-only file system" in box.inside("touch /opt/made").stderr
+    box.inside("touch /opt/made", "--rw-map", "/opt").out
+    assert os.listdir("/opt") == ["made"]
 
 
 def test_a_descriptor_that_the_caller_did_not_pass_is_not_read(box):
