@@ -153,7 +153,7 @@ char *terminal_last_text(struct arena *arena, const struct terminal *terminal)
     for (char *at = text; (at = strstr(at, "\033["));) {
         const char *end = at + 2 + strspn(at + 2, "0123456789;:");
         if (*end == 'm')
-            memmove(at, end + 1, strlen(end));
+            memmove(at, end + 1, strlen(end + 1) + 1);
         else
             at++;
     }

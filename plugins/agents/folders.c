@@ -20,16 +20,16 @@ void folders_add(struct folders *folders, const char *host, const char *name)
     hutch *h = folders->store->editor.h;
     const char *rest = text_after(name, "~/");
     struct strings parts = text_split(hutch_arena(h), rest ? rest : name, "/");
-    const char *private = hutch_format(h, "%s/%s", folders->store->root,
-                                       text_join(hutch_arena(h), strings_list(&parts), "%"));
+    const char *copy = hutch_format(h, "%s/%s", folders->store->root,
+                                    text_join(hutch_arena(h), strings_list(&parts), "%"));
     /* The store's own names have no dot. */
     if (!rest || *rest != '.')
-    private = hutch_format(h, "%s.folder", private);
-    *ARENA_PUSH(hutch_arena(h), folders->items, folders->count) = (struct folder){host, private};
-    hutch_bind(h, private, host, HUTCH_WRITE | HUTCH_CREATE);
-    hutch_share(h, "guard-private", private);
-    cover_copies(h, (struct folder){host, private}, folders->store->masked, HUTCH_MASK);
-    cover_copies(h, (struct folder){host, private}, folders->store->denied, HUTCH_DENY);
+        copy = hutch_format(h, "%s.folder", copy);
+    *ARENA_PUSH(hutch_arena(h), folders->items, folders->count) = (struct folder){host, copy};
+    hutch_bind(h, copy, host, HUTCH_WRITE | HUTCH_CREATE);
+    hutch_share(h, "guard-private", copy);
+    cover_copies(h, (struct folder){host, copy}, folders->store->masked, HUTCH_MASK);
+    cover_copies(h, (struct folder){host, copy}, folders->store->denied, HUTCH_DENY);
 }
 
 const char *folders_private(const struct folders *folders, const char *path)

@@ -38,6 +38,7 @@ static void hash_files(struct plan *plan)
     for (size_t i = 0; i < plan->count; i++) {
         struct entry *entry = plan->entries[i];
         const char *path =
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no entry of a plan is NULL */
             arena_printf(plan->arena, "%s/upper/%s", entry->store->path, entry->path);
         const char *link = S_ISLNK(entry->new) ? tree_link(plan->arena, AT_FDCWD, path) : NULL;
         if (link && tools_write(path = tools_scratch(entry->store->tools), link, strlen(link)) < 0)

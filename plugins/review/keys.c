@@ -69,7 +69,7 @@ const char *keys_merge(struct arena *arena, const struct held_row *row, struct b
     int result = file_read(arena, row->path, O_NOFOLLOW, SETTINGS_MAX, &host, &size);
     if (result == 0 || result == -ENOENT)
         result = file_read(arena, row->content, O_NOFOLLOW, SETTINGS_MAX, &keys, NULL);
-    if (result < 0 || strlen(host) != size)
+    if (!keys || strlen(host) != size)
         return result < 0 ? strerror(-result) : "it is not text";
     if (row->kind == HELD_JSON_KEYS)
         return merge_json(arena, host, keys, text);

@@ -134,9 +134,8 @@ void origin_merge(struct entry *entry, const char *base, size_t size)
                             layer_read(&scratch, store->upper, entry->path, TEXT_MAX, &sizes[2])};
     if (!texts[0])
         return;
-    if (sizes[0] == size && memcmp(texts[0], base, size) == 0)
-        entry->conflict = false;
-    else if (texts[2] && (entry->merged = merge_texts(store->tools, texts, sizes)))
+    bool unchanged = sizes[0] == size && memcmp(texts[0], base, size) == 0;
+    if (unchanged || (texts[2] && (entry->merged = merge_texts(store->tools, texts, sizes))))
         entry->conflict = false;
 }
 

@@ -39,7 +39,9 @@ static int read_side(struct arena *arena, int root, const char *path, struct sid
     }
     size_t size = 0;
     auto_close int fd = tree_open(root, path, O_RDONLY);
-    int result = fd < 0 ? -errno : file_read_fd(arena, fd, TEXT_MAX, &side->text, &size);
+    if (fd < 0)
+        return -errno;
+    int result = file_read_fd(arena, fd, TEXT_MAX, &side->text, &size);
     if (result == 0 && strlen(side->text) != size)
         side->text = NULL;
     return result == -EFBIG ? 0 : result;

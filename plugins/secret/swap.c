@@ -130,7 +130,7 @@ static void swap_use(struct stream *stream, const struct use *use)
     else if (use->place == IN_BASIC)
         set_basic(stream, field,
                   arena_printf(&stream->arena, "%s%s%s", use->before, value, use->after));
-    else if (use->place == IN_QUERY)
+    else if (use->place == IN_QUERY && use->credential)
         swap_query(stream, use->credential, value);
     else if (use->place == IN_ANY_HEADER)
         swap_anywhere(stream, placeholder, value);

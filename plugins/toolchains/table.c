@@ -84,6 +84,7 @@ static bool expand(hutch *h, const struct toolchain *toolchain, const char *text
 static const char *path_of(hutch *h, const struct toolchain *toolchain, const char *text)
 {
     char path[PATH_MAX];
+    path[0] = '\0';
     if (!expand(h, toolchain, text, path, sizeof path) || path[0] != '/')
         return NULL;
     bool clean = !strstr(path, "//") && !strstr(path, "/./") && !strstr(path, "/..") &&
