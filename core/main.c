@@ -8,8 +8,8 @@
 #include "helpers/cleanup.h"
 #include "loader/service.h"
 
-/* About what the manifests and a plan take. */
-enum { USUAL_HEAP = 512 * 1024 };
+/* About what a launch takes, and the part of that whose every page is written. */
+enum { USUAL_HEAP = 512 * 1024, DENSE_HEAP = 224 * 1024 };
 
 static const struct {
     const char *name;
@@ -61,7 +61,7 @@ static void warm_heap(void)
     mallopt(M_TOP_PAD, USUAL_HEAP);
     auto_free char *first = malloc(1);
     if (first)
-        madvise(first - (uintptr_t)first % (size_t)getpagesize(), USUAL_HEAP, MADV_POPULATE_WRITE);
+        madvise(first - (uintptr_t)first % (size_t)getpagesize(), DENSE_HEAP, MADV_POPULATE_WRITE);
 }
 
 int main(int argc, char **argv)

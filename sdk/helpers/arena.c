@@ -11,7 +11,7 @@
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 enum { CHUNK_SIZE = 0 };
 #else
-enum { CHUNK_SIZE = 32 * 1024 };
+enum { CHUNK_SIZE = 8 * 1024 };
 #endif
 enum { FIRST_CAPACITY = 4 };
 
@@ -42,7 +42,7 @@ void *arena_alloc(struct arena *arena, size_t size)
     struct arena_chunk *chunk = arena->newest;
     if (!chunk || chunk->used + size > chunk->size) {
         /* Most arenas hold a path or two. Large first chunks make the heap grow and shrink. */
-        size_t usual = chunk ? CHUNK_SIZE : CHUNK_SIZE / 64;
+        size_t usual = chunk ? CHUNK_SIZE : CHUNK_SIZE / 16;
         size_t room = size > usual ? size : usual;
         chunk = must_realloc(NULL, sizeof *chunk + room);
         *chunk = (struct arena_chunk){.older = arena->newest, .size = room};
