@@ -17,6 +17,8 @@
 
 #define BIN_INSIDE "/run/hutch-review/bin"
 
+enum { SCRIPT_MAX = 64 << 10 };
+
 struct review {
     struct tools tools;
     struct store **stores;
@@ -75,6 +77,18 @@ static bool is_never_mapped(hutch *h, const char *folder)
     return false;
 }
 
+/* A copy, since a project may ask for a review, and must get no more of the host by that. */
+static int32_t add_git_script(hutch *h)
+{
+    const char *path = hutch_format(h, "%s/git", hutch_fact(h, "data"));
+    char *text = NULL;
+    int result = file_read(hutch_arena(h), path, 0, SCRIPT_MAX, &text, NULL);
+    if (result < 0)
+        return hutch_fail(h, "%s: %s", path, strerror(-result));
+    hutch_setenv(h, "PATH", BIN_INSIDE, HUTCH_PREPEND);
+    return hutch_text_file(h, BIN_INSIDE "/git", text, HUTCH_EXECUTABLE);
+}
+
 static int32_t plan(hutch *h)
 {
     struct review *review = h->data = arena_alloc(hutch_arena(h), sizeof *review);
@@ -91,11 +105,7 @@ static int32_t plan(hutch *h)
         if (!is_never_mapped(h, folder) && (!whole || !path_within(folder, project)))
             result = add_folder(h, "overlay-map", folder);
     }
-    if (review->count > 0 && hutch_which(h, "git")) {
-        hutch_bind(h, hutch_format(h, "%s/git", hutch_fact(h, "data")), BIN_INSIDE "/git", 0);
-        hutch_setenv(h, "PATH", BIN_INSIDE, HUTCH_PREPEND);
-    }
-    return result;
+    return result == 0 && review->count > 0 && hutch_which(h, "git") ? add_git_script(h) : result;
 }
 
 /* The guard's lists hold at any depth, as its own check does. */
