@@ -14,7 +14,7 @@
 #include "stream.h"
 #include "trust.h"
 
-enum { STARTS_MAX = 10, LAST_REFRESH_MS = 15000 };
+enum { STARTS_MAX = 10, START_AHEAD_MS = 50, LAST_REFRESH_MS = 15000 };
 
 struct state {
     struct json *settings; /* for the service, but for what changes */
@@ -100,17 +100,6 @@ static int32_t planned(hutch *h)
     return result;
 }
 
-static int32_t prepare(hutch *h)
-{
-    struct state *state = h->data;
-    if (state->making.run)
-        trust_collect(h, &state->trust);
-    int32_t result = described_prepare(h, state->supplies, state->sites.count);
-    if (result == 0 && state->sites.count > 0)
-        copies_keep_out(h, &state->sites, state->supplies);
-    return result;
-}
-
 static void drop_service(hutch *h, struct state *state)
 {
     link_stop(h, &state->link);
@@ -175,6 +164,28 @@ static void start_service(hutch *h, struct state *state)
     int result = link_start(h, &state->link, text.bytes, on_channel, state);
     if (result < 0)
         hutch_say(h, HUTCH_WARNING, "start the service for secrets: %s", strerror(-result));
+}
+
+/* A sealed agent is sure to connect, so the service loads while the agent does. */
+static int32_t start_ahead(hutch *h, void *data)
+{
+    struct state *state = data;
+    if (state->starts == 0)
+        start_service(h, state);
+    return 0;
+}
+
+static int32_t prepare(hutch *h)
+{
+    struct state *state = h->data;
+    if (state->making.run)
+        trust_collect(h, &state->trust);
+    int32_t result = described_prepare(h, state->supplies, state->sites.count);
+    if (result == 0 && state->sites.count > 0)
+        copies_keep_out(h, &state->sites, state->supplies);
+    if (result == 0 && state->sites.sealed)
+        result = hutch_after(h, START_AHEAD_MS, start_ahead, state);
+    return result;
 }
 
 /* A connection that cannot be handed over is closed by the host. */

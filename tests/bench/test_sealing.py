@@ -94,6 +94,6 @@ def test_memory_over_an_upload(box, internet, figures, sealed):
 def test_a_turn_of_claude(box, internet, figures):
     agent = real.Claude(box, internet)
     turn = [agent.name, *agent.unattended]
-    times = race(box, {"outside": turn, "sealed": ["hutch", "--seal", *turn]}, 9, input="")
+    times = race(box, {"outside": turn, "sealed": ["hutch", "--seal", *turn]}, 41, input="")
     figures.add("a turn of claude -p under --seal, to outside", times["sealed"] / times["outside"],
                 f"{times['outside']:.2f} s outside")
