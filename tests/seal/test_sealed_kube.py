@@ -121,7 +121,7 @@ def test_a_client_certificate_with_exec_and_port_forward(box, cluster):
     assert session.run(WHO).out == "the-client"
     assert session.run("kubectl exec app -- true").out == "ran"
     assert session.run("""kubectl port-forward app 8080:80 >forwarding 2>&1 &
-        until grep -q Forwarding forwarding; do kill -0 $! || exit; sleep .05; done
+        until grep -qs Forwarding forwarding; do kill -0 $! || exit; sleep .05; done
         bash -c 'exec 3<>/dev/tcp/127.0.0.1/8080; echo there >&3; head -1 <&3'""").out == "there"
     assert "must carry" in session.run("curl -s https://127.0.0.1:6443/who").out
     assert "client-key" not in session.run("cat ~/.kube/config").out
