@@ -80,8 +80,10 @@ def converse(box, agent, *launcher):
     screen.wait(READY[agent.name])
     screen.type("héllo wörlx")
     screen.wait("héllo wörlx")
-    screen.press("BSpace", "d", "Left", "Left", "Left", "Left", "Left")
+    screen.press("BSpace", "d")
+    # Gemini drops Left while it takes the prompt for empty, which it may until it draws again.
     screen.wait("héllo wörld")
+    screen.press(*["Left"] * 5)
     screen.tmux("set-buffer", "世界 ", ";", "paste-buffer", "-p")
     screen.wait("héllo 世界 wörld")
     typed = screen.styled_line("héllo")

@@ -119,7 +119,8 @@ def test_a_run_outlives_whatever_the_host_does_to_its_folders(box, seed):
     box.write("~/changes", "\n".join(draw.choice(CHANGES).format(*draw.choices("abc", k=2))
                                      for _ in range(500)))
     session = box.session("--mask=**/key")
-    box.outside("sh ~/changes; mkdir -p last/one; echo secret >last/one/key").out
+    # Under emulation, a thousand programs take minutes to start.
+    box.outside("sh ~/changes; mkdir -p last/one; echo secret >last/one/key", timeout=900).out
     assert "last/one/key" in box.outside(LIST).out
     wait_for(lambda: session.run(LIST).out == "")
     session.end()
