@@ -112,8 +112,7 @@ static int32_t hear_engine(hutch *h, int32_t channel, void *data)
     int given[] = {-1, -1};
     ssize_t size = channel_receive(channel, text, ENGINE_MESSAGE_MAX, given, COUNT(given));
     auto_close int mounts = given[0], network = given[1];
-    /* A helper that has left clients unread resets the channel ahead of its last message. */
-    if (size == -EAGAIN || size == -ECONNRESET)
+    if (size == -EAGAIN)
         return 0;
     if (size <= 0) {
         hutch_watch_fd(h, channel, NULL, NULL);

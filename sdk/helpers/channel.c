@@ -39,6 +39,9 @@ ssize_t channel_receive(int channel, void *bytes, size_t size, int *fds, size_t 
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
     ssize_t received = TEMP_FAILURE_RETRY(recvmsg(channel, &message, MSG_CMSG_CLOEXEC));
+    /* A peer that ended with something unread gives this once, ahead of what it had sent. */
+    if (received < 0 && errno == ECONNRESET)
+        received = TEMP_FAILURE_RETRY(recvmsg(channel, &message, MSG_CMSG_CLOEXEC));
     if (received < 0)
         return -errno;
 

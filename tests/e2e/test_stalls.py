@@ -44,7 +44,7 @@ def test_timeout_holds_while_nobody_reads_the_status(box, make):
     read, write = make()
     run = box.start("hutch", "--timeout=3", "--status-fd", write, "sh", "-c",
                     f"{LOOK_UP % 6000}; sleep 1000", pass_fds=[write])
-    assert run.wait(60) == 124
+    assert run.wait(60) == 124, run.stderr.read()
     os.close(read), os.close(write)
 
 
@@ -89,6 +89,33 @@ def test_every_fatal_signal_reaches_the_command_and_the_exit_work_runs(box, numb
     assert session.process.wait(60) == 128 + number
     assert json.loads(box.read("~/events").splitlines()[-1]) == {
         "event": "exited", "status": 128 + number}
+
+
+def test_a_signal_that_init_no_longer_reads_does_not_lose_the_status(box):
+    session = box.session()
+    supervisor = session.process.pid
+    init = children(supervisor)[0]
+    shell = children(init)[0]
+
+    def is_in(pid, states):
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[1][0] in states
+
+    # Init reads one order before it reaps, so the second signal stays unread.
+    os.kill(init, signal.SIGSTOP)
+    wait_for(lambda: is_in(init, "T"))
+    session.process.stdin.write("exit 7\n")
+    session.process.stdin.flush()
+    wait_for(lambda: is_in(shell, "Z"))
+    for number in (signal.SIGUSR1, signal.SIGUSR2):
+        os.kill(supervisor, number)
+    wait_for(lambda: re.search(r"ShdPnd:\s+0+$", box.read(f"/proc/{supervisor}/status"), re.M)
+             and is_in(supervisor, "S"))
+    os.kill(supervisor, signal.SIGSTOP)
+    wait_for(lambda: is_in(supervisor, "T"))
+    os.kill(init, signal.SIGCONT)
+    wait_for(lambda: is_in(init, "Z"))
+    os.kill(supervisor, signal.SIGCONT)
+    assert (session.process.wait(60), session.process.stderr.read()) == (7, "")
 
 
 def memory_of(pid):
