@@ -39,7 +39,17 @@ int file_read(struct arena *arena, const char *path, int flags, size_t max, char
         return -errno;
     if (!S_ISREG(status.st_mode))
         return S_ISDIR(status.st_mode) ? -EISDIR : -EINVAL;
-    return (uint64_t)status.st_size > max ? -EFBIG : file_read_fd(arena, fd, max, text, size);
+    if ((uint64_t)status.st_size > max)
+        return -EFBIG;
+    /* One read and no copy, unless the size is wrong, as in /proc or while the file is written. */
+    size_t expected = (size_t)status.st_size;
+    char *bytes = arena_alloc(arena, expected + 1);
+    if (expected == 0 || pread(fd, bytes, expected + 1, 0) != status.st_size)
+        return file_read_fd(arena, fd, max, text, size);
+    *text = bytes;
+    if (size)
+        *size = expected;
+    return 0;
 }
 
 int file_write_all(int fd, const void *bytes, size_t size)
