@@ -20,3 +20,12 @@ void process_allow_more_files(void)
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
+
+bool process_other_cores(cpu_set_t *all, cpu_set_t *others)
+{
+    if (sched_getaffinity(0, sizeof *all, all) < 0)
+        return false;
+    *others = *all;
+    CPU_CLR(sched_getcpu(), others);
+    return CPU_COUNT(others) > 0;
+}

@@ -1,9 +1,15 @@
-/* For a child that goes on without an exec. */
+/* For a child that goes on without an exec, and for threads. */
 #pragma once
 
+#include <sched.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Closes every descriptor from 3 up but those given. */
 void process_keep_only(const int *kept, size_t count);
 /* Raises the soft limit on open files as far as it goes. */
 void process_allow_more_files(void);
+/* The cores that the caller may use, and those but for the one that it is on; false if none is
+ * left. Some schedulers let a new process or thread wait behind its parent while other cores sleep.
+ */
+bool process_other_cores(cpu_set_t *all, cpu_set_t *others);

@@ -13,6 +13,8 @@ struct work {
     struct watcher ended;
     pthread_t thread;
     struct work *next;
+    bool moved;      /* it starts on another core */
+    cpu_set_t cores; /* the caller's */
 };
 
 /* `job` and `done` are the caller's to set. */

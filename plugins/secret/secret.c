@@ -24,6 +24,7 @@ struct state {
     struct making {
         struct arena arena;
         const char *run, *certificate;
+        size_t origins; /* how many bound it */
         struct signer authority;
     } making;
     struct trust trust;
@@ -32,23 +33,12 @@ struct state {
     struct refusals refusals;
 };
 
-static int32_t plan(hutch *h)
-{
-    struct arena *arena = hutch_arena(h);
-    struct state *state = h->data = arena_alloc(arena, sizeof *state);
-    state->link.channel = -1;
-    state->settings = dotted_object(arena);
-    return grants_plan(h, &state->sites, state->settings, &state->origins);
-}
-
 static int32_t make_authority(hutch *h, void *data)
 {
     (void)h;
     struct state *state = data;
     struct making *making = &state->making;
-    /* Under --seal, the hosts are not all known in advance. */
-    making->certificate = authority_make(&making->arena, state->origins.items,
-                                         state->sites.sealed ? 0 : state->origins.count,
+    making->certificate = authority_make(&making->arena, state->origins.items, making->origins,
                                          making->run, &making->authority);
     return 0;
 }
@@ -63,6 +53,29 @@ static int32_t give_authority(hutch *h, void *data)
     dotted_set(arena, state->settings, "wrap-key", base64_encode(arena, key, sizeof key));
     trust_give(h, &state->trust, state->making.certificate);
     return 0;
+}
+
+/* It is the slowest part of such a launch, so it begins as soon as it is known to be needed. */
+static int32_t begin_authority(hutch *h, struct state *state)
+{
+    bool sealed = hutch_enabled(h, "seal");
+    if (state->making.run || (!sealed && state->origins.count == 0))
+        return 0;
+    authority_start();
+    state->making.run = hutch_fact(h, "run");
+    /* Under --seal, the hosts are not all known in advance. */
+    state->making.origins = sealed ? 0 : state->origins.count;
+    return hutch_work(h, make_authority, give_authority, state);
+}
+
+static int32_t plan(hutch *h)
+{
+    struct arena *arena = hutch_arena(h);
+    struct state *state = h->data = arena_alloc(arena, sizeof *state);
+    state->link.channel = -1;
+    state->settings = dotted_object(arena);
+    int32_t result = grants_plan(h, &state->sites, state->settings, &state->origins);
+    return result < 0 ? result : begin_authority(h, state);
 }
 
 static int32_t plan_seal(hutch *h, struct state *state)
@@ -84,9 +97,7 @@ static int32_t planned(hutch *h)
     int32_t result = hutch_enabled(h, "seal") ? plan_seal(h, state) : 0;
     if (result < 0 || (!sites->sealed && state->origins.count == 0))
         return result;
-    authority_start();
-    state->making.run = hutch_fact(h, "run");
-    result = hutch_work(h, make_authority, give_authority, state);
+    result = begin_authority(h, state);
     dotted_set(arena, state->settings, "contact", hutch_fact(h, "contact"));
     dotted_set_list(arena, state->settings, "forbidden", hutch_facts(h, "forbidden"));
     state->supplies = arena_alloc(arena, sites->count * sizeof *state->supplies);
