@@ -239,6 +239,9 @@ static int plan_in_stages(struct launch *launch)
         plan_maps(plan, settings) < 0 || plan_command(plan) < 0 || plan_masks(plan, settings) < 0 ||
         plugins_plan(&launch->loader) < 0)
         return FAILED;
+    jail_draft(&launch->jail, plan, launch->loader.mapper != NULL);
+    if (plugins_planned(&launch->loader) < 0)
+        return FAILED;
     struct mount home = {MOUNT_BIND, .source = plan->places->home, .requester.cause.user = true};
     if (!settings_on(settings, "private-home") && plan_mask_map(plan, settings, &home) < 0)
         return FAILED;

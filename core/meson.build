@@ -52,6 +52,7 @@ core_library = static_library(
     'commands/trust.c',
     'jail/advice.c',
     'jail/cover.c',
+    'jail/draft.c',
     'jail/early.c',
     'jail/exec.c',
     'jail/init.c',

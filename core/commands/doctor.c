@@ -11,7 +11,7 @@
 #include "helpers/cleanup.h"
 #include "helpers/path.h"
 #include "jail/advice.h"
-#include "jail/init.h"
+#include "jail/early.h"
 #include "jail/landlock.h"
 #include "jail/seccomp.h"
 #include "jail/tree.h"
@@ -25,7 +25,7 @@ static int enter_namespaces(void)
     gid_t gid = getgid();
     if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET) < 0)
         return advise_on_namespaces(errno);
-    if (init_map_ids(uid, gid) < 0)
+    if (early_map_ids(uid, gid) < 0)
         return FAILED;
     return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ? advise_on_namespaces(errno) : 0;
 }

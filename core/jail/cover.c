@@ -165,28 +165,28 @@ static int make_text(struct coverer *coverer, const struct cover *cover)
     return file < 0 ? -errno : file_write_all(file, cover->contents.bytes, cover->contents.size);
 }
 
-static int make_tools(struct coverer *coverer)
+int cover_make_tools(int root, int *tools, int *parents)
 {
     const char *name = &INSIDE_TOOLS[1];
-    if (mkdirat(coverer->root, name, 0755) < 0)
-        return -errno;
-    int tools = coverer->tools = openat(coverer->root, name, O_PATH | O_CLOEXEC);
-    for (size_t i = 0; i < coverer->plan->cover_count; i++)
-        if (cover_has_own_text(coverer->plan->covers[i]) &&
-            make_text(coverer, coverer->plan->covers[i]) < 0)
-            return -errno;
-    return mknodat(tools, blanks[0][0], S_IFREG | 0444, 0) | mkdirat(tools, blanks[0][1], 0555) |
-           mknodat(tools, blanks[1][0], S_IFREG, 0) | mkdirat(tools, blanks[1][1], 0);
+    if (mkdirat(root, name, 0755) < 0 || (*tools = openat(root, name, O_PATH | O_CLOEXEC)) < 0 ||
+        mknodat(*tools, blanks[0][0], S_IFREG | 0444, 0) < 0 ||
+        mkdirat(*tools, blanks[0][1], 0555) < 0 || mknodat(*tools, blanks[1][0], S_IFREG, 0) < 0 ||
+        mkdirat(*tools, blanks[1][1], 0) < 0 || (*parents = parents_make(*tools, blanks[1][1])) < 0)
+        return fail_with(errno, "make " INSIDE_TOOLS);
+    return 0;
 }
 
-int cover_all(const struct plan *plan, int root, int *parents)
+int cover_all(const struct plan *plan, int root, int tools, int parents)
 {
-    __attribute__((cleanup(coverer_free))) struct coverer coverer = {plan, .root = root,
-                                                                     .tools = -1, .sandbox = root};
-    if (make_tools(&coverer) < 0 ||
-        (*parents = coverer.parents = parents_make(coverer.tools, blanks[1][1])) < 0)
-        return fail_with(errno, "make " INSIDE_TOOLS);
-    return cover_each(&coverer, plan->covers, plan->cover_count);
+    struct coverer coverer = {plan, .root = root, .tools = tools, .parents = parents,
+                              .sandbox = root};
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < plan->cover_count; i++)
+        if (cover_has_own_text(plan->covers[i]) && make_text(&coverer, plan->covers[i]) < 0)
+            result = fail_with(errno, "make " INSIDE_TOOLS);
+    result = result < 0 ? result : cover_each(&coverer, plan->covers, plan->cover_count);
+    arena_free(&coverer.arena);
+    return result;
 }
 
 int cover_again(const struct plan *plan, int root, int stage, int parents,

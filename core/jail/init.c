@@ -5,7 +5,6 @@
 #include <linux/netlink.h>
 #include <poll.h>
 #include <pty.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -16,10 +15,10 @@
 #include "base/process.h"
 #include "helpers/cleanup.h"
 #include "jail/advice.h"
+#include "jail/early.h"
 #include "jail/exec.h"
 #include "jail/landlock.h"
 #include "jail/message.h"
-#include "jail/root.h"
 #include "jail/seccomp.h"
 
 struct init {
@@ -30,47 +29,13 @@ struct init {
     pid_t command;
 };
 
-static int write_setting(const char *path, const char *format, unsigned id)
-{
-    auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
-    char text[32];
-    int length = snprintf(text, sizeof text, format, id, id);
-    if (fd >= 0 && write(fd, text, (size_t)length) >= 0)
-        return 0;
-    bool as_root = errno == EPERM && id == 0 && text_ends(path, "uid_map");
-    return as_root ? advise_on_root_id() : advise_on_namespaces(errno);
-}
-
-int init_map_ids(uid_t uid, gid_t gid)
-{
-    /* An unprivileged gid_map write is refused until setgroups is denied. */
-    if (write_setting("/proc/self/setgroups", "deny", 0) < 0 ||
-        write_setting("/proc/self/uid_map", "%u %u 1", uid) < 0)
-        return FAILED;
-    return write_setting("/proc/self/gid_map", "%u %u 1", gid);
-}
-
-/* It limits only what an exec gives, so it can go while the supervisor plans. */
-static int empty_bounding_set(void)
-{
-    for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
-        capability++;
-    return errno == EINVAL ? 0 : -errno;
-}
-
-/* This comes ahead of the orders, so that it is done while plugins prepare. */
-static int take_ids(const struct birth *birth)
-{
-    struct message message = message_receive(birth->control, NULL, 0);
-    if (message.type != MESSAGE_IDS)
-        _exit(EXIT_HUTCH);
-    return message.value ? 0 : init_map_ids(birth->uid, birth->gid);
-}
-
 static int take_orders(struct init *init)
 {
     int fds[CHANNEL_FDS_MAX];
     struct message message = message_receive(init->control, fds, COUNT(fds));
+    /* It is still there only if no thread could be started, which ends the launch. */
+    if (message.type == MESSAGE_DRAFT)
+        message = message_receive(init->control, fds, COUNT(fds));
     if (message.type != MESSAGE_ORDERS)
         _exit(EXIT_HUTCH);
     auto_close int file = fds[0];
@@ -123,18 +88,16 @@ static int report_ready(struct init *init, int *parents)
 
 static int raise_walls(struct init *init, const struct birth *birth)
 {
-    struct early early;
+    struct early early = {&init->arena, birth->control, birth->uid, birth->gid};
     int error = -early_make(&early);
-    error = error ? error : -empty_bounding_set();
-    int mapped = take_ids(birth), parents = -1;
-    if (take_orders(init) < 0 || mapped < 0)
+    if (take_orders(init) < 0)
         return FAILED;
     if (error)
         return error == EAGAIN ? fail_with(error, "start the sandbox")
                                : advise_on_namespaces(error);
     const struct plan *plan = &init->orders->plan;
     if (early_enter(&early, plan) < 0 || hand_over_namespaces(init) < 0 ||
-        root_build(plan, &early, init->control, &parents) < 0)
+        root_build(&early.root, plan, init->control) < 0)
         return FAILED;
     if (chdir(init->orders->project) < 0)
         return fail_with(errno, "enter %s", init->orders->project);
@@ -143,7 +106,8 @@ static int raise_walls(struct init *init, const struct birth *birth)
         errno != EPERM && errno != ENOSYS)
         return fail_with(errno, "name the sandbox");
     /* The supervisor gets on with its part meanwhile. The command starts only after all this. */
-    if (report_ready(init, &parents) < 0 || drop_privileges() < 0 || landlock_confine(plan) < 0)
+    if (report_ready(init, &early.root.parents) < 0 || drop_privileges() < 0 ||
+        landlock_confine(plan) < 0)
         return FAILED;
     unsigned filter = (plan->nested ? FILTER_NESTED : 0) | (plan->ptrace ? FILTER_PTRACE : 0);
     return plan->seccomp ? seccomp_confine(filter) : 0;

@@ -12,5 +12,3 @@ struct birth {
 };
 
 _Noreturn void init_main(const struct birth *birth);
-/* Keeps the ids as they were before a new user namespace. */
-int init_map_ids(uid_t uid, gid_t gid);

@@ -4,8 +4,10 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/process.h"
 #include "helpers/cleanup.h"
 #include "jail/advice.h"
+#include "jail/draft.h"
 #include "jail/init.h"
 #include "jail/message.h"
 
@@ -17,16 +19,6 @@ static int make_channel(int *ours, int *theirs)
     *ours = pair[0];
     *theirs = pair[1];
     return 0;
-}
-
-/* Some schedulers let a new process wait behind its parent while other cores sleep. */
-static void move_to_another_core(struct jail *jail)
-{
-    if (sched_getaffinity(0, sizeof jail->cores, &jail->cores) < 0)
-        return;
-    cpu_set_t others = jail->cores;
-    CPU_CLR(sched_getcpu(), &others);
-    jail->moved = sched_setaffinity(jail->init, sizeof others, &others) == 0;
 }
 
 struct jail jail_start(char **arguments)
@@ -42,8 +34,9 @@ struct jail jail_start(char **arguments)
     if (pid == 0)
         init_main(&birth);
     jail.init = pid < 0 ? -errno : (pid_t)pid;
-    if (pid > 0)
-        move_to_another_core(&jail);
+    cpu_set_t others;
+    jail.moved = pid > 0 && process_other_cores(&jail.cores, &others) &&
+                 sched_setaffinity(jail.init, sizeof others, &others) == 0;
     return jail;
 }
 
@@ -53,6 +46,16 @@ int jail_check(const struct jail *jail)
     if (error == EAGAIN || error == ENOMEM || error == EMFILE || error == ENFILE)
         return fail_with(error, "start the sandbox");
     return error > 0 ? advise_on_namespaces(error) : 0;
+}
+
+void jail_draft(const struct jail *jail, const struct plan *unfinished, bool other_ids)
+{
+    if (jail->init <= 0)
+        return;
+    struct plan draft = draft_of(unfinished);
+    auto_close int file = other_ids ? -1 : orders_write(&draft, &(struct inheritance){0});
+    /* A failure shows when the orders are sent. */
+    message_send(jail->control, MESSAGE_DRAFT, other_ids, &file, file >= 0);
 }
 
 int jail_order(const struct jail *jail, const struct plan *plan,

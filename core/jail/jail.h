@@ -20,6 +20,8 @@ struct jail {
 struct jail jail_start(char **arguments);
 /* Reports why there is no init. */
 int jail_check(const struct jail *jail);
+/* Lets init, if there is one, begin on the root. With `other_ids`, a plugin will map the ids. */
+void jail_draft(const struct jail *jail, const struct plan *unfinished, bool other_ids);
 /* Has init raise the walls. It goes on to send the messages of jail/message.h. */
 int jail_order(const struct jail *jail, const struct plan *plan,
                const struct inheritance *inheritance);

@@ -86,7 +86,9 @@ int landlock_confine(const struct plan *plan)
         return FAILED;
     for (size_t i = 0; files && i < plan->mount_count; i++) {
         const struct mount *mount = plan->mounts[i];
-        if (mount->flags & (HUTCH_WRITE | HUTCH_DEVICE) &&
+        /* A writable folder's rule holds for all that is mounted in it. */
+        const struct mount *below = plan_mount_at(plan, path_parent(plan->arena, mount->target));
+        if (mount->flags & (HUTCH_WRITE | HUTCH_DEVICE) && !(below && below->flags & HUTCH_WRITE) &&
             allow(ruleset, mount->target,
                   mount->folder && mount->flags & HUTCH_WRITE ? files : files & ACCESS_OF_FILE) < 0)
             return FAILED;

@@ -87,11 +87,7 @@ static int covered_copy(const struct jail *jail, struct plan *plan, const struct
 static int bind_as_visitor(const struct jail *jail, struct plan *plan, const struct mount *mount)
 {
     /* Only a mount of one's own namespace can be cloned. */
-    auto_close int source = unshare(CLONE_NEWNS) < 0 ? -1 : open_real(mount->source, O_PATH);
-    auto_close int tree =
-        source < 0 ? -1
-                   : tree_clone(source, "",
-                                mount->flags & HUTCH_WRITE ? TREE_WRITABLE : TREE_READ_ONLY, true);
+    auto_close int tree = unshare(CLONE_NEWNS) < 0 ? -1 : tree_bind(mount->source, mount->flags);
     if (tree < 0)
         return fail_with(errno, "map %s", mount->source);
     struct search search = {{.matched = note}, plan};

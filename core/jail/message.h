@@ -14,7 +14,7 @@ enum message_type {
     MESSAGE_STOPPED,    /* the signal */
     MESSAGE_EXITED,     /* the status; nothing else is left inside */
     /* To init. */
-    MESSAGE_IDS,        /* whether a plugin will have mapped them before the orders come */
+    MESSAGE_DRAFT,      /* whether a plugin will map the ids; if not, the draft as orders */
     MESSAGE_ORDERS,     /* the orders, and the streams that init lacks */
     MESSAGE_HELPER,     /* its words, and its channel */
     MESSAGE_START,      /* whether the command begins in the foreground */

@@ -23,7 +23,8 @@ enum { BYTES_A_FILE = 4096, OWN_FILES = 1024 };
 struct builder {
     const struct plan *plan;
     struct arena *arena;
-    int control, store, root;
+    struct root *root;
+    int control;
     int *trees; /* for each mount, or -1 */
     /* The last entry's folder. Entries are sorted, so none is mounted on it or above it later. */
     const char *parent_path;
@@ -76,45 +77,55 @@ static int open_overlay(struct arena *arena, const struct mount *mount)
                     : tree;
 }
 
+static bool is_built(const struct builder *builder, const struct mount *mount)
+{
+    return builder->root->built && table_get(&builder->root->built->mount_by_target, mount->target);
+}
+
 /* Everything that the host's tree is needed for comes first, before the store hides part of it. */
-static int open_trees(struct builder *builder, struct early *early)
+static int open_trees(struct builder *builder)
 {
     for (size_t i = 0; i < builder->plan->mount_count; i++) {
         const struct mount *mount = builder->plan->mounts[i];
         int *tree = &builder->trees[i];
-        *tree = -1;
+        if (is_built(builder, mount))
+            continue;
         if (mount->kind == MOUNT_OVERLAY && (*tree = open_overlay(builder->arena, mount)) < 0)
             return FAILED;
-        if (mount->kind == MOUNT_BIND && (*tree = early_tree(early, mount)) < 0)
+        if (mount->kind == MOUNT_BIND && (*tree = tree_bind(mount->source, mount->flags)) < 0)
             return fail_with(errno, "map %s", mount->source);
-        if (mount->kind == MOUNT_PROC && (*tree = early_tree(early, mount)) < 0)
+        if (mount->kind == MOUNT_PROC &&
+            (*tree = tree_create("proc", LIST("hidepid", "ptraceable"),
+                                 TREE_WRITABLE | MOUNT_ATTR_NOEXEC)) < 0)
             return advise_on_proc(errno);
-        if (mount->kind == MOUNT_DEVPTS && (*tree = early_tree(early, mount)) < 0)
+        if (mount->kind == MOUNT_DEVPTS &&
+            (*tree = tree_create("devpts", LIST("ptmxmode", "0666", "mode", "0620"),
+                                 MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC)) < 0)
             return fail_with(errno, "make /dev/pts");
     }
-    early_drop(early);
     return 0;
 }
 
 static int make_store(struct builder *builder)
 {
+    struct root *root = builder->root;
     const struct limit *limit = &builder->plan->limits[LIMIT_TMP];
     const char *size = arena_printf(builder->arena, "%" PRIu64, limit->value);
     /* The size counts only contents, but an empty file takes the kernel's memory too. */
     const char *files =
         arena_printf(builder->arena, "%" PRIu64, limit->value / BYTES_A_FILE + OWN_FILES);
-    builder->store = tree_create(
+    root->store = tree_create(
         "tmpfs", limit->by ? LIST("size", size, "nr_inodes", files) : LIST("size", "50%"),
         TREE_WRITABLE);
-    auto_close int place = open("/dev", O_PATH | O_CLOEXEC);
-    if (builder->store < 0 || place < 0 || tree_attach(builder->store, place) < 0 ||
-        mkdirat(builder->store, "root", 0755) < 0)
+    auto_close int place = open(ROOT_STORE_PLACE, O_PATH | O_CLOEXEC);
+    if (root->store < 0 || place < 0 || tree_attach(root->store, place) < 0 ||
+        mkdirat(root->store, "root", 0755) < 0)
         return fail_with(errno, "make the sandbox's own file system");
-    auto_close int folder = openat(builder->store, "root", O_PATH | O_CLOEXEC);
-    builder->root = tree_clone(folder, "", TREE_WRITABLE, false);
-    if (builder->root < 0 || tree_attach(builder->root, folder) < 0)
+    auto_close int folder = openat(root->store, "root", O_PATH | O_CLOEXEC);
+    root->folder = tree_clone(folder, "", TREE_WRITABLE, false);
+    if (root->folder < 0 || tree_attach(root->folder, folder) < 0)
         return fail_with(errno, "make the new root");
-    return 0;
+    return cover_make_tools(root->folder, &root->tools, &root->parents);
 }
 
 static int make_folder(int parent, const char *name, const struct mount *below)
@@ -125,7 +136,7 @@ static int make_folder(int parent, const char *name, const struct mount *below)
 /* Opens a folder of the new root, making it and its parents if need be. */
 static int open_folder(const struct builder *builder, const char *path)
 {
-    int folder = open_in_root(builder->root, path, O_PATH | O_DIRECTORY);
+    int folder = open_in_root(builder->root->folder, path, O_PATH | O_DIRECTORY);
     if (folder >= 0 || errno != ENOENT)
         return folder;
     auto_close int parent = open_folder(builder, path_parent(builder->arena, path));
@@ -198,10 +209,10 @@ static int add_entry(struct builder *builder, size_t index)
 
     int *tree = &builder->trees[index];
     if (*tree < 0) {
-        const char *stored = arena_printf(builder->arena, "%zu", index);
-        if (make_private(builder, index, builder->store, stored) < 0)
+        const char *stored = arena_printf(builder->arena, "%zu", builder->root->stored++);
+        if (make_private(builder, index, builder->root->store, stored) < 0)
             return -errno;
-        *tree = tree_clone(builder->store, stored,
+        *tree = tree_clone(builder->root->store, stored,
                            writable || mount->folder ? TREE_WRITABLE : TREE_READ_ONLY, false);
     }
     if (*tree < 0)
@@ -224,21 +235,31 @@ static int protect_proc(int root)
     return 0;
 }
 
-static int furnish(struct builder *builder, int *parents)
+static int add_entries(struct builder *builder)
 {
     const struct plan *plan = builder->plan;
+    if (open_trees(builder) < 0 || (!builder->root->built && make_store(builder) < 0))
+        return FAILED;
     for (size_t i = 0; i < plan->mount_count; i++)
-        if (add_entry(builder, i) < 0)
+        if (!is_built(builder, plan->mounts[i]) && add_entry(builder, i) < 0)
             return fail_with(errno, "make %s inside (%s)", plan->mounts[i]->target,
                              plan->mounts[i]->requester.name);
+    builder->root->built = plan;
+    return 0;
+}
+
+static int furnish(struct builder *builder)
+{
+    const struct plan *plan = builder->plan;
+    const struct root *root = builder->root;
     const char *runtime = arena_printf(builder->arena, "/run/user/%u", getuid());
     if (!mount_shows_host(plan_mount_at(plan, runtime))) {
         auto_close int folder = open_folder(builder, runtime);
         if (folder < 0 || fchmodat(folder, ".", 0700, 0) < 0)
             return fail_with(errno, "make %s inside", runtime);
     }
-    if ((getuid() == 0 && protect_proc(builder->root) < 0) ||
-        cover_all(plan, builder->root, parents) < 0)
+    if ((getuid() == 0 && protect_proc(root->folder) < 0) ||
+        cover_all(plan, root->folder, root->tools, root->parents) < 0)
         return FAILED;
 
     for (size_t i = 0; i < plan->mount_count; i++) {
@@ -246,28 +267,49 @@ static int furnish(struct builder *builder, int *parents)
         if (mount->kind == MOUNT_TMPFS && !(mount->flags & HUTCH_WRITE) &&
             tree_make_read_only(builder->trees[i]) < 0)
             return fail_with(errno, "make %s read-only", mount->target);
-        close_fd(&builder->trees[i]);
     }
-    return tree_make_read_only(builder->root) < 0 ? fail_with(errno, "make / read-only") : 0;
+    return tree_make_read_only(root->folder) < 0 ? fail_with(errno, "make / read-only") : 0;
 }
 
-int root_build(const struct plan *plan, struct early *early, int control, int *parents)
+static int build(struct root *root, const struct plan *plan, int control, bool whole)
 {
-    struct builder builder = {plan, plan->arena, control, .store = -1, .root = -1, .parent = -1};
+    struct builder builder = {plan, plan->arena, root, control, .parent = -1};
     builder.trees = arena_alloc(plan->arena, plan->mount_count * sizeof(int));
+    memset(builder.trees, -1, plan->mount_count * sizeof(int));
     mode_t usual = umask(0);
-    if (open_trees(&builder, early) < 0 || make_store(&builder) < 0 ||
-        furnish(&builder, parents) < 0)
-        return FAILED;
+    int result = add_entries(&builder) < 0 || (whole && furnish(&builder) < 0) ? FAILED : 0;
     umask(usual);
+    for (size_t i = 0; i < plan->mount_count; i++)
+        close_fd(&builder.trees[i]);
+    close_fd(&builder.parent);
+    return result;
+}
 
+int root_begin(struct root *root, const struct plan *draft)
+{
+    return build(root, draft, -1, false);
+}
+
+int root_build(struct root *root, const struct plan *plan, int control)
+{
+    if (build(root, plan, control, true) < 0)
+        return FAILED;
     /* The old root ends up on top of the new, from where it can be detached. Sharing the result
      * carries later covers into nested sandboxes. */
-    if (fchdir(builder.root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+    if (fchdir(root->folder) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
         umount2(".", MNT_DETACH) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SHARED, NULL) < 0)
         return advise_on_new_root(errno);
-    close_fd(&builder.parent);
-    close_fd(&builder.store);
-    close_fd(&builder.root);
+    int parents = take_fd(&root->parents);
+    root_close(root);
+    root->parents = parents;
     return 0;
+}
+
+void root_close(struct root *root)
+{
+    close_fd(&root->store);
+    close_fd(&root->folder);
+    close_fd(&root->tools);
+    close_fd(&root->parents);
+    *root = NO_ROOT;
 }

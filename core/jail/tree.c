@@ -1,9 +1,11 @@
 #include "jail/tree.h"
 
 #include <fcntl.h>
+#include <hutch/plugin.h>
 #include <sys/stat.h>
 
 #include "helpers/cleanup.h"
+#include "helpers/open.h"
 
 int tree_create(const char *type, const char *const *options, unsigned attributes)
 {
@@ -29,6 +31,15 @@ int tree_clone(int at, const char *name, unsigned attributes, bool deep)
                                   sizeof change) < 0)
         return -errno;
     return take_fd(&tree);
+}
+
+int tree_bind(const char *host, uint32_t flags)
+{
+    /* A device can be written through a read-only mount, but its mode cannot. */
+    unsigned attributes = flags & HUTCH_WRITE ? TREE_WRITABLE : TREE_READ_ONLY;
+    attributes &= flags & HUTCH_DEVICE ? ~(unsigned)MOUNT_ATTR_NODEV : ~0U;
+    auto_close int source = open_real(host, O_PATH);
+    return source < 0 ? -errno : tree_clone(source, "", attributes, true);
 }
 
 int tree_attach(int tree, int target)

@@ -15,6 +15,8 @@ int tree_create(const char *type, const char *const *options, unsigned attribute
 /* A copy of what a descriptor, or a name in it, leads to. It follows no last link, keeps the mounts
  * below, and is cut off from the original. `deep` gives those mounts the attributes too. */
 int tree_clone(int at, const char *name, unsigned attributes, bool deep);
+/* A clone of a real host path, for HUTCH_WRITE and HUTCH_DEVICE. */
+int tree_bind(const char *host, uint32_t flags);
 int tree_attach(int tree, int target);
 /* It follows no link, should the name have become one. */
 int tree_attach_at(int tree, int folder, const char *name);

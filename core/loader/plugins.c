@@ -240,7 +240,15 @@ int plugins_plan(struct loader *loader)
             return FAILED;
         if (plugin_load(plugin) < 0 || call_planning_hook(plugin, "plan", plugin->hooks.plan) < 0)
             return FAILED;
+        if (plugin->hooks.map_ids && loader->mapper)
+            return fail("%s and %s both map the sandbox's ids", loader->mapper->name, plugin->name);
+        loader->mapper = plugin->hooks.map_ids ? plugin : loader->mapper;
     }
+    return 0;
+}
+
+int plugins_planned(struct loader *loader)
+{
     EACH_PLUGIN (plugin, loader)
         if (plugin->active && call_planning_hook(plugin, "planned", plugin->hooks.planned) < 0)
             return FAILED;
@@ -275,18 +283,6 @@ int plugins_prepare(struct loader *loader)
     }
     work_finish(loader->loop);
     return loader->failed ? FAILED : 0;
-}
-
-int plugins_find_mapper(struct loader *loader, struct plugin **mapper)
-{
-    EACH_PLUGIN (plugin, loader) {
-        if (!plugin->active || !plugin->hooks.map_ids)
-            continue;
-        if (*mapper)
-            return fail("%s and %s both map the sandbox's ids", (*mapper)->name, plugin->name);
-        *mapper = plugin;
-    }
-    return 0;
 }
 
 int plugins_finish(struct loader *loader)

@@ -25,6 +25,7 @@ struct loader {
     struct loop *loop;             /* NULL unless this is a launch */
     struct supervisor *supervisor; /* from `prepare` on */
 
+    struct plugin *mapper; /* the one that maps the sandbox's ids, or NULL */
     enum phase phase;
     bool failed;          /* a plugin or a wall failed, and that was reported */
     struct table secrets; /* offered by plugins */
@@ -52,11 +53,10 @@ int plugins_settle(struct loader *loader);
 /* Sets what the active ones' manifests grant, before the first stage reads the settings. */
 int plugins_grant(struct loader *loader);
 int plugins_plan(struct loader *loader);
+int plugins_planned(struct loader *loader);
 /* Tells those that keep records what the organisation's policy has refused. */
 void plugins_tell_refusal(struct loader *loader, const char *reason);
 int plugins_prepare(struct loader *loader);
-/* Sets `mapper` if a plugin maps the sandbox's ids. */
-int plugins_find_mapper(struct loader *loader, struct plugin **mapper);
 int plugins_finish(struct loader *loader);
 /* Whether a report of this level, HUTCH_DETAIL to HUTCH_FAILURE, is shown. */
 bool loader_shows(const struct loader *loader, uint32_t level);

@@ -178,6 +178,11 @@ static int by_target(const void *a, const void *b)
     return strcmp((*(struct mount *const *)a)->target, (*(struct mount *const *)b)->target);
 }
 
+void plan_sort(struct plan *plan)
+{
+    qsort((void *)plan->mounts, plan->mount_count, sizeof(void *), by_target);
+}
+
 int plan_finish(struct plan *plan)
 {
     for (size_t i = 0; i < plan->mount_count; i++) {
@@ -193,6 +198,6 @@ int plan_finish(struct plan *plan)
             return FAILED;
         }
     }
-    qsort((void *)plan->mounts, plan->mount_count, sizeof(void *), by_target);
+    plan_sort(plan);
     return 0;
 }

@@ -173,6 +173,8 @@ struct plan {
 void plan_init(struct plan *plan, struct arena *arena, const struct places *places,
                const struct ceiling *ceiling);
 int plan_add(struct plan *plan, struct mount mount);
+/* Puts parents first. */
+void plan_sort(struct plan *plan);
 /* Gives a planned file, or a shadow, its bytes. */
 int plan_fill(struct plan *plan, struct requester requester, const char *target,
               struct contents contents);

@@ -165,12 +165,11 @@ static int start(struct supervisor *supervisor)
     struct loader *loader = supervisor->loader;
     struct jail *jail = supervisor->jail;
     struct inheritance inheritance = {0};
-    struct plugin *mapper = NULL;
-    if (jail_check(jail) < 0 || plugins_find_mapper(loader, &mapper) < 0 ||
-        landlock_check(loader->plan) < 0 || events_open(&supervisor->events) < 0 ||
+    struct plugin *mapper = loader->mapper;
+    if (jail_check(jail) < 0 || landlock_check(loader->plan) < 0 ||
+        events_open(&supervisor->events) < 0 ||
         streams_open(&supervisor->streams, loader->plan->terminal_filter, &inheritance) < 0)
         return FAILED;
-    message_send(jail->control, MESSAGE_IDS, mapper != NULL, NULL, 0);
     /* Until the signals are blocked, Ctrl-C still ends a plugin that waits for a password. */
     if (plugins_prepare(loader) < 0 ||
         (mapper && plugin_returned(mapper, "map_ids",

@@ -220,6 +220,16 @@ def test_a_mount_that_the_host_makes_during_planning_is_seen(box, place):
     assert run.communicate("NAME=value\n", timeout=60) == ("on the new mount\n", "")
 
 
+def test_a_mount_that_the_host_makes_before_the_draft_is_seen(box):
+    run = box.start("hutch", "--config", "/dev/fd/0", "cat", "/opt/file")
+    child = wait_for(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text).split()[0]
+    wait_for(lambda: any(not os.path.samefile(task / "ns/mnt", f"/proc/{run.pid}/ns/mnt")
+                         for task in Path(f"/proc/{child}/task").iterdir()))
+    machine.mount("tmpfs", "/opt", "tmpfs")
+    Path("/opt/file").write_text("on the new mount\n")
+    assert run.communicate("{}", timeout=60) == ("on the new mount\n", "")
+
+
 def test_a_system_folder_is_writable_only_where_the_plan_says_so(box):
     machine.mount("tmpfs", "/opt", "tmpfs")
     assert "Read-only file system" in box.inside("touch /opt/made").stderr
