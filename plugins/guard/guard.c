@@ -10,6 +10,7 @@
 #include "report.h"
 #include "repositories.h"
 #include "search.h"
+#include "spare.h"
 
 /* A short run is spared the wait for the disk. */
 enum { SYNC_AFTER_MS = 500 };
@@ -73,7 +74,7 @@ static int32_t planned(hutch *h)
     find_for_plan(guard);
     covers_plan(&guard->scope, &guard->launch, &guard->covers);
     live_plan(&guard->live, &guard->launch);
-    return 0;
+    return spare_mount_points(&guard->launch);
 }
 
 /* Finds, compares and decides, for all that the records cover. */

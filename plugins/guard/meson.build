@@ -4,8 +4,9 @@ plugin = {
                              'files.c', 'find.c', 'guard.c', 'history.c', 'items.c', 'keys.c',
                              'known.c', 'live.c', 'map.c', 'names.c', 'plumbing.c', 'private.c',
                              'question.c', 'record.c', 'refs.c', 'report.c', 'repositories.c',
-                             'scope.c', 'search.c', 'shadows.c', '../common/held.c',
+                             'scope.c', 'search.c', 'shadows.c', 'spare.c', '../common/held.c',
                              '../common/tree.c'),
+  'data': 'inside',
   'units': {'guard_merge': merging},
   'fuzzers': {'guard_merge': merging},
 }

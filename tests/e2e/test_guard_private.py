@@ -98,3 +98,47 @@ def test_private_files_are_applied_or_discarded_in_the_review(box):
     result = box.inside(f"ls -A .git/hooks .husky 2>&-; git config core.hooksPath; cat {LOCAL}")
     assert (result.out, result.stderr) == (".git/hooks:\nallowed", "")
     assert box.read(LOCAL) == "allowed\n"
+
+
+def with_mount_points(box, ignored):
+    """A repository with a private folder, a private file and a mask, and rubbish beside each."""
+    make_repository(box)
+    box.write("~/.gitconfig", IDENTITY)
+    box.write(".git/info/exclude", ignored)
+    box.outside(HUSKY).out
+    kept = [LOCAL, "odd [name] /.env", ".husky/_/pre-commit"]
+    rubbish = [".claude/a.o", "odd [name] /a.o", "build/a.o"]
+    for name in kept[:2] + rubbish:
+        box.write(name, "{}")
+    return kept, rubbish
+
+
+@pytest.mark.parametrize("command, ignored", [
+    ("git clean -qfd", ""),
+    ("git clean -qxfd", "*.o\n*.json\n"),
+    ("git clean -qfdX", "*.o\n*.json\n"),
+    ("git clean -qXfd", ".claude/\nodd*\nbuild\n"),
+    ("cd /; git -c a.b=clean -C ~/project/.claude clean -qxfd -- ..", ".claude/\n")])
+def test_git_clean_passes_over_mount_points(box, command, ignored):
+    kept, rubbish = with_mount_points(box, ignored)
+    result = box.inside(command, "--mask", "*/.env")
+    assert result.out == "" and "warning" not in result.stderr
+    assert [name for name in kept + rubbish if box.path(name).exists()] == kept
+    assert box.inside(f"{COMMIT} 2>&1").out == "hooked"
+
+
+def test_git_stash_passes_over_mount_points_and_what_the_user_ignores(box):
+    kept, rubbish = with_mount_points(box, "")
+    box.write("~/.config/git/ignore", "build")
+    session = box.session("--mask", "*/.env")
+    session.run("git stash push -u -m \"it's \\$mine\"").out
+    assert [name for name in kept + rubbish if box.path(name).exists()] == kept + ["build/a.o"]
+    assert session.run("git stash list").out.endswith(": it's $mine")
+    session.run("git stash pop").out
+    assert session.run("git stash pop").returncode == 1
+    assert all(box.read(name) == "{}" for name in rubbish)
+
+
+def test_git_is_the_systems_own_where_no_work_tree_has_a_mount_point(box):
+    make_repository(box)
+    assert box.inside("command -v git").out == box.outside("command -v git").out
