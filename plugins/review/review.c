@@ -17,8 +17,6 @@
 
 #define BIN_INSIDE "/run/hutch-review/bin"
 
-enum { SCRIPT_MAX = 64 << 10 };
-
 struct review {
     struct tools tools;
     struct store **stores;
@@ -81,10 +79,9 @@ static bool is_never_mapped(hutch *h, const char *folder)
 static int32_t add_git_script(hutch *h)
 {
     const char *path = hutch_format(h, "%s/git", hutch_fact(h, "data"));
-    char *text = NULL;
-    int result = file_read(hutch_arena(h), path, 0, SCRIPT_MAX, &text, NULL);
-    if (result < 0)
-        return hutch_fail(h, "%s: %s", path, strerror(-result));
+    const char *text = hutch_read(h, path);
+    if (!text)
+        return hutch_fail(h, "%s: %s", path, strerror(errno));
     hutch_setenv(h, "PATH", BIN_INSIDE, HUTCH_PREPEND);
     return hutch_text_file(h, BIN_INSIDE "/git", text, HUTCH_EXECUTABLE);
 }
