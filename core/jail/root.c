@@ -133,10 +133,12 @@ static int make_folder(int parent, const char *name, const struct mount *below)
     return mkdirat(parent, name, mount_shows_host(below) ? 0700 : 0755);
 }
 
-/* Opens a folder of the new root, making it and its parents if need be. */
+/* Opens a folder of the new root, making it and its parents if need be. A link would take a mount
+ * away from its covers. */
 static int open_folder(const struct builder *builder, const char *path)
 {
-    int folder = open_in_root(builder->root->folder, path, O_PATH | O_DIRECTORY);
+    int folder = open_resolving(builder->root->folder, path, O_PATH | O_DIRECTORY,
+                                RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
     if (folder >= 0 || errno != ENOENT)
         return folder;
     auto_close int parent = open_folder(builder, path_parent(builder->arena, path));

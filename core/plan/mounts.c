@@ -183,15 +183,24 @@ void plan_sort(struct plan *plan)
     qsort((void *)plan->mounts, plan->mount_count, sizeof(void *), by_target);
 }
 
+/* A link that was planned later, or that a later map shows, may lie on the way to a mount. */
+static const char *resolve_anew(const struct plan *plan, const char *folder)
+{
+    struct plan whole = *plan;
+    whole.mount_parents = (struct table){0};
+    return plan_resolve(plan->arena, &whole, folder, true);
+}
+
 int plan_finish(struct plan *plan)
 {
     for (size_t i = 0; i < plan->mount_count; i++) {
         struct mount *mount = plan->mounts[i];
-        /* A link that was planned later may lie in its way. */
-        const struct mount *below = plan_mount_at(plan, path_parent(plan->arena, mount->target));
-        if (below && below->kind == MOUNT_LINK) {
+        const char *folder = path_parent(plan->arena, mount->target);
+        const char *real = resolve_anew(plan, folder);
+        if (!text_equal(real, folder) && text_equal(real, resolve_anew(plan, real))) {
             table_put(plan->arena, &plan->mount_by_target, mount->target, NULL);
             plan->mounts[i--] = plan->mounts[--plan->mount_count];
+            mount->target = path_join(plan->arena, real, path_name(mount->target));
             if (plan_add(plan, *mount) < 0)
                 return FAILED;
         } else if (make_room(plan, mount) < 0) {

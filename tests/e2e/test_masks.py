@@ -191,3 +191,20 @@ def test_braces_hold_in_exceptions_and_in_enforced_masks_on_a_map(box):
     assert box.inside(script, "--map=../lib").out.split() == ["a.pem", "b.key", "c.key", "d.txt"]
     box.organisation({"enforce": {"mask": ["*.{pem,key}"], "mask-except": ["../lib/{c,e}.key"]}})
     assert box.inside(script, "--map=../lib").out.split() == ["c.key", "d.txt"]
+
+
+@pytest.mark.parametrize("points_to", ["/tmp", "other"])
+@pytest.mark.parametrize("step", [1, -1], ids=["child first", "parent first"])
+def test_a_mask_follows_a_map_through_a_link_that_another_map_shows(box, points_to, step):
+    box.write("~/data/key", "secret")
+    box.mkdir("~/work/other")
+    box.link("~/work/sub", points_to)
+    maps = ["--map=~/data:~/work/sub/data", "--map=~/work"][::step]
+    assert box.inside("cat ~/work/sub/data/key", *maps).out == "secret"
+    assert box.inside("cat ~/work/sub/data/key", *maps, "--mask=~/data/key").out == ""
+
+
+def test_a_map_through_a_circle_of_links_stops_the_launch(box):
+    box.link("~/work/a", "b")
+    box.link("~/work/b", "a")
+    box.inside("echo ran", "--map=/usr:~/work/a/data", "--map=~/work").refused("work/a")
