@@ -1,7 +1,8 @@
 #include "jail/draft.h"
 
+#include <sys/stat.h>
+
 #include "helpers/path.h"
-#include "jail/root.h"
 
 static const struct mount *mount_below(const struct plan *plan, const struct mount *mount)
 {
@@ -47,12 +48,24 @@ static bool meets_store(const char *host)
     return host && (path_within(host, ROOT_STORE_PLACE) || path_within(ROOT_STORE_PLACE, host));
 }
 
-bool draft_holds(const struct plan *draft, const struct plan *plan)
+/* Planning may wait for a password, and the guard answers for what is at the path by then. */
+static bool was_replaced(const struct root *root, const struct mount *mount)
 {
+    struct stat host, inside;
+    return mount->kind == MOUNT_BIND && mount->folder && mount->flags & HUTCH_WRITE &&
+           (stat(mount->source, &host) < 0 ||
+            fstatat(root->folder, mount->target + 1, &inside, 0) < 0 ||
+            host.st_dev != inside.st_dev || host.st_ino != inside.st_ino);
+}
+
+bool draft_holds(const struct root *root, const struct plan *plan)
+{
+    const struct plan *draft = root->built;
     for (size_t i = 0; i < draft->mount_count; i++) {
         const struct mount *mount = draft->mounts[i];
         if (!is_same(mount, table_get(&plan->mount_by_target, mount->target)) ||
-            !is_same(mount_below(draft, mount), mount_below(plan, mount)))
+            !is_same(mount_below(draft, mount), mount_below(plan, mount)) ||
+            was_replaced(root, mount))
             return false;
     }
     for (size_t i = 0; i < plan->mount_count; i++) {

@@ -119,7 +119,7 @@ int early_enter(struct early *early, const struct plan *plan)
     auto_close int network = early->network;
     if (plan->network != NETWORK_HOST && (network < 0 || setns(network, CLONE_NEWNET) < 0))
         return advise_on_namespaces(network < 0 ? -network : errno);
-    if (early->root.built && !draft_holds(early->root.built, plan))
+    if (early->root.built && !draft_holds(&early->root, plan))
         drop_mounts(early);
     if ((has_current_mounts(early) ? setns(early->mounts, CLONE_NEWNS) : copy_mounts()) < 0 ||
         unshare(CLONE_NEWCGROUP) < 0)

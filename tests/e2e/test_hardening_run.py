@@ -69,3 +69,11 @@ def test_a_network_socket_as_a_stream_stays_outside(box):
                 box.start(*prefix, "sh", "-c", script, stdin=served, stdout=served)
             client.sendall(b"word\n")
             assert client.makefile().read().split() == ["word", kind, kind]
+
+
+def test_a_project_that_is_replaced_during_the_launch_is_shown_as_it_is_then(box):
+    box.write("file", "old")
+    swap = box.write("~/swap", "#!/bin/sh\nsleep .3; cd; mv project old; mkdir project\n"
+                               "echo new >project/file; echo a-made-up-token-for-this\n", 0o755)
+    assert box.hutch("--secret=KEY=example.com", f"--secret-command=KEY={swap}",
+                     "cat", "file").out == "new"
