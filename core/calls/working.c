@@ -36,8 +36,13 @@ static int32_t host_work(hutch *h, hutch_task job, hutch_task done, void *data)
         return 0;
     struct plugin_work *ours = must_realloc(NULL, sizeof *ours);
     *ours = (struct plugin_work){{do_job, end_job}, h, job, done, data};
+    int result = loader->phase > PHASE_RUN ? -EAGAIN : work_start(loader->loop, &ours->work);
+    if (result < 0 && loader->phase == PHASE_PLAN) {
+        free(ours);
+        return result;
+    }
     /* With no thread to be had, late is better than never. */
-    if (loader->phase > PHASE_RUN || work_start(loader->loop, &ours->work) < 0) {
+    if (result < 0) {
         do_job(&ours->work);
         end_job(&ours->work);
     }
