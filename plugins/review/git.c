@@ -226,6 +226,29 @@ bool git_index(struct git *git, const char *file, const char *folder, struct map
     return git_index_flags(git, file, folder, files, &(struct map){0});
 }
 
+/* A view has no commit, so all else in the index is a difference. */
+bool git_index_intended(struct git *git, const char *file, const struct map *files,
+                        struct map *intended)
+{
+    struct arena *arena = git->tools->arena;
+    struct git reader = *git;
+    struct output output;
+    struct map staged = {0};
+    reader.env = LIST(arena_printf(arena, "GIT_INDEX_FILE=%s", file));
+    const char *const *words =
+        LIST("diff", "--cached", "--name-only", "-z", "--no-renames", "--ignore-submodules=none");
+    if (git_run(&reader, words, NULL, &output) != 0)
+        return false;
+    for (const char *name = output.text; name < output.text + output.size; name += strlen(name) + 1)
+        map_add(arena, &staged, name, "");
+    map_sort(&staged);
+    for (size_t i = 0; i < files->count; i++)
+        if (!map_get(&staged, files->items[i].key))
+            map_add(arena, intended, files->items[i].key, "");
+    map_sort(intended);
+    return true;
+}
+
 bool git_tree(struct git *git, const char *commit, struct map *files)
 {
     struct arena *arena = git->tools->arena;

@@ -45,6 +45,9 @@ bool git_index(struct git *git, const char *file, const char *folder, struct map
 /* The same. `skipped` gets the paths that have the flag skip-worktree. */
 bool git_index_flags(struct git *git, const char *file, const char *folder, struct map *files,
                      struct map *skipped);
+/* Which of the `files` of an index file are only announced, by `git add -N`. */
+bool git_index_intended(struct git *git, const char *file, const struct map *files,
+                        struct map *intended);
 /* "" is the empty tree. */
 bool git_tree(struct git *git, const char *commit, struct map *files);
 /* The ID in such a value, if it is a file's or a link's at stage 0; else NULL. */

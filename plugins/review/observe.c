@@ -222,8 +222,10 @@ bool observe_index(const struct scan *scan, struct checkout *checkout)
     }
     const char *copy = git_copy_in(&git, store->upper, index->path, "inside.index");
     return checkout->files_read =
-               copy && git_index_flags(&git, copy, checkout_host_file(checkout, ""),
-                                       &checkout->files, &checkout->skipped);
+               copy &&
+               git_index_flags(&git, copy, checkout_host_file(checkout, ""), &checkout->files,
+                               &checkout->skipped) &&
+               git_index_intended(&git, copy, &checkout->files, &checkout->intended);
 }
 
 /* `git status` rewrites the index too, but lists the same. */

@@ -156,6 +156,28 @@ static bool keep_sparse(struct git *git, const struct checkout *checkout)
            git_text(git, LIST("update-index", "--skip-worktree", "-z", "--stdin"), &names);
 }
 
+/* Git announces only a file that is there. Nothing of its content is read. */
+static bool keep_intended(struct git *git, const struct checkout *checkout)
+{
+    struct arena *arena = git->tools->arena;
+    auto_buffer struct buffer names = {0};
+    for (size_t i = 0; i < checkout->intended.count; i++) {
+        const char *name = checkout->intended.items[i].key;
+        const char *path = path_join(arena, checkout->top, name);
+        if (*map_text(&checkout->updates, name) && text_equal(path_real(arena, path), path) &&
+            path_exists(path) && !path_is_folder(path))
+            buffer_add(&names, name, strlen(name) + 1);
+    }
+    struct git adder = *git;
+    adder.start = checkout->top;
+    adder.env = LIST("GIT_LITERAL_PATHSPECS=1");
+    const char *const *words =
+        LIST("add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul");
+    bool done = names.size == 0 || git_text(&adder, words, &names);
+    git->error = adder.error;
+    return done;
+}
+
 /* The host's own index is changed, so no flag or file time of the sandbox's hides a file. */
 static const char *write_index(struct updates *updates, struct checkout *checkout)
 {
@@ -166,7 +188,7 @@ static const char *write_index(struct updates *updates, struct checkout *checkou
         const struct pair *update = &checkout->updates.items[i];
         struct strings stages = text_split(arena, update->value, "\n");
         buffer_printf(&input, "0 %0*d\t%s%c", git_id_digits(&git), 0, update->key, '\0');
-        for (size_t j = 0; j < stages.count; j++)
+        for (size_t j = 0; j < stages.count && !map_get(&checkout->intended, update->key); j++)
             buffer_printf(&input, "%s\t%s%c", stages.items[j], update->key, '\0');
     }
     const char *index = checkout_host_file(checkout, "index"), *file = NULL;
@@ -176,7 +198,7 @@ static const char *write_index(struct updates *updates, struct checkout *checkou
         if (!git_copy_in(&git, AT_FDCWD, index, "index") && path_exists(index))
             return "the index could not be copied";
         if (!git_text(&git, LIST("update-index", "-z", "--index-info"), &input) ||
-            !keep_sparse(&git, checkout))
+            !keep_sparse(&git, checkout) || !keep_intended(&git, checkout))
             return git.error;
     }
     int result = locks_release_index(checkout, file);

@@ -43,8 +43,9 @@ struct checkout {
 
     /* Not stored. */
     struct repository *repository;
-    struct map files;   /* the sandbox's index, once it is read */
-    struct map skipped; /* its paths that are left out of the work tree */
+    struct map files;    /* the sandbox's index, once it is read */
+    struct map skipped;  /* its paths that are left out of the work tree */
+    struct map intended; /* those that `git add -N` only announced */
     bool files_read, removed, busy, index_forced;
     enum {
         CHECKOUT_STILL,   /* the sandbox changed neither HEAD nor the index */

@@ -120,6 +120,16 @@ def test_what_the_host_staged_stays_staged(box):
     assert git(box, "show :file") == "only-staged"
 
 
+def test_a_file_that_was_only_announced_is_not_staged(box):
+    git(box, "config filter.f.clean 'touch ~/ran'")
+    change(box, "echo a >'new *'; : >'new empty'; echo {} >.mcp.json; git add -N .;"
+                "git add 'new empty'; echo '* filter=f' >.gitattributes")
+    assert review(box, "apply").returncode == 1 and not box.path("~/ran").exists()
+    box.path(".gitattributes").unlink()
+    assert git(box, "status --porcelain -z").split("\0") == ["A new *", "A  new empty", ""]
+    assert git(box, "diff --cached --name-only") == "new empty"
+
+
 def test_a_held_file_stays_pending_and_blocks_nothing(box):
     change(box, "echo '{}' > .mcp.json; echo a >> file; git add .; git commit -qm inside")
     assert review(box, "apply").returncode == 1
