@@ -1,8 +1,10 @@
 /* Tells what the sandbox wrote from what the plan put there. */
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "common/tree.h"
+#include "helpers/git_repository.h"
 #include "rescue.h"
 
 struct finder {
@@ -93,14 +95,57 @@ static void search(struct finder *finder, int folder, const char *path, enum cho
 }
 
 /* All that is private lies in one file system with the root. A map there loses nothing. */
-static void search_if_private(struct finder *finder, const char *path, enum choice choice)
+static int open_if_private(const struct finder *finder, const char *path)
 {
     auto_close int root = hutch_open_inside(finder->h, "/");
     auto_close int folder = root < 0 ? -1 : tree_open(root, path + 1, O_DIRECTORY);
     struct stat ours, its;
-    if (folder >= 0 && fstat(root, &ours) == 0 && fstat(folder, &its) == 0 &&
-        ours.st_dev == its.st_dev)
+    bool private = folder >= 0 && fstat(root, &ours) == 0 && fstat(folder, &its) == 0 &&
+                   ours.st_dev == its.st_dev;
+    return private ? take_fd(&folder) : -1;
+}
+
+static void search_if_private(struct finder *finder, const char *path, enum choice choice)
+{
+    auto_close int folder = open_if_private(finder, path);
+    if (folder >= 0)
         search(finder, folder, path, choice);
+}
+
+static bool overlaps_found(const struct finder *finder, const char *path)
+{
+    for (size_t i = 0; i < finder->found.count; i++)
+        if (path_within(path, finder->found.items[i]) || path_within(finder->found.items[i], path))
+            return true;
+    return false;
+}
+
+/* The repository lists its worktrees, so they are found even among what programs leave in /tmp. */
+static void search_worktrees(struct finder *finder, const char *project)
+{
+    struct arena *arena = finder->arena;
+    struct git_repository git;
+    struct strings names = {0};
+    if (!git_repository_find(arena, project, &git))
+        return;
+    const char *path = path_join(arena, git.common, "worktrees");
+    auto_close int list = hutch_open_inside(finder->h, path);
+    if (list >= 0)
+        tree_names(arena, list, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        auto_close int file = tree_open(list, path_join(arena, names.items[i], "gitdir"), O_RDONLY);
+        char *text = NULL;
+        if (file < 0 || file_read_fd(arena, file, PATH_MAX, &text, NULL) < 0)
+            continue;
+        const char *pointer =
+            path_expand(arena, text_trim(arena, text), "/", path_join(arena, path, names.items[i]));
+        const char *top = path_parent(arena, pointer);
+        auto_close int folder = path_exists(top) || overlaps_found(finder, top)
+                                    ? -1
+                                    : open_if_private(finder, path_parent(arena, top));
+        if (folder >= 0)
+            judge(finder, folder, top);
+    }
 }
 
 struct strings find_leftovers(hutch *h)
@@ -110,11 +155,11 @@ struct strings find_leftovers(hutch *h)
     const char *parent = path_parent(finder.arena, hutch_fact(h, "project"));
     const char *in_home = path_within(parent, home);
     search_if_private(&finder, home, UNDOTTED);
-    if (in_home ? *in_home != '.' : text_equal(parent, "/"))
-        return finder.found;
     /* Every program leaves its own files in these. */
     bool scratch = in_home ? list_has(LIST(".cache", ".config", ".local/share"), in_home)
                            : list_has(LIST("/tmp", "/var/tmp", "/dev/shm"), parent);
-    search_if_private(&finder, parent, scratch ? REPOSITORIES : ALL);
+    if (in_home ? *in_home == '.' : !text_equal(parent, "/"))
+        search_if_private(&finder, parent, scratch ? REPOSITORIES : ALL);
+    search_worktrees(&finder, hutch_fact(h, "project"));
     return finder.found;
 }

@@ -165,3 +165,13 @@ def test_a_writable_map_needs_no_rescue(box):
     result = box.inside("echo x >../report.md", "--rw-map", project.parent, cwd=project)
     assert (result.out, result.stderr) == ("", "")
     assert box.read(project.parent / "report.md") == "x\n"
+
+
+@pytest.mark.parametrize("options", [[], ["--review"]])
+def test_a_worktree_is_saved_from_tmp_too(box, options):
+    make_repository(box)
+    box.inside("git worktree add -q /tmp/x && echo new >/tmp/x/new && mktemp", *options).out
+    assert rows(box) == ["/tmp/x"]
+    box.hutch("review", "apply")
+    apply(box, "/tmp/x").out
+    assert box.outside("git status --short", cwd="/tmp/x").out == "?? new"
