@@ -69,6 +69,17 @@ static bool may_have_moved(const struct change *change)
     return false;
 }
 
+/* As after `chmod -R`. The sandbox could forge these times, so such a file is still named. */
+static bool seems_unwritten(const struct change *change)
+{
+    auto_arena struct arena scratch = {0};
+    uint64_t since = change->record->since, born = birth_of(change->path);
+    struct stat file, folder;
+    return born && !is_fresh(born, since) && lstat(change->path, &file) == 0 &&
+           lstat(path_parent(&scratch, change->path), &folder) == 0 &&
+           !is_fresh(time_of(file.st_mtim), since) && !is_fresh(time_of(folder.st_mtim), since);
+}
+
 /* Whether a file that is in no record may be the sandbox's. */
 static bool is_suspect(const struct comparison *comparison, struct change *change)
 {
@@ -78,7 +89,7 @@ static bool is_suspect(const struct comparison *comparison, struct change *chang
     bool fresh = is_fresh(change->now.changed, change->record->since);
     change->recorded = sure;
     if (fresh || change->kind < KIND_CHECKED) {
-        change->doubtful = partial;
+        change->doubtful = partial || (fresh && !sure && seems_unwritten(change));
         return fresh;
     }
     if (sure)

@@ -9,6 +9,7 @@ struct tracking {
     bool is_head;  /* the file is the version in HEAD */
     bool was_head; /* which HEAD had at the launch too */
     bool sparse;   /* git leaves it out of the work tree */
+    bool merging;  /* it is in conflict, or as an unfinished merge, rebase or the like staged it */
 };
 
 enum fate {

@@ -7,6 +7,7 @@
 enum { MOVES_MAX = 500 };
 
 #define BY_COMMIT "changed to what HEAD has, and the host will run that"
+#define BY_MERGE "changed in a merge that is not finished, and the host will run that"
 #define BY_OTHERS "changed while the guard's cover was off, and the host will run that"
 #define UNCERTAIN "may have come from a sandbox, and the host will run that"
 
@@ -138,7 +139,8 @@ static bool went_with_work_tree(const struct change *change)
 
 static void decide_removal(const struct decision *decision, struct change *change)
 {
-    bool tracked = change->git.in_head && change->git.in_index && !change->git.sparse;
+    bool tracked =
+        change->git.in_head && change->git.in_index && !change->git.sparse && !change->git.merging;
     bool forced = change->covered && change->record->nested &&
                   (change->kind == KIND_PRIVATE || strstr(change->path, "/.git/hooks/"));
     if ((tracked || forced) && went_alone(change->path))
@@ -154,6 +156,24 @@ static bool is_stub(const struct change *change)
            change->kind != KIND_POINTER;
 }
 
+/* As in a backup or an export. */
+static bool is_copy(const struct change *change)
+{
+    const struct record *record = change->record;
+    if (change->kind != KIND_CHECKED || change->before.mode || !S_ISREG(change->now.mode) ||
+        !change->now.bytes)
+        return false;
+    for (size_t i = 0; i < record->entry_count; i++) {
+        const struct entry *entry = record->entries[i];
+        if (S_ISREG(entry->version.mode) && entry->version.bytes &&
+            entry->version.size == change->now.size &&
+            text_ends(change->path, entry->path + strlen(record->root)) &&
+            memcmp(entry->version.bytes, change->now.bytes, change->now.size) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void decide_run(struct decision *decision, struct change *change)
 {
     bool walled = change->covered && !change->record->nested;
@@ -166,6 +186,10 @@ static void decide_run(struct decision *decision, struct change *change)
         name(change, change->doubtful ? UNCERTAIN : BY_COMMIT);
     else if (change->kind == KIND_CONFIG)
         decide_settings(decision, change);
+    else if (change->git.merging && !decision->scope->strict)
+        name(change, BY_MERGE);
+    else if (is_copy(change) && !decision->scope->strict)
+        name(change, "came as a copy of the project's own, and the host will run that");
     else if (walled && !text_ends(change->path, "/commondir"))
         name(change, BY_OTHERS);
     else
@@ -188,6 +212,8 @@ static void hold_back(const struct decision *decision, struct change *change, si
 {
     if (decision->occasion == AFTER_A_KILL)
         name(change, "changed during or after a run that was killed, and the host will run that");
+    else if (decision->occasion == AFTER_A_MOVE)
+        name(change, "changed, and moved with a folder above it; the host will run that");
     else if (moves > MOVES_MAX)
         name(change, "changed, but are too many to withhold; the host will run them");
     else if (decision->occasion == WHILE_RUNNING || change->record->last ||

@@ -1,9 +1,12 @@
 /* Keeps the sandbox from leaving anything that the host's git or an agent would run unasked. The
  * stages point one way: find, record, compare, decide, carry out. */
+#include <fcntl.h>
+
 #include "baseline.h"
 #include "carry.h"
 #include "covers.h"
 #include "decide.h"
+#include "helpers/links.h"
 #include "live.h"
 #include "private.h"
 #include "question.h"
@@ -23,6 +26,8 @@ struct guard {
     struct covers covers;
     struct records records;
     struct live live;
+    int *root_folders; /* one open for each root of the launch */
+    size_t root_folder_count;
     struct strings postponed; /* the events about killed runs */
     uint64_t killed;          /* when the oldest killed run began, or 0 */
 };
@@ -55,7 +60,8 @@ static void find_for_plan(struct guard *guard)
         add_top(guard, &seen, scope->roots.items[i], PLACE_COVER);
     for (const struct repository *at = finds->repositories; at && at->git.top; at++)
         if (!text_equal(at->git.top, at->git.folder))
-            add_top(guard, &seen, at->git.top, at->flags & PLACE_COVER);
+            add_top(guard, &seen, at->git.top,
+                    work_tree_flags(finds, &at->git, at->flags) & PLACE_COVER);
     unsigned strict = PLACE_COVER | PLACE_WATCH | PLACE_ABSENT;
     for (const char *const *path = hutch_facts(scope->h, "guard-host"); *path; path++)
         find_path(finds, "/", *path, KIND_CHECKED, strict);
@@ -101,19 +107,31 @@ static struct changes examine(const struct scope *scope, const struct records *r
     return changes;
 }
 
-static void name_after_kill(struct guard *guard, struct record *record)
+/* For a record that is not this run's to carry out. */
+static void name_changes(struct guard *guard, struct record *record, enum occasion occasion)
 {
     struct scope scope = guard->scope;
     scope.roots = scope.joined = (struct strings){0};
     strings_add(hutch_arena(scope.h), &scope.joined, record->root);
     scope.since = record->since;
-    scope.postponed = &guard->postponed;
-    if (!guard->killed || record->since < guard->killed)
-        guard->killed = record->since;
+    scope.postponed = occasion == AFTER_A_KILL ? &guard->postponed : NULL;
     struct unseens unseen;
     struct changes changes =
-        examine(&scope, &(struct records){record, 1}, &guard->known, AFTER_A_KILL, &unseen);
+        examine(&scope, &(struct records){record, 1}, &guard->known, occasion, &unseen);
     report(&scope, &changes, false, &unseen, NULL);
+}
+
+/* The sandbox keeps a root that the host renames, while the records stay with the old path. */
+static void name_moved(struct guard *guard)
+{
+    hutch *h = guard->scope.h;
+    for (size_t i = 0; i < guard->root_folder_count; i++) {
+        const char *link = hutch_format(h, "/proc/self/fd/%d", guard->root_folders[i]);
+        struct record moved = {host_link_text(hutch_arena(h), link), guard->scope.since};
+        if (moved.root && !text_equal(moved.root, guard->scope.roots.items[i]) &&
+            path_exists(moved.root))
+            name_changes(guard, &moved, AFTER_A_MOVE);
+    }
 }
 
 /* Takes the lock, and leaves it taken. */
@@ -123,7 +141,9 @@ static void open_records(struct guard *guard)
     records_lock(&guard->scope, &guard->records);
     records_join(&guard->scope, &guard->records, &killed);
     for (size_t i = 0; i < killed.count; i++) {
-        name_after_kill(guard, &killed.items[i]);
+        if (!guard->killed || killed.items[i].since < guard->killed)
+            guard->killed = killed.items[i].since;
+        name_changes(guard, &killed.items[i], AFTER_A_KILL);
         unlink(killed.items[i].file);
     }
     records_begin(&guard->scope, &guard->records);
@@ -187,6 +207,9 @@ static int32_t prepare(hutch *h)
     struct guard *guard = h->data;
     struct scope *scope = &guard->scope;
     open_records(guard);
+    for (const char *const *root = strings_list(&scope->roots); *root; root++)
+        *ARENA_PUSH(hutch_arena(h), guard->root_folders, guard->root_folder_count) =
+            open(*root, O_PATH | O_CLOEXEC);
 
     struct held held = held_of(scope);
     struct held_rows rows;
@@ -262,6 +285,7 @@ static int32_t finish(hutch *h)
     report(scope, &changes, false, &unseen, &private);
     records_close(records);
     records_unlock(records);
+    name_moved(guard);
     for (size_t i = 0; i < guard->covers.shadow_count; i++)
         shadow_carry_back(scope, &guard->covers.shadows[i]);
     known_save(scope, &guard->known);

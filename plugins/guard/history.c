@@ -12,7 +12,7 @@ struct file {
     const char *name;
     const char *staged, *head, *launch; /* objects, or NULL */
     uint64_t changed, size;             /* of the file that git last wrote or staged */
-    bool sparse;
+    bool sparse, unmerged;
 };
 
 /* Files of one work tree. */
@@ -93,10 +93,13 @@ static void read_index(const struct scope *scope, const struct batch *batch)
         scope, &batch->git, LIST("ls-files", "-s", "--debug", "--"), batch->names.items, NULL);
     struct file *file = NULL;
     for (const char *object; lines && *lines; lines++) {
-        if (**lines != ' ' && (file = take_line(hutch_arena(scope->h), batch, *lines, 1, &object)))
+        if (**lines != ' ' &&
+            (file = take_line(hutch_arena(scope->h), batch, *lines, 1, &object))) {
             file->staged = object;
-        else if (file)
+            file->unmerged = !strstr(*lines, " 0\t");
+        } else if (file) {
             take_detail(file, *lines);
+        }
     }
 }
 
@@ -134,12 +137,25 @@ static bool is_blob(const struct scope *scope, const struct batch *batch, const 
 
 /* The index vouches for a file that git has filtered, as for its line ends. The sandbox could forge
  * that, but could as well commit the file. */
-static bool is_head(const struct scope *scope, const struct batch *batch, const struct file *file,
-                    const struct version *now)
+static bool is_version(const struct scope *scope, const struct batch *batch,
+                       const struct file *file, const char *object, const struct version *now)
 {
-    return now->mode && ((text_equal(file->staged, file->head) && file->changed == now->changed &&
+    return now->mode && ((text_equal(file->staged, object) && file->changed == now->changed &&
                           file->size == now->size) ||
-                         is_blob(scope, batch, file->head, now));
+                         is_blob(scope, batch, object, now));
+}
+
+/* Withholding such a file would make the commit that ends the merge undo the other side's work. */
+static bool is_merging(const struct scope *scope, const struct batch *batch,
+                       const struct file *file, const struct version *now)
+{
+    bool unfinished = false;
+    for (const char *const *name = LIST("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD",
+                                        "REVERT_HEAD", "rebase-merge", "rebase-apply");
+         *name && !unfinished; name++)
+        unfinished = path_exists(path_join(scope->arena, batch->git.folder, *name));
+    return file->unmerged ||
+           (unfinished && file->staged && is_version(scope, batch, file, file->staged, now));
 }
 
 static const char *head_at_launch(struct arena *arena, const struct record *record,
@@ -168,8 +184,11 @@ void history_track(const struct scope *scope, const struct changes *changes)
         const struct file *file = file_at(batch, at->path);
         if (!file)
             continue;
-        at->git = (struct tracking){file->staged, file->head, is_head(scope, batch, file, &at->now),
+        at->git = (struct tracking){file->staged, file->head,
+                                    is_version(scope, batch, file, file->head, &at->now),
                                     .sparse = file->sparse};
+        at->git.merging = at->kind >= KIND_CHECKED && !at->git.is_head &&
+                          is_merging(scope, batch, file, &at->now);
         if (at->git.is_head && at->kind < KIND_CHECKED &&
             map_add(arena, &launch_read, arena_printf(arena, "%p", (void *)batch))) {
             const char *launch = head_at_launch(arena, at->record, batch);

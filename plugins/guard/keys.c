@@ -41,7 +41,7 @@ int keys_save(const struct scope *scope, const char *path, const char *text,
         return -EBADMSG;
     if (keys_table(&arena, new).count == 0)
         return *old ? held_forget(&held, path) : 0;
-    struct held_row row = {HELD_GIT_KEYS, path, "git settings from the sandbox"};
+    struct held_row row = {HELD_GIT_KEYS, path, "git settings that changed during a run"};
     return held_save_bytes(&held, &row, new, strlen(new), 0600);
 }
 

@@ -170,19 +170,31 @@ static bool enter(struct finds *finds, const struct git_repository *git, unsigne
     return true;
 }
 
+/* A cover would keep git from removing a worktree that lies in the project. */
+static bool is_removable(const struct git_repository *git)
+{
+    auto_arena struct arena scratch = {0};
+    return !git->verified && text_equal(path_parent(&scratch, git->folder),
+                                        path_join(&scratch, git->common, "worktrees"));
+}
+
+unsigned work_tree_flags(const struct finds *finds, const struct git_repository *git,
+                         unsigned flags)
+{
+    const struct scope *scope = finds->scope;
+    bool stays = scope->strict || list_has(strings_list(&scope->roots), git->top);
+    return stays || !is_removable(git) ? flags : flags & ~PLACE_COVER;
+}
+
 static void find_own_files(struct finds *finds, const struct git_repository *git, unsigned flags)
 {
     const char *folder = git->folder;
     bool linked = !text_equal(folder, git->common);
     unsigned watched = flags | (flags & PLACE_COVER ? PLACE_WATCH : 0);
-    /* A cover would keep git from removing a worktree that lies in the project. */
-    bool removable = linked && !git->verified &&
-                     text_equal(path_parent(finds->arena, folder),
-                                path_join(finds->arena, git->common, "worktrees"));
     if (linked && git->verified && (flags & PLACE_COVER))
         find_path(finds, folder, "gitdir", KIND_CHECKED, flags);
     find_path(finds, folder, "commondir", KIND_POINTER,
-              removable ? watched & ~PLACE_COVER : watched);
+              is_removable(git) ? watched & ~PLACE_COVER : watched);
     find_path(finds, folder, "config.worktree", KIND_CONFIG, watched);
     if (!linked) {
         find_path(finds, folder, "config", KIND_CONFIG, watched);
@@ -199,7 +211,7 @@ void find_repository(struct finds *finds, const struct git_repository *git, unsi
         return;
     find_own_files(finds, git, flags | PLACE_ABSENT);
     if (finds->moment <= LAUNCHING)
-        find_settings(finds, git, flags);
+        find_settings(finds, git, work_tree_flags(finds, git, flags));
     find_modules(finds, path_join(finds->arena, git->folder, "modules"), passed);
     if (text_equal(git->folder, git->common)) {
         find_worktrees(finds, git->common, passed);
@@ -303,8 +315,9 @@ static void find_shared_settings(struct finds *finds, const struct git_repositor
         find_named_paths(finds, &loader.config, project, PLACE_COVER);
     for (size_t i = 0; i < finds->repository_count; i++)
         if (!text_equal(finds->repositories[i].git.top, git->top))
-            find_named_paths(finds, &loader.config, finds->repositories[i].git.top,
-                             finds->repositories[i].flags);
+            find_named_paths(
+                finds, &loader.config, finds->repositories[i].git.top,
+                work_tree_flags(finds, &finds->repositories[i].git, finds->repositories[i].flags));
 }
 
 void find_in_folders(struct finds *finds, const struct strings *folders)

@@ -13,3 +13,6 @@ void find_repository_at(struct finds *finds, const char *top, unsigned flags);
 void find_repository(struct finds *finds, const struct git_repository *git, unsigned flags);
 /* Whether this git folder belongs to a worktree that exists, where the sandbox cannot write it. */
 bool is_hidden_worktree(const struct scope *scope, const char *folder);
+/* The flags for what lies in a repository's work tree, from those of the repository. */
+unsigned work_tree_flags(const struct finds *finds, const struct git_repository *git,
+                         unsigned flags);

@@ -59,7 +59,7 @@ static int merge_with_host(const struct scope *scope, const char *path, struct m
     *host = version_at(scope, path);
     version_read(scope->arena, path, host);
     if (!S_ISREG(host->mode) || !host->bytes || strlen(host->bytes) != host->size)
-        return host->error ? host->error : -EBADMSG;
+        return host->error ? host->error : host->mode ? -EBADMSG : -ENOENT;
     *merge = (struct merge){merge->base, merge->changed, host->bytes, merge->work_tree};
     return merge_run(scope->arena, merge);
 }

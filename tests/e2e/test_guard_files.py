@@ -1,6 +1,7 @@
 """The check at the end: what is withheld, named, listed or left in silence."""
 import json
 import os
+import time
 
 import pytest
 
@@ -299,3 +300,29 @@ def test_what_an_earlier_release_set_aside_stays_where_it_is(box):
     old = box.write("~/.local/state/hutch/guard/0123abcd/1-.mcp.json", "earlier")
     assert "withheld" in box.inside(plant(".mcp.json")).stderr
     assert old.read_text() == "earlier"
+
+
+def test_an_export_keeps_its_copies_of_the_projects_own_files(box):
+    box.write(".mcp.json", "mine")
+    result = box.inside("mkdir a b; cp .mcp.json a; echo mind >b/.mcp.json", "--quiet")
+    assert "a/.mcp.json came as a copy" in result.stderr and box.read("a/.mcp.json") == "mine"
+    assert held(box) == {"b/.mcp.json": "withheld"}
+
+
+def test_a_new_mode_does_not_take_away_an_old_file_that_no_run_has_met(box):
+    for name in "a", "b":
+        box.write(f"deep/{name}/.mcp.json", "mine")
+    time.sleep(0.05)  # past the tick that stamps files
+    result = box.inside("chmod -R g+w .; echo planted >deep/b/.mcp.json", "--quiet")
+    assert "deep/a/.mcp.json may have come" in result.stderr
+    assert box.read("deep/a/.mcp.json") == "mine" and held(box) == {"deep/b/.mcp.json": "withheld"}
+
+
+def test_what_was_planted_is_named_if_the_host_renames_the_project(box):
+    box.write(".claude/settings.json", "mine")
+    time.sleep(0.05)
+    session = box.session("--quiet")
+    moved = box.project.rename(box.path("~/moved"))
+    session.run("echo planted >.mcp.json").out
+    said = session.end().stderr
+    assert f"{moved}/.mcp.json changed, and moved" in said and f"{moved}/.claude" not in said

@@ -356,3 +356,39 @@ def test_the_plan_does_not_grow_with_the_repository(box):
     before = box.plan("true")["guards"]
     box.outside("for n in $(seq 50); do mkdir -p a/$n; touch a/$n/file; done; git add -A").out
     assert box.plan("true")["guards"] == before
+
+
+@pytest.mark.parametrize("begin, end", [
+    ("git merge other", "git commit -qam done"),
+    ("git merge --squash other", "git commit -qam done"),
+    ("git cherry-pick other", "git commit -qam done"),
+    ("git switch -q other; git rebase main", "git add -A; GIT_EDITOR=true git rebase --continue")])
+def test_a_run_that_ends_in_a_merge_does_not_undo_the_other_side(box, begin, end):
+    make_branches(box)
+    box.write("~/.gitconfig", IDENTITY)
+    box.outside("git switch -q other; echo o >file; git commit -qa --amend --no-edit;"
+                "git switch -q main; echo m >file; git commit -qam m").out
+    result = box.inside(begin, "--quiet")
+    assert ".mcp.json changed in a merge that is not finished" in result.stderr
+    box.outside(f"echo both >file; {end}").out
+    assert box.outside("git show HEAD:.mcp.json").out == "other" and held(box) == {}
+
+
+def test_conflict_markers_stay_but_an_unstaged_edit_in_a_merge_does_not(box):
+    make_branches(box)
+    box.write("~/.gitconfig", IDENTITY)
+    box.outside("echo m >.mcp.json; git commit -qam m").out
+    result = box.inside("git merge other; echo planted >.claude/settings.json")
+    assert ".mcp.json changed in a merge" in result.stderr and "<<<<" in box.read(".mcp.json")
+    assert held(box) == {".claude/settings.json": "withheld"}
+
+
+def test_a_worktree_in_the_project_can_be_removed_with_its_private_files(box):
+    make_repository(box)
+    box.outside("git config core.hooksPath .husky/_; git worktree add -q trees/x").out
+    for name in ".husky/_/pre-commit", ".claude/settings.local.json":
+        box.write(f"trees/x/{name}", "mine")
+    box.inside("cd trees/x; echo planted | tee .husky/_/pre-commit .claude/settings.local.json").out
+    assert box.outside("cd trees/x; cat .husky/_/* .claude/*").out == "minemine"
+    box.inside("git worktree remove --force trees/x").out
+    assert not box.path("trees/x").exists()
