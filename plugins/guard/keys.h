@@ -1,8 +1,8 @@
 /* Git settings that the host did not get. Those of one file are one row of `hutch review`. */
 #pragma once
 
+#include "common/git_merge.h"
 #include "common/held.h"
-#include "merge.h"
 #include "scope.h"
 
 /* While it is in a pending row, this one lasts inside, with the private hooks. */

@@ -1,4 +1,4 @@
-merging = files('harmless.c', 'merge.c', 'table.c')
+merging = files('../common/git_harmless.c', '../common/git_merge.c', '../common/git_table.c')
 plugin = {
   'sources': merging + files('baseline.c', 'carry.c', 'compare.c', 'covers.c', 'decide.c',
                              'files.c', 'find.c', 'guard.c', 'history.c', 'items.c', 'keys.c',

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/git_merge.h"
 #include "fuzz.h"
-#include "merge.h"
 
 static void check_unchanged(struct table from, struct table to)
 {

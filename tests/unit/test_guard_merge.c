@@ -1,8 +1,8 @@
 /* Which git settings go back to the host, and how they meet the host's own changes. */
 #include <string.h>
 
+#include "common/git_merge.h"
 #include "helpers/cleanup.h"
-#include "merge.h"
 #include "unit.h"
 
 static struct merge merged(struct arena *arena, const char *base, const char *changed,

@@ -1,4 +1,4 @@
-#include "table.h"
+#include "git_table.h"
 
 #include <stdlib.h>
 #include <string.h>

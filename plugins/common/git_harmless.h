@@ -1,7 +1,7 @@
 /* The git settings that the sandbox may leave behind, and those that run a program. */
 #pragma once
 
-#include "table.h"
+#include "git_table.h"
 
 struct edition {
     struct table before, after;

@@ -1,4 +1,4 @@
-#include "harmless.h"
+#include "git_harmless.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Carries the harmless changes of one git configuration over to another. */
 #pragma once
 
-#include "harmless.h"
+#include "git_harmless.h"
 
 struct merge {
     /* Three texts: how the file was, what the sandbox made of it, and the one to change. */
