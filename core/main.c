@@ -46,6 +46,8 @@ static int dispatch(struct launch *launch, const char *const *words)
         return command_help(settings);
     if (is_bare(*words) && !text_equal(*words, "doctor"))
         return fail("--help and --version cannot be combined with a launch or a subcommand");
+    if (settings_on(settings, "dry-run") && list_has(LIST("trust", "allow"), arguments->subcommand))
+        return fail("%s has no --dry-run", arguments->subcommand);
     for (size_t i = 0; i < COUNT(subcommands); i++)
         if (text_equal(subcommands[i].name, arguments->subcommand))
             return subcommands[i].run(launch);

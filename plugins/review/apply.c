@@ -26,7 +26,7 @@ static void report_files(struct tally *tally, const struct changes *changes)
     for (size_t i = 0; i < changes->count; i++) {
         const struct entry *entry = changes->entries[i], *top = entry->git_folder;
         tally->done += entry->done ? entry_weight(entry) : 0;
-        if (entry->done && entry->merged)
+        if (entry->done && entry_was_merged(entry))
             hutch_say(tally->h, HUTCH_NOTE, "merged %s with your change", entry_shown_path(entry));
         if (entry->obstacle && entry->obstacle != choose_with_checkout &&
             !(top && top != entry && top->obstacle == entry->obstacle))

@@ -1,5 +1,6 @@
 #include "changes.h"
 
+#include "config.h"
 #include "observe.h"
 #include "origin.h"
 #include "rename.h"
@@ -36,6 +37,7 @@ void changes_examine(const struct changes *changes)
         entry->swap = entry->parent ? entry->parent->swap : NULL;
         if (!entry->swap && entry->old && entry->new &&S_ISDIR(entry->old) != S_ISDIR(entry->new))
             entry->swap = entry;
+        config_release(entry);
         origin_merge_kept(entry);
     }
 }

@@ -176,6 +176,28 @@ static const char *merge_indexes(struct plan *plan)
     return NULL;
 }
 
+/* overlayfs may go on showing a file that the host has replaced, beside the host's new commit. */
+static const char *find_stale_file(struct plan *plan)
+{
+    const struct checkout *checkout = plan->checkout;
+    struct map start = {0}, tip = {0};
+    if (!checkout->commit || !git_tree(plan->git, checkout->commit, &start) ||
+        !git_tree(plan->git, checkout_tip(checkout), &tip))
+        return NULL;
+    struct strings names = map_keys(plan->arena, &start, &plan->host_tree);
+    for (const char *const *name = strings_list(&names); *name; name++) {
+        const char *old = map_text(&start, *name);
+        if (!text_equal(old, map_text(&plan->host_tree, *name)) &&
+            text_equal(old, map_text(&tip, *name)) && !find_entry(plan, *name))
+            return arena_printf(plan->arena,
+                                "the sandbox did not see your commit's change to %s, and its own "
+                                "commits take that back; merge those and restore the file, or "
+                                "discard them",
+                                *name);
+    }
+    return NULL;
+}
+
 static const char *make_plan(struct plan *plan, const struct changes *changes)
 {
     struct checkout *checkout = plan->checkout;
@@ -186,11 +208,13 @@ static const char *make_plan(struct plan *plan, const struct changes *changes)
                    checkout_host_file(checkout, ""), &plan->host) ||
         !git_tree(plan->git, checkout->host_commit, &plan->host_tree))
         return plan->git->error;
+    const char *obstacle = checkout->outcome == CHECKOUT_APART ? plan_apart(plan, changes) : NULL;
     if (checkout->outcome == CHECKOUT_FOLLOWS && !scan->store->undoes &&
         !text_equal(checkout->host_commit, checkout->commit) &&
-        git_contains(plan->git, checkout_tip(checkout), checkout->host_commit))
+        git_contains(plan->git, checkout_tip(checkout), checkout->host_commit)) {
         merge_against(plan, &plan->host_tree);
-    const char *obstacle = checkout->outcome == CHECKOUT_APART ? plan_apart(plan, changes) : NULL;
+        obstacle = find_stale_file(plan);
+    }
     return obstacle || !checkout->staged ? obstacle : merge_indexes(plan);
 }
 

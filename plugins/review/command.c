@@ -60,6 +60,8 @@ static int32_t parse(struct request *request, const struct verb *verb, const cha
         return hutch_fail(h, "an empty word is not a path");
     if (verb->run == review_undo && request->paths.count > 0)
         return hutch_fail(h, "undo takes back the whole of the last apply, so it takes no path");
+    if (verb->writes && hutch_enabled(h, "dry-run"))
+        return hutch_fail(h, "review %s has no --dry-run; use list or diff", verb->name);
     if (request->force && request->paths.count == 0)
         return hutch_fail(h, "--force overwrites your own changes, so name the paths");
     return 0;

@@ -135,6 +135,8 @@ static int32_t print_preface(struct printer *printer)
                     hutch_format(h, "%.7s %s", history.commits[i].id, history.commits[i].subject));
     for (size_t i = 0; i < history.ref_count; i++)
         add_comment(&out, history.refs[i].change, history.refs[i].title);
+    for (size_t i = 0; i < history.unshown.count; i++)
+        add_comment(&out, "only in commits:", history.unshown.items[i]);
     for (size_t i = 0; i < changes->count; i++) {
         const char *folded = show_folded(changes, i);
         if (folded)

@@ -249,6 +249,18 @@ bool git_index_intended(struct git *git, const char *file, const struct map *fil
     return true;
 }
 
+bool git_dirty(struct git *git, const char *file, const char *folder, const char *top,
+               struct output *names)
+{
+    struct git reader = *git;
+    if (git->folder)
+        copy_shared_indexes(git, folder);
+    reader.env = LIST(arena_printf(git->tools->arena, "GIT_INDEX_FILE=%s", file));
+    reader.start = top;
+    return git_run(&reader, LIST("diff-files", "--name-only", "-z", "--ignore-submodules=all"),
+                   NULL, names) == 0;
+}
+
 bool git_tree(struct git *git, const char *commit, struct map *files)
 {
     struct arena *arena = git->tools->arena;

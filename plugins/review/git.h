@@ -48,6 +48,9 @@ bool git_index_flags(struct git *git, const char *file, const char *folder, stru
 /* Which of the `files` of an index file are only announced, by `git add -N`. */
 bool git_index_intended(struct git *git, const char *file, const struct map *files,
                         struct map *intended);
+/* The paths of the work tree `top` that may not be as an index file has them, each with a NUL. */
+bool git_dirty(struct git *git, const char *file, const char *folder, const char *top,
+               struct output *names);
 /* "" is the empty tree. */
 bool git_tree(struct git *git, const char *commit, struct map *files);
 /* The ID in such a value, if it is a file's or a link's at stage 0; else NULL. */

@@ -23,26 +23,33 @@ static void add_if_guarded(struct history *history, const struct changes *change
         strings_add(store->arena, &history->guarded, shown);
 }
 
+/* The paths that a range of commits changes, each once. */
+static struct strings changed_by(struct history *history, struct git *git,
+                                 const struct buffer *range, const char *filter)
+{
+    struct arena *arena = git->tools->arena;
+    struct output names;
+    struct map seen = {0};
+    const char *const *words =
+        LIST("log", "--format=", "--name-only", "--no-renames", filter, "-c", "-z", "--stdin");
+    history->unread |= git_run(git, words, range, &names) != 0;
+    for (const char *name = names.text; name < names.text + names.size; name += strlen(name) + 1)
+        if (*name)
+            map_add(arena, &seen, name, "");
+    map_sort(&seen);
+    return map_keys(arena, &seen, &(struct map){0});
+}
+
 static void add_committed(struct history *history, const struct changes *changes, struct git *git,
                           const struct repository *repository, const struct buffer *range)
 {
     const struct store *store = repository->store;
     const char *top = repository_checkout(repository, "")->top;
-    struct output names;
-    struct map seen = {0};
     if (!top || !path_within(top, store->folder) || path_within(store->folder, repository->common))
         top = store->project;
-    history->unread |= git_run(git,
-                               LIST("log", "--format=", "--name-only", "--no-renames",
-                                    "--diff-filter=d", "-c", "-z", "--stdin"),
-                               range, &names) != 0;
-    for (const char *name = names.text; name < names.text + names.size; name += strlen(name) + 1)
-        map_add(store->arena, &seen, name, "");
-    map_sort(&seen);
-    struct strings paths = map_keys(store->arena, &seen, &(struct map){0});
+    struct strings paths = changed_by(history, git, range, "--diff-filter=d");
     for (size_t i = 0; i < paths.count; i++)
-        if (*paths.items[i])
-            add_if_guarded(history, changes, store, path_join(store->arena, top, paths.items[i]));
+        add_if_guarded(history, changes, store, path_join(store->arena, top, paths.items[i]));
 }
 
 static void add_staged(struct history *history, const struct changes *changes,
@@ -61,8 +68,55 @@ static void add_staged(struct history *history, const struct changes *changes,
     }
 }
 
+static bool is_pending(const struct changes *changes, const char *path)
+{
+    for (size_t i = 0; i < changes->scan_count; i++) {
+        const char *inner = path_within(path, changes->scans[i]->store->folder);
+        const struct entry *entry = inner ? scan_find(changes->scans[i], inner) : NULL;
+        if (entry && entry_pending(entry))
+            return true;
+    }
+    return false;
+}
+
+/* As when a committed file was discarded, or put back without a commit. */
+static void add_unshown(struct history *history, const struct changes *changes, struct git *git,
+                        const struct checkout *checkout, const struct host_refs *host)
+{
+    const struct store *store = checkout->repository->store;
+    const char *tip = checkout_tip(checkout);
+    if (!checkout->group.selected || !checkout->top || !checkout_moved(checkout) || !git_is_id(tip))
+        return;
+    auto_buffer struct buffer range = {0};
+    buffer_printf(&range, "%s\n", tip);
+    import_exclude(&range, &host->values);
+    struct strings names = changed_by(history, git, &range, "--diff-filter=ADMT");
+    struct map now = {0}, start = {0}, mine = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i], *path = path_join(store->arena, checkout->top, name);
+        if (is_pending(changes, path) || map_get(&checkout->skipped, name))
+            continue;
+        if (now.count == 0) {
+            git_tree(git, tip, &now);
+            git_tree(git, checkout->commit ? checkout->commit : "", &start);
+            git_tree(git, checkout->host_commit ? checkout->host_commit : "", &mine);
+        }
+        const char *value = map_text(&now, name);
+        if (!text_after(value, "160000") && !(text_equal(value, map_text(&start, name)) &&
+                                              text_equal(value, map_text(&mine, name))))
+            strings_add(store->arena, &history->unshown, store_shown_path(store, path));
+    }
+}
+
 void history_warn(hutch *h, const struct history *history)
 {
+    size_t unshown = history->unshown.count;
+    if (unshown > 0)
+        hutch_say(h, HUTCH_WARNING,
+                  "the sandbox's commits also change %s%s, which `diff` does not show; read them "
+                  "with: hutch --review git log -p",
+                  history->unshown.items[0],
+                  unshown > 1 ? hutch_format(h, " and %zu more", unshown - 1) : "");
     for (size_t i = 0; i < history->guarded.count && i < GUARDED_SHOWN; i++)
         hutch_say(h, HUTCH_WARNING,
                   "the sandbox's commits, stashes or index change %s, which the host may run once "
@@ -163,8 +217,10 @@ struct history history_of(const struct changes *changes)
         struct host_refs host = judge_repository(&git, repository);
         add_commits(&history, changes, &git, repository, &host);
         add_refs(&history, repository);
-        for (size_t j = 0; j < repository->checkout_count; j++)
+        for (size_t j = 0; j < repository->checkout_count; j++) {
             add_staged(&history, changes, repository->checkouts[j]);
+            add_unshown(&history, changes, &git, repository->checkouts[j], &host);
+        }
     }
     return history;
 }

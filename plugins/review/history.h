@@ -23,8 +23,9 @@ struct history {
     size_t ref_count;
     struct strings guarded; /* shown paths in commits, stashes and indexes that the host may run */
     bool unread;            /* there may be more of those */
+    struct strings unshown; /* those that HEAD's new commits change, and no pending file does */
 };
 
 struct history history_of(const struct changes *changes);
-/* Names `guarded`: no hold stops a later switch or merge from bringing those. */
+/* Names `guarded`, which a later switch or merge brings past any hold, and `unshown`. */
 void history_warn(hutch *h, const struct history *history);

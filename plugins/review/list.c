@@ -114,7 +114,7 @@ static void add_entry(struct buffer *out, const struct request *request, size_t 
     else if (folded)
         add_line(out, &line, hutch_format(request->h, "%s: %s", show_folded_kind(entry), folded));
     else
-        add_line(out, &line, entry->merged ? "merged with your change" : NULL);
+        add_line(out, &line, entry_was_merged(entry) ? "merged with your change" : NULL);
 }
 
 static void add_text(struct buffer *out, const struct request *request,
@@ -174,7 +174,7 @@ static void add_json_changes(struct buffer *out, const struct request *request)
         add_object(out, &line);
         if (entry->moved_from)
             add_member(out, "renamed_from", entry_line(request, entry->moved_from).path);
-        buffer_add_text(out, entry->merged ? ",\"merged\":true}" : "}");
+        buffer_add_text(out, entry_was_merged(entry) ? ",\"merged\":true}" : "}");
     }
     for (size_t i = 0; i < request->rows.count; i++) {
         const struct row *row = &request->rows.items[i];

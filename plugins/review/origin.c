@@ -1,8 +1,9 @@
 #include "origin.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
-#include "helpers/git_repository.h"
+#include "common/tree.h"
 #include "layer.h"
 
 enum { CHANGED_MAX = 5000, DELETED_MAX = 500, BYTES_MAX = 128 << 20, FROM_GIT_MAX = 200 };
@@ -11,7 +12,7 @@ enum { CHANGED_MAX = 5000, DELETED_MAX = 500, BYTES_MAX = 128 << 20, FROM_GIT_MA
 struct lookup {
     const char *folder;
     struct git git;
-    struct map files;
+    struct map files, edited;
     size_t asked;
 };
 
@@ -22,15 +23,59 @@ static bool is_older(const char *path, int64_t since)
            (int64_t)status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec < since;
 }
 
+/* The list of a work tree's edited files has the name of its git folder. */
+void origin_keep_edits(struct store *store, const struct git_repository *repository)
+{
+    const char *index = store_file(store, "start", repository->folder);
+    const char *list = store_file(store, "edits", repository->folder);
+    struct git git = git_host_view(store->tools, repository->common);
+    struct output names;
+    if (!path_exists(index) ||
+        !git_dirty(&git, index, repository->folder, repository->top, &names) ||
+        folder_make(path_parent(store->arena, list)) < 0 ||
+        tools_write(list, names.text, names.size) < 0) {
+        unlink(list);
+        return;
+    }
+    size_t count = 0, bytes = 0;
+    for (const char *name = names.text;
+         name < names.text + names.size && count++ < FROM_GIT_MAX && bytes < BYTES_MAX;
+         name += strlen(name) + 1) {
+        auto_arena struct arena scratch = {0};
+        const char *path = path_join(&scratch, repository->top, name);
+        const char *file = store_file(store, "edits", path);
+        size_t size = 0;
+        const char *text = layer_read(&scratch, AT_FDCWD, path, TEXT_MAX, &size);
+        bytes += size;
+        if (text && is_older(path, store->since) && tools_write(file, text, size) < 0)
+            unlink(file);
+    }
+}
+
+static bool read_edited(struct store *store, const char *folder, struct map *edited)
+{
+    char *names = NULL;
+    size_t size = 0;
+    if (file_read(store->arena, store_file(store, "edits", folder), 0, BYTES_MAX, &names, &size) <
+        0)
+        return false;
+    for (const char *name = names; name < names + size; name += strlen(name) + 1)
+        map_add(store->arena, edited, name, "");
+    map_sort(edited);
+    return true;
+}
+
 /* A later index may list the host's own change, which a merge would then take back. */
 static void read_start_index(struct store *store, const struct git_repository *repository,
                              struct lookup *lookup)
 {
     const char *index = store_file(store, "start", repository->folder);
     const char *current = path_join(store->arena, repository->folder, "index");
+    *lookup = (struct lookup){repository->folder, .asked = lookup->asked};
     if (!path_exists(index))
         index = is_older(current, store->since) ? current : NULL;
-    *lookup = (struct lookup){repository->folder, .asked = lookup->asked};
+    else if (!read_edited(store, repository->folder, &lookup->edited))
+        index = NULL;
     lookup->git = git_host_view(store->tools, repository->common);
     if (index)
         git_index(&lookup->git, index, repository->folder, &lookup->files);
@@ -46,8 +91,13 @@ static char *from_git(const struct entry *entry, struct lookup *lookup, size_t *
         return NULL;
     if (!text_equal(lookup->folder, repository.folder))
         read_start_index(store, &repository, lookup);
-    const char *id =
-        git_file_id(store->arena, map_get(&lookup->files, path_within(path, repository.top)));
+    const char *name = path_within(path, repository.top);
+    if (map_get(&lookup->edited, name)) {
+        char *text = NULL;
+        file_read(store->arena, store_file(store, "edits", path), 0, TEXT_MAX, &text, size);
+        return text;
+    }
+    const char *id = git_file_id(store->arena, map_get(&lookup->files, name));
     struct output blob;
     if (!id || git_run(&lookup->git, LIST("cat-file", "blob", id), NULL, &blob) != 0)
         return NULL;
@@ -144,4 +194,36 @@ void origin_merge_kept(struct entry *entry)
     size_t size = 0;
     const char *base = entry->conflict && !entry->git_data ? origin_read(entry, &size) : NULL;
     origin_merge(entry, base, size);
+}
+
+static bool take_merged(const struct entry *entry)
+{
+    const struct store *store = entry->store;
+    const char *draft = tools_scratch(store->tools);
+    auto_close int folder = tree_open_parent(store->upper, entry->path);
+    auto_close int fd = folder < 0 || layer_copy(AT_FDCWD, entry->merged, AT_FDCWD, draft) < 0
+                            ? -1
+                            : open(draft, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && fchmod(fd, entry->new &ALLPERMS) == 0 && fsync(fd) == 0 &&
+           renameat(AT_FDCWD, draft, folder, path_name(entry->path)) == 0;
+}
+
+/* Where the sandbox has moved HEAD or staged something, its files rest on the older commit. */
+bool origin_catch_up(const struct scan *scan)
+{
+    struct store *store = scan->store;
+    bool any = false;
+    for (struct pair *base = store->bases.items; base < store->bases.items + store->bases.count;
+         base++) {
+        struct entry *entry = scan_find(scan, base->key);
+        if (!entry || !entry_pending(entry) || entry->checkout || entry->repository)
+            continue;
+        origin_merge_kept(entry);
+        if (!entry->merged || !take_merged(entry))
+            continue;
+        unlink(store_file(store, "base", entry->path));
+        base->value = entry->state;
+        any = true;
+    }
+    return any;
 }

@@ -9,6 +9,7 @@
 #include "common/tree.h"
 #include "helpers/glob.h"
 #include "locks.h"
+#include "origin.h"
 #include "owners.h"
 #include "place.h"
 #include "settle.h"
@@ -82,6 +83,8 @@ static int32_t add_git_script(hutch *h)
     const char *text = hutch_read(h, path);
     if (!text)
         return hutch_fail(h, "%s: %s", path, strerror(errno));
+    /* The repository may begin above the overlay. */
+    hutch_setenv(h, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1", 0);
     hutch_setenv(h, "PATH", BIN_INSIDE, HUTCH_PREPEND);
     return hutch_text_file(h, BIN_INSIDE "/git", text, HUTCH_EXECUTABLE);
 }
@@ -153,6 +156,8 @@ static long begin_run(hutch *h, struct store *store,
     struct scan scan;
     bool continued = store->upper >= 0;
     long changes = settle(store, &scan);
+    if (changes > 0 && origin_catch_up(&scan))
+        changes = settle(store, &scan);
     if (changes < 0 || (continued && settle_save(&scan) < 0) || store_make_layer(store) < 0)
         return -ECANCELED;
     locks_clear(store);

@@ -89,6 +89,11 @@ const char *entry_within(const struct entry *entry, const char *folder)
     return *folder ? path_within(entry->path, folder) : entry->path;
 }
 
+bool entry_was_merged(const struct entry *entry)
+{
+    return entry->merged && !state_matches(entry->base, entry->state);
+}
+
 bool entry_pending(const struct entry *entry)
 {
     return entry->differs && !entry->git_data;

@@ -65,6 +65,8 @@ const char *store_shown_path(const struct store *store, const char *path);
 const char *entry_shown_path(const struct entry *entry);
 /* What is left of its path below a relative folder, which may be ""; or NULL. */
 const char *entry_within(const struct entry *entry, const char *folder);
+/* Whether `merged` has changes of the host's too. */
+bool entry_was_merged(const struct entry *entry);
 /* Whether it is a change that is listed and applied as a file. */
 bool entry_pending(const struct entry *entry);
 /* The number of names that it stands for. */

@@ -7,6 +7,7 @@
 #include "helpers/git_repository.h"
 #include "layer.h"
 #include "observe.h"
+#include "origin.h"
 #include "publish.h"
 #include "reftable.h"
 
@@ -211,10 +212,14 @@ static int start_repository(const struct scan *scan, struct repository *reposito
                           store->path);
     for (size_t i = 0; result == 0 && i < repository->checkout_count; i++) {
         struct checkout *checkout = repository->checkouts[i];
+        const char *folder = checkout_host_file(checkout, "");
         if (!changed[i])
             checkout->commit = checkout_tip(checkout);
         if (!checkout->staged)
-            result = start_keep_index(store, checkout_host_file(checkout, ""));
+            result = start_keep_index(store, folder);
+        if (checkout->top && path_within(checkout->top, store->folder))
+            origin_keep_edits(store,
+                              &(struct git_repository){checkout->top, folder, repository->common});
     }
     repository->running = true;
     repository->late = false;
@@ -244,6 +249,8 @@ int start_repositories(const struct scan *scan)
     struct store *store = scan->store;
     forget_what_is_gone(store);
     discover_at_start(store);
+    auto_close int folder = open(store->path, O_PATH | O_CLOEXEC);
+    tree_remove(folder, "edits");
     int result = 0;
     for (size_t i = 0; result == 0 && i < store->repository_count; i++)
         if (!store->repositories[i]->missing)
@@ -251,7 +258,8 @@ int start_repositories(const struct scan *scan)
     /* A linked worktree, or a folder of a work tree, has its index elsewhere. */
     struct git_repository outer;
     if (result == 0 && git_repository_find(store->arena, store->folder, &outer) &&
-        !path_within(outer.folder, store->folder))
-        result = start_keep_index(store, outer.folder);
+        !path_within(outer.folder, store->folder) &&
+        (result = start_keep_index(store, outer.folder)) == 0)
+        origin_keep_edits(store, &outer);
     return result;
 }

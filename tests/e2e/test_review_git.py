@@ -1,5 +1,6 @@
 """`hutch review` in a git repository, with work going on on both sides."""
 import json
+import os
 
 import pytest
 
@@ -340,3 +341,74 @@ def test_a_git_mv_that_does_nothing_copies_nothing(box):
     said = change(box, "git mv -n src new; git mv src README 2>&1 || git log --grep mv src")
     assert "Renaming src to new" in said and "fatal" in said
     assert tree(box.path(STATE)) == {}
+
+
+def test_a_later_run_commits_what_the_host_committed_in_between(box):
+    change(box, "sed -i 's/^line 2$/two/' README; chmod +x README")
+    box.outside("sed -i 's/^line 39$/fix/' README; git commit -qam fix").out
+    change(box, "git commit -qam inside")
+    review(box, "apply").out
+    assert healthy(box) == "" and os.access(box.path("README"), os.X_OK)
+    assert git(box, "show HEAD:README").count("line") == 38
+
+
+def test_a_commit_that_takes_back_the_hosts_unawares_waits(box):
+    session = box.session("--review")
+    session.run("exec 3<README; sleep 600 >/dev/null 2>&1 &").out  # so the kernel remembers it
+    box.outside("sed -i 's/^line 39$/fix/' README; git commit -qam fix").out
+    session.run("echo a >>file; git commit -qam inside").out
+    assert session.run("git show HEAD:README").out == LINES.strip()
+    session.end()
+    result = review(box, "apply")
+    assert result.returncode == 1 and "did not see your commit's change to README" in result.stderr
+    assert git(box, "log -1 --format=%s") == "fix"
+    git(box, "merge -q hutch/main && git checkout HEAD~ README")
+    review(box, "apply").out
+    assert "fix" in box.read("README") and pending(box) == {}
+
+
+@pytest.mark.parametrize("discarded", [True, False], ids=["discarded", "put back inside"])
+def test_what_only_the_commits_change_is_named(box, discarded):
+    change(box, "echo a >>file; echo b >>README; git commit -qam inside")
+    assert "also change" not in review(box, "list").stderr
+    if discarded:
+        review(box, "discard", "README").out
+    else:
+        change(box, "git show HEAD~:README >README")
+    assert "# only in commits: README\n" in review(box, "diff").out
+    for verb in "list", "apply":
+        assert "commits also change README, which" in review(box, verb).stderr
+
+
+@pytest.mark.parametrize("inside, outside, expected", [
+    ("s/^debug$/line 20/", "s/^line 39$/mine/", {"mine"}),
+    ("s/^line 2$/two/", "s/^debug$/line 20/", {"two"})])
+def test_an_edit_from_before_the_run_is_part_of_the_base(box, inside, outside, expected):
+    box.write("README", LINES.replace("line 20", "debug"))
+    both(box, f"sed -i '{inside}' README", f"sed -i '{outside}' README", "during")
+    review(box, "apply").out
+    assert set(box.read("README").splitlines()) - set(LINES.splitlines()) == expected
+
+
+def test_harmless_settings_are_merged_and_others_keep_the_file_held(box):
+    both(box, "git remote add o https://example.com/a; git config branch.main.remote o",
+         "git config branch.mine.remote origin", "after")
+    review(box, "apply").out
+    assert [git(box, f"config branch.{name}.remote") for name in ("main", "mine")] == [
+        "o", "origin"]
+    change(box, "git config user.name Inside; git config core.pager evil")
+    assert review(box, "apply").returncode == 1
+    assert pending(box) == {".git/config": "modified held"}
+
+
+def test_git_finds_a_repository_that_begins_above_the_review(box):
+    assert box.inside("git log -1 --format=%s", "--review", "--rw-map=..",
+                      cwd=box.mkdir("src")).out == "two"
+
+
+@pytest.mark.parametrize("words", [["review", "discard"], ["review", "apply"], ["trust"],
+                                   ["allow", "example.com", "--save"]])
+def test_a_command_that_would_act_refuses_a_dry_run(box, words):
+    change(box, "echo a >>file")
+    box.hutch("--dry-run", *words).refused("has no --dry-run")
+    assert pending(box) == {"file": "modified"}
