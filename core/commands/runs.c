@@ -1,4 +1,7 @@
 /* `hutch runs` and `hutch allow`. */
+#include <string.h>
+#include <unistd.h>
+
 #include "commands/commands.h"
 #include "helpers/file.h"
 #include "helpers/path.h"
@@ -131,6 +134,8 @@ int command_allow(const struct loader *loader, const struct arguments *arguments
             /* The core's are paths, and the run has another working directory. */
             if (!option->plugin)
                 value = path_expand(plan->arena, value, plan->places->home, plan->places->project);
+            if (!option->plugin && !strchr(value, ':') && access(value, F_OK) < 0)
+                return fail_with(errno, "allow --%s %s", option->name, value);
             if (allow(loader, option->name, value) < 0)
                 return FAILED;
         }

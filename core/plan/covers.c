@@ -180,8 +180,11 @@ static void keep_link(struct walker *walker, const char *link)
 }
 
 /* Why a pattern that matched nothing was probably meant otherwise, or NULL. */
-static const char *misreading(const char *text)
+static const char *misreading(const struct plan *plan, const char *text)
 {
+    if (text[0] == '/' && text[1] &&
+        path_exists(arena_printf(plan->arena, "%s%s", plan->places->project, text)))
+        return "a leading / is the machine's top, not the project's";
     if (strchr(text, '$'))
         return "variables are not expanded; write ~ for home, or the path itself";
     if (strchr(text, ',') && !strchr(text, '{'))
@@ -220,9 +223,9 @@ static int walk_alternatives(struct collector *collector, struct pattern pattern
             walk_pattern(&collector->walker, add_pattern(plan, pattern));
         }
     }
-    if (collector->walker.matches == before && misreading(text))
+    if (collector->walker.matches == before && misreading(plan, text))
         say("--%s %s (%s) matches nothing: %s", option, text, pattern.requester.name,
-            misreading(text));
+            misreading(plan, text));
     return 0;
 }
 

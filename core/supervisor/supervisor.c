@@ -29,10 +29,10 @@ static int make_folders(const struct plan *plan)
     return 0;
 }
 
-/* What goes wrong is told to the client, whichever process finds it. */
+/* What goes wrong first is told to the client, whichever process finds it. */
 static void tell_client(void *file, const char *line, bool vital)
 {
-    if (vital)
+    if (vital && lseek(*(int *)file, 0, SEEK_END) == 0)
         dprintf(*(int *)file, "%s", text_after(line, "hutch: "));
 }
 

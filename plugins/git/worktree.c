@@ -59,6 +59,10 @@ static void share(hutch *h, const struct git_repository *repository)
 void worktree_share(hutch *h, const struct git_repository *repository)
 {
     const char *top = repository->top;
+    if (!text_equal(top, hutch_fact(h, "project")) && !hutch_enabled(h, "clean") &&
+        path_exists(path_join(hutch_arena(h), top, ".hutch.json")) &&
+        !path_exists(hutch_path(h, ".hutch.json")))
+        hutch_say(h, HUTCH_NOTE, "git: %s/.hutch.json counts only when hutch starts there", top);
     if (hutch_access(h, top) == HUTCH_HIDDEN) {
         /* With the git folder alone, the rest of the work tree would look deleted. */
         if (!path_within(hutch_fact(h, "home"), top))

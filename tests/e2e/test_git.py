@@ -352,3 +352,10 @@ def test_a_repository_of_the_whole_home_is_passed_over(box):
     make_repository(box, "~/")
     result = box.inside("test -e ~/.git || echo hidden")
     assert (result.out, result.stderr) == ("hidden", "")
+
+
+def test_a_run_in_a_subfolder_says_that_the_repositorys_policy_does_not_count(box):
+    make_repository(box)
+    box.write(".hutch.json", {"mask": "**/.env"})
+    assert ".hutch.json counts only" in box.hutch("true", cwd=box.mkdir("src")).stderr
+    assert box.hutch("true").stderr == ""

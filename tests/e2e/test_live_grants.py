@@ -211,3 +211,8 @@ def test_under_lockdown_no_grant_is_offered(box):
     script = f"{FETCH}; cat /run/hutch/README ~/.claude/rules/hutch.md"
     text = box.inside(script, "--lockdown", "--agent=claude").out
     assert "no network" in text and "inside hutch" in text and "hutch allow" not in text
+
+
+def test_a_path_that_would_stop_every_launch_is_not_saved(box):
+    box.hutch("allow", "--map", "/absent", "--save").refused("/absent", "No such file")
+    box.hutch("true").out

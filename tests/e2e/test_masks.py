@@ -162,7 +162,7 @@ def test_without_a_private_home_it_shows_read_only(box):
 @pytest.mark.parametrize("glob, cause", [
     ("a.pem,.env", "comma"), ("$HOME/project/.env", "variables"), ("${PWD}/.env", "variables"),
     ("!.env", "--mask-except"), ("~tester/project/.env", "~/"), ("'.env'", "quote"),
-    (".env ", "blank"), ("*.{pem", "not closed"),
+    (".env ", "blank"), ("*.{pem", "not closed"), ("/.env", "leading /"),
 ])
 def test_a_mask_that_was_meant_otherwise_says_why_it_matches_nothing(box, files, glob, cause):
     result = box.inside("cat .env", "--quiet", "--mask", glob)
