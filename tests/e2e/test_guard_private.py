@@ -127,6 +127,27 @@ def test_git_clean_passes_over_mount_points(box, command, ignored):
     assert box.inside(f"{COMMIT} 2>&1").out == "hooked"
 
 
+@pytest.mark.parametrize("options, ignored", [
+    ("-fdX", ".claude/*\n!.claude/a.o\n"), ("-fX", ".claude/\n"),
+    ("-fdX -e '!.claude'", ".claude/\n")])
+def test_git_clean_removes_no_more_than_outside(box, options, ignored):
+    with_mount_points(box, ignored)
+    assert "Would remove .claude/\n" not in box.outside(f"git clean -n {options}").stdout
+    box.inside(f"git clean {options}").out
+    assert box.path(".claude/a.o").exists()
+
+
+@pytest.mark.parametrize("options", [[], ["--review"]])
+def test_a_wrapper_of_the_users_can_call_the_git_on_path(box, options):
+    with_mount_points(box, "")
+    box.write("wrap/git", '#!/bin/sh\necho wrapped; exec "$FOUND" "$@"\n', 0o755)
+    result = box.inside("export FOUND=$(command -v git); echo $FOUND; for rest in $PATH /absent;"
+                        "do PATH=wrap:$rest git --version; done", "--mask", "*/.env", *options)
+    found, *lines = result.out.splitlines()
+    assert found.startswith("/run/hutch-")
+    assert lines == ["wrapped", box.outside("git --version").out] * 2
+
+
 def test_git_stash_passes_over_mount_points_and_what_the_user_ignores(box):
     kept, rubbish = with_mount_points(box, "")
     box.write("~/.config/git/ignore", "build")
