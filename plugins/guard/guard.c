@@ -1,12 +1,10 @@
 /* Keeps the sandbox from leaving anything that the host's git or an agent would run unasked. The
  * stages point one way: find, record, compare, decide, carry out. */
-#include <fcntl.h>
-
+#include "anchors.h"
 #include "baseline.h"
 #include "carry.h"
 #include "covers.h"
 #include "decide.h"
-#include "helpers/links.h"
 #include "live.h"
 #include "private.h"
 #include "question.h"
@@ -26,8 +24,7 @@ struct guard {
     struct covers covers;
     struct records records;
     struct live live;
-    int *root_folders; /* one open for each root of the launch */
-    size_t root_folder_count;
+    struct anchors anchors;
     struct strings postponed; /* the events about killed runs */
     uint64_t killed;          /* when the oldest killed run began, or 0 */
 };
@@ -121,15 +118,11 @@ static void name_changes(struct guard *guard, struct record *record, enum occasi
     report(&scope, &changes, false, &unseen, NULL);
 }
 
-/* The sandbox keeps a root that the host renames, while the records stay with the old path. */
 static void name_moved(struct guard *guard)
 {
-    hutch *h = guard->scope.h;
-    for (size_t i = 0; i < guard->root_folder_count; i++) {
-        const char *link = hutch_format(h, "/proc/self/fd/%d", guard->root_folders[i]);
-        struct record moved = {host_link_text(hutch_arena(h), link), guard->scope.since};
-        if (moved.root && !text_equal(moved.root, guard->scope.roots.items[i]) &&
-            path_exists(moved.root))
+    for (size_t i = 0; i < guard->anchors.count; i++) {
+        struct record moved;
+        if (anchor_moved(&guard->scope, &guard->anchors.items[i], &guard->records, &moved))
             name_changes(guard, &moved, AFTER_A_MOVE);
     }
 }
@@ -147,6 +140,7 @@ static void open_records(struct guard *guard)
         unlink(killed.items[i].file);
     }
     records_begin(&guard->scope, &guard->records);
+    anchors_add(&guard->scope, &guard->anchors);
 }
 
 /* It looks again, as a run that has ended since the plan may have put files back. */
@@ -207,9 +201,6 @@ static int32_t prepare(hutch *h)
     struct guard *guard = h->data;
     struct scope *scope = &guard->scope;
     open_records(guard);
-    for (const char *const *root = strings_list(&scope->roots); *root; root++)
-        *ARENA_PUSH(hutch_arena(h), guard->root_folders, guard->root_folder_count) =
-            open(*root, O_PATH | O_CLOEXEC);
 
     struct held held = held_of(scope);
     struct held_rows rows;

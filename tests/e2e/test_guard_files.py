@@ -326,3 +326,14 @@ def test_what_was_planted_is_named_if_the_host_renames_the_project(box):
     session.run("echo planted >.mcp.json").out
     said = session.end().stderr
     assert f"{moved}/.mcp.json changed, and moved" in said and f"{moved}/.claude" not in said
+
+
+def test_so_is_a_branch_in_a_granted_folder_that_the_host_renames(box):
+    make_repository(box)
+    box.outside("git clone -q . ~/granted").out
+    session = box.session("--quiet")
+    box.hutch("allow", "--rw-map", box.path("~/granted")).out
+    session.run("cd ~/granted; git switch -qc topic; echo planted >.mcp.json; git add .;"
+                "git -c user.name=a -c user.email=a@b commit -qm a; git switch -q main").out
+    moved = box.path("~/granted").rename(box.path("~/moved"))
+    assert f"{moved}/.mcp.json (in refs/heads/topic)" in session.end().stderr
