@@ -199,13 +199,18 @@ void origin_merge_kept(struct entry *entry)
 static bool take_merged(const struct entry *entry)
 {
     const struct store *store = entry->store;
-    const char *draft = tools_scratch(store->tools);
+    auto_arena struct arena scratch = {0};
+    const char *draft = tools_scratch(store->tools), *name = path_name(entry->path);
+    char *text = NULL;
+    size_t size = 0;
     auto_close int folder = tree_open_parent(store->upper, entry->path);
-    auto_close int fd = folder < 0 || layer_copy(AT_FDCWD, entry->merged, AT_FDCWD, draft) < 0
-                            ? -1
-                            : open(draft, O_RDONLY | O_CLOEXEC);
-    return fd >= 0 && fchmod(fd, entry->new &ALLPERMS) == 0 && fsync(fd) == 0 &&
-           renameat(AT_FDCWD, draft, folder, path_name(entry->path)) == 0;
+    if (folder < 0 ||
+        file_read(&scratch, entry->merged, 0, 2 * (size_t)TEXT_MAX, &text, &size) < 0 ||
+        layer_copy(folder, name, AT_FDCWD, draft) < 0)
+        return false;
+    auto_close int fd = open(draft, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    return fd >= 0 && file_write_all(fd, text, size) == 0 && fsync(fd) == 0 &&
+           renameat(AT_FDCWD, draft, folder, name) == 0;
 }
 
 /* Where the sandbox has moved HEAD or staged something, its files rest on the older commit. */

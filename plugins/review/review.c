@@ -150,13 +150,30 @@ static void add_holds(hutch *h, struct store *store)
                                path_join(store->arena, glob_quote(store->arena, *path), "**"));
 }
 
+/* A linked worktree's HEAD and index are in the store of its repository. */
+static bool has_moved_elsewhere(const struct review *review, const struct store *store)
+{
+    for (size_t i = 0; i < review->count; i++) {
+        struct store *other = review->stores[i];
+        if (other == store || store_load(other) < 0)
+            continue;
+        for (size_t j = 0; j < other->repository_count; j++)
+            for (size_t k = 0; k < other->repositories[j]->checkout_count; k++) {
+                const struct checkout *checkout = other->repositories[j]->checkouts[k];
+                if (text_equal(checkout->top, store->folder) && checkout_changed(checkout))
+                    return true;
+            }
+    }
+    return false;
+}
+
 static long begin_run(hutch *h, struct store *store,
                       __attribute__((unused)) struct outcome *outcome)
 {
     struct scan scan;
     bool continued = store->upper >= 0;
     long changes = settle(store, &scan);
-    if (changes > 0 && origin_catch_up(&scan))
+    if (changes > 0 && !has_moved_elsewhere(h->data, store) && origin_catch_up(&scan))
         changes = settle(store, &scan);
     if (changes < 0 || (continued && settle_save(&scan) < 0) || store_make_layer(store) < 0)
         return -ECANCELED;

@@ -396,9 +396,21 @@ def test_harmless_settings_are_merged_and_others_keep_the_file_held(box):
     review(box, "apply").out
     assert [git(box, f"config branch.{name}.remote") for name in ("main", "mine")] == [
         "o", "origin"]
-    change(box, "git config user.name Inside; git config core.pager evil")
-    assert review(box, "apply").returncode == 1
-    assert pending(box) == {".git/config": "modified held"}
+    for setting in "core.pager evil", "core.bare true":
+        change(box, f"git config user.name Inside; git config {setting}")
+        assert review(box, "apply").returncode == 1
+        assert pending(box) == {".git/config": "modified held"}
+        review(box, "discard").out
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_a_linked_worktree_catches_up_only_where_its_head_does(box, committed):
+    git(box, "worktree add -q ../side")
+    edit = "sed -i 's/^line {0}$/changed/' README; git commit {1} -qam {0}"
+    box.inside(edit.format(2, "" if committed else "--dry-run"), "--review", cwd="~/side").out
+    box.outside(edit.format(39, ""), cwd="~/side").out
+    assert box.inside("grep -c changed README", "--review", cwd="~/side").out == (
+        "1" if committed else "2")
 
 
 def test_git_finds_a_repository_that_begins_above_the_review(box):
