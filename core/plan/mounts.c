@@ -191,17 +191,27 @@ static const char *resolve_anew(const struct plan *plan, const char *folder)
     return plan_resolve(plan->arena, &whole, folder, true);
 }
 
+/* The core shows the command's libraries before a plugin may give their whole folder a layer. */
+static bool hides_layer(const struct plan *plan, const struct mount *mount, const char *folder)
+{
+    const struct mount *below = plan_mount_at(plan, folder);
+    return below && below->kind == MOUNT_OVERLAY && text_equal(below->source, below->target) &&
+           mount->kind == MOUNT_BIND && text_equal(mount->source, mount->target) &&
+           mount->requester.rank == RANK_DEFAULT && !(mount->flags & HUTCH_WRITE);
+}
+
 int plan_finish(struct plan *plan)
 {
     for (size_t i = 0; i < plan->mount_count; i++) {
         struct mount *mount = plan->mounts[i];
         const char *folder = path_parent(plan->arena, mount->target);
         const char *real = resolve_anew(plan, folder);
-        if (!text_equal(real, folder) && text_equal(real, resolve_anew(plan, real))) {
+        bool moved = !text_equal(real, folder) && text_equal(real, resolve_anew(plan, real));
+        if (moved || hides_layer(plan, mount, folder)) {
             table_put(plan->arena, &plan->mount_by_target, mount->target, NULL);
             plan->mounts[i--] = plan->mounts[--plan->mount_count];
             mount->target = path_join(plan->arena, real, path_name(mount->target));
-            if (plan_add(plan, *mount) < 0)
+            if (moved && plan_add(plan, *mount) < 0)
                 return FAILED;
         } else if (make_room(plan, mount) < 0) {
             return FAILED;

@@ -103,6 +103,7 @@ def test_an_active_virtual_environment_takes_installs(box, place):
     result = box.inside(f"echo 'print(7)' >{module}; shim")
     assert (result.out, result.stderr) == ("shim", "")
     assert box.inside("python -Bc 'import added'").out == "7"
+    assert box.hutch("python", "-Bc", f"import added; open('{module}', 'a')").out == "7"
     assert module.exists() == (place == ".venv")
     if place != ".venv":
         unreadable(box, box.write(venv / "bin/postactivate", "SECRET"))
