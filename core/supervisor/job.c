@@ -15,9 +15,8 @@ static void signal_command(const struct job *job, int signal)
     message_send(job->jail->control, MESSAGE_SIGNAL, signal, NULL, 0);
 }
 
-/* With the keyboard taken, Ctrl-Z reached only the inside, so the rest of the job is stopped too.
- */
-static void stop_self(int signal, bool whole_job)
+/* With the keyboard taken, a key reached only the inside, so the whole job gets its signal. */
+static void signal_self(int signal, bool whole_job)
 {
     sigset_t only, before;
     sigemptyset(&only);
@@ -40,7 +39,7 @@ void job_command_stopped(struct job *job, int signal)
         terminal_give_back(terminal);
         /* Other jobs inside go on, and a stop is just when the user edits files. */
         keeper_start(job->keeper);
-        stop_self(wants_terminal ? signal : SIGTSTP, whole_job);
+        signal_self(wants_terminal ? signal : SIGTSTP, whole_job);
         terminal_resume(terminal);
     }
     job->stopping = false;
@@ -78,6 +77,7 @@ static void signalled(struct watcher *watcher, uint32_t events)
         job->status = signal == SIGTSTP ? -1 : EXIT_SIGNAL + signal;
     } else {
         job->interrupted |= signal == SIGTERM || signal == SIGHUP || signal == SIGINT;
+        job->keyed |= signal == SIGINT && info.ssi_code == SI_KERNEL;
         job->stopping |= signal == SIGTSTP;
         signal_command(job, signal);
         if (signal == SIGTERM || signal == SIGHUP)
@@ -125,4 +125,12 @@ void job_start(struct job *job)
     if (job->seconds)
         loop_after(job->loop, &job->timeout, 1000 * (int64_t)job->seconds);
     message_send(job->jail->control, MESSAGE_START, terminal_take(job->terminal), NULL, 0);
+}
+
+/* A shell goes on with its script or loop unless the command died of the signal. */
+void job_pass_on_interrupt(const struct job *job)
+{
+    if (job->status == EXIT_SIGNAL + SIGINT && getsid(0) != getpid() &&
+        (job->keyed || job->terminal->interrupted))
+        signal_self(SIGINT, !job->keyed);
 }

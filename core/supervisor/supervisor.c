@@ -276,5 +276,7 @@ int supervise(struct loader *loader, struct jail *jail)
     int status = self->job.timed_out ? EXIT_TIMEOUT : self->job.status;
     if (self->job.started)
         say_last_words(self, loader->failed ? EXIT_HUTCH : status);
+    if (!loader->failed && !self->job.timed_out)
+        job_pass_on_interrupt(&self->job);
     return loader->failed ? EXIT_HUTCH : status;
 }

@@ -56,7 +56,11 @@ static void convert_output(struct pump *pump, const char *bytes, size_t size)
  * before the program has the key. */
 static void convert_input(struct pump *pump, const char *bytes, size_t size)
 {
-    const struct terminal_hook *hook = &OWNER(pump, struct terminal, input)->paste_pressed;
+    struct terminal *terminal = OWNER(pump, struct terminal, input);
+    const struct terminal_hook *hook = &terminal->paste_pressed;
+    struct termios modes;
+    terminal->interrupted = size > 0 && (cc_t)bytes[size - 1] == terminal->usual.c_cc[VINTR] &&
+                            tcgetattr(terminal->master, &modes) == 0 && modes.c_lflag & ISIG;
     bool pressed = false;
     for (const char *const *key = LIST("\026", "\033[118;5u", "\033[118;5:1u", "\033[27;5;118~");
          hook->call && *key; key++)

@@ -20,6 +20,7 @@ struct terminal {
      * command is stopped for trying to use it. */
     bool wanted, raw;
     bool began_behind; /* so the modes that it started with were a line editor's */
+    bool interrupted;  /* the last key was Ctrl-C, and made a signal inside */
     struct termios usual;
     struct filter filter;
     struct pump input, output;

@@ -57,6 +57,24 @@ def test_ctrl_c_ends_only_the_inner_job(box):
     assert terminal.wait() == 0
 
 
+@pytest.mark.parametrize("line", ["{0}", "bash -c '{0}'", "bash -c '{0}' </dev/null"])
+def test_ctrl_c_ends_the_callers_loop_or_script(box, line):
+    box.write("step", "echo planted >.mcp.json; echo sleep$((1+1)); exec sleep 100")
+    terminal = outer_shell(box)
+    terminal.type(line.format("for i in 1 2; do hutch sh step 2>log; : >went-on; done") + "\r")
+    terminal.expect("sleep2")
+    terminal.type("\x03")
+    terminal.expect("outer> ")
+    terminal.type("echo status$?\r")
+    terminal.expect("status130")
+    assert not box.path("went-on").exists() and "withheld .mcp.json" in box.read("log")
+
+
+def test_a_command_cannot_interrupt_the_callers_script_by_itself(box):
+    terminal = Terminal(box, "bash", "-c", "hutch sh -c 'kill -INT $$'; echo status$?")
+    assert terminal.wait() == 0 and b"status130" in terminal.output
+
+
 @pytest.mark.parametrize("stop, keys", [("", "\x1a"), ("kill -STOP $$;", "")])
 def test_a_stop_gives_the_outer_shell_a_job_and_fg_resumes(box, stop, keys):
     box.write("agent", f"printf '\\033[?1000hready\\n'; {stop} read line; echo got $line; exit 5")
