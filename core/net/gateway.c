@@ -226,13 +226,27 @@ int gateway_forward(struct gateway *gateway, uint16_t inside, uint16_t host)
     return listen_on_loopback(model, inside);
 }
 
+static void renew(struct listener *at, uint16_t inside, uint32_t seconds)
+{
+    for (int64_t wait = 1000 * (int64_t)seconds; at; at = at->next) {
+        if (at->route != ROUTE_PUBLISH || at->port != inside || !at->expiry.deadline)
+            continue;
+        if (!seconds)
+            loop_cancel(at->gateway->loop, &at->expiry);
+        else if (now() + wait > at->expiry.deadline)
+            loop_after(at->gateway->loop, &at->expiry, wait);
+    }
+}
+
 int gateway_publish(struct gateway *gateway, uint16_t inside, uint16_t host, uint32_t seconds)
 {
-    const struct listener *earlier = gateway->fixed;
+    struct listener *earlier = gateway->fixed;
     struct listener model = {.gateway = gateway, ROUTE_PUBLISH, "localhost", inside};
     int result = listen_on_loopback(model, host);
-    if (result == -EADDRINUSE && is_listening(earlier, ROUTE_PUBLISH, "localhost", inside))
+    if (result == -EADDRINUSE && is_listening(earlier, ROUTE_PUBLISH, "localhost", inside)) {
+        renew(earlier, inside, seconds);
         return 0;
+    }
     for (struct listener *added = gateway->fixed; seconds && added != earlier; added = added->next)
         loop_after(gateway->loop, &added->expiry, 1000 * (int64_t)seconds);
     return result;

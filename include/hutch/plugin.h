@@ -177,7 +177,7 @@ struct hutch_host {
     /* [plan, run; binding] Makes a port of the host's loopback answer on the sandbox's. */
     int32_t (*forward)(hutch *h, uint16_t host_port, uint16_t inside_port);
     /* [plan, run; binding] Makes a port of the sandbox's loopback answer on the host's, for that
-     * many seconds, or with 0 until the end. */
+     * many seconds, or with 0 until the end. A second call may lengthen that. */
     int32_t (*publish)(hutch *h, uint16_t inside_port, uint16_t host_port, uint32_t seconds);
     /* [plan; binding] Makes a Unix socket inside, whose clients go to the `connection` hook. */
     int32_t (*listen)(hutch *h, const char *target);

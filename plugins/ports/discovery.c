@@ -9,19 +9,25 @@
 
 #include "helpers/sdk.h"
 
-enum { LOOK_EVERY_MS = 500, PUBLISHED_MAX = 64, TABLE_MAX = 64 * 1024 };
+/* A port is given back to the host when its server has been gone for a lease. */
+enum { LOOK_EVERY_MS = 500, LEASE_SECONDS = 3, PUBLISHED_MAX = 64, TABLE_MAX = 64 * 1024 };
 
 struct discovery {
     int files[2]; /* the kernel's tables, for IPv4 and IPv6 */
     char tables[2][TABLE_MAX];
-    unsigned published;
-    uint8_t seen[(UINT16_MAX + 1) / CHAR_BIT];
+    struct server {
+        uint16_t port;
+        int32_t result; /* of the last try; 1 before the first */
+    } servers[PUBLISHED_MAX];
+    size_t count;
+    bool full;
+    uint8_t skipped[(UINT16_MAX + 1) / CHAR_BIT];
 };
 
 void discovery_skip(struct discovery *discovery, uint16_t port)
 {
     if (discovery)
-        discovery->seen[port / CHAR_BIT] |= 1U << port % CHAR_BIT;
+        discovery->skipped[port / CHAR_BIT] |= 1U << port % CHAR_BIT;
 }
 
 /* The gateway's listeners for names have other addresses. */
@@ -34,16 +40,31 @@ static bool is_reached_by_loopback(const char *address)
            (strspn(address, "0") >= 24 && text_ends(address, last));
 }
 
+static struct server *server_at(hutch *h, struct discovery *discovery, uint16_t port)
+{
+    for (size_t i = 0; i < discovery->count; i++)
+        if (discovery->servers[i].port == port)
+            return &discovery->servers[i];
+    if (discovery->count < PUBLISHED_MAX) {
+        discovery->servers[discovery->count] = (struct server){port, 1};
+        return &discovery->servers[discovery->count++];
+    }
+    if (!discovery->full)
+        hutch_say(h, HUTCH_WARNING, "--auto-publish stops at %d ports", PUBLISHED_MAX);
+    discovery->full = true;
+    return NULL;
+}
+
 static void publish(hutch *h, struct discovery *discovery, uint16_t port)
 {
-    if (discovery->seen[port / CHAR_BIT] & 1U << port % CHAR_BIT)
+    bool skipped = discovery->skipped[port / CHAR_BIT] & 1U << port % CHAR_BIT;
+    struct server *server = skipped ? NULL : server_at(h, discovery, port);
+    if (!server)
         return;
-    discovery_skip(discovery, port);
-    if (++discovery->published == PUBLISHED_MAX + 1)
-        hutch_say(h, HUTCH_WARNING, "--auto-publish stops at %d ports", PUBLISHED_MAX);
-    if (discovery->published > PUBLISHED_MAX)
+    int32_t result = hutch_publish(h, port, port, LEASE_SECONDS);
+    if (result == server->result)
         return;
-    int32_t result = hutch_publish(h, port, port, 0);
+    server->result = result;
     if (result < 0)
         hutch_say(h, HUTCH_WARNING,
                   "publish port %u: %s; pick another with `hutch allow --publish %u:PORT`", port,

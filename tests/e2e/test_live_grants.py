@@ -186,6 +186,24 @@ def test_auto_publish_shows_each_new_server_and_not_hutchs_own(box):
         "hutch: published localhost:3000", "hutch: published localhost:3001"]
 
 
+def test_auto_publish_waits_for_a_port_keeps_it_and_gives_it_back(box):
+    def listening():
+        return box.run("ss", "-Hltnp", "sport = 3000", root=True).out
+
+    holder = box.start("socat", "TCP-LISTEN:3000,reuseaddr", "-")
+    wait_for(listening)
+    session = box.session("--auto-publish")
+    server = session.run("socat TCP-LISTEN:3000,fork 'SYSTEM:echo 3000' >/dev/null 2>&1 & echo $!")
+    assert "Address already in use" in session.process.stderr.readline()
+    holder.kill()
+    assert session.process.stderr.readline() == "hutch: published localhost:3000\n"
+    session.run("sleep 4").out
+    assert wait_for(lambda: answer_on_host(box, 3000)) == "3000"
+    session.run(f"kill {server.out}").out
+    wait_for(lambda: not listening())
+    session.end()
+
+
 def test_the_summary_inside_names_the_plan_and_no_value(box):
     text = box.inside("cat /run/hutch/README", "--allow-host=docs.test", "--mask=.env",
                       "--env=KEY=hunter2").out
