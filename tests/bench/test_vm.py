@@ -4,7 +4,7 @@ import re
 from harness import guests, probes, processes
 from measure import race
 
-ROUNDS = 7
+ROUNDS = 21
 
 
 def bare_qemu(box, options):
