@@ -172,6 +172,15 @@ class World:
         return "".join(content(path) or "" for path in self.box.path(STATE).rglob("*")
                        if "records" not in path.parts)
 
+    def is_being_merged(self, name, text):
+        """In conflict, or as staged by a merge or rebase that git says is not finished."""
+        if self.box.outside(f"git ls-files --unmerged {name}").out:
+            return True
+        staged = self.box.outside(
+            "{ git rev-parse -q --verify MERGE_HEAD || git rebase --show-current-patch; }"
+            f" >/dev/null 2>&1 && git show :{name}")
+        return staged.returncode == 0 and staged.stdout == text
+
     def expect_fate(self, name, before, now):
         """What the last exit did to a file that held `before`."""
         launch = self.at_launch.get(name)
@@ -179,10 +188,11 @@ class World:
             return
         head = self.box.outside(f"git show HEAD:{name}")
         committed = head.returncode == 0 and head.stdout == before
+        stays = committed or self.is_being_merged(name, before)
         if now == before:
-            self.expect(committed, f"{name} was not withheld")
+            self.expect(stays, f"{name} was not withheld")
             return
-        self.expect(name in CHECKED + PRIVATE and not committed, f"{name} was not left alone")
+        self.expect(name in CHECKED + PRIVATE and not stays, f"{name} was not left alone")
         # Of a deep file that neither git nor an earlier run knew, there is no version to return.
         self.expect(now == launch or (name == DEEP and now is None), f"{name} is {now!r}")
         if name in PRIVATE:
