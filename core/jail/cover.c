@@ -165,20 +165,23 @@ static int make_text(struct coverer *coverer, const struct cover *cover)
     return file < 0 ? -errno : file_write_all(file, cover->contents.bytes, cover->contents.size);
 }
 
-int cover_make_tools(int root, int *tools, int *parents)
+int cover_make_tools(int root, int *tools)
 {
     const char *name = &INSIDE_TOOLS[1];
     if (mkdirat(root, name, 0755) < 0 || (*tools = openat(root, name, O_PATH | O_CLOEXEC)) < 0 ||
         mknodat(*tools, blanks[0][0], S_IFREG | 0444, 0) < 0 ||
         mkdirat(*tools, blanks[0][1], 0555) < 0 || mknodat(*tools, blanks[1][0], S_IFREG, 0) < 0 ||
-        mkdirat(*tools, blanks[1][1], 0) < 0 || (*parents = parents_make(*tools, blanks[1][1])) < 0)
+        mkdirat(*tools, blanks[1][1], 0) < 0)
         return fail_with(errno, "make " INSIDE_TOOLS);
     return 0;
 }
 
-int cover_all(const struct plan *plan, int root, int tools, int parents)
+/* The clones come after all else in the table of mounts, where runc takes the first cgroup. */
+int cover_all(const struct plan *plan, int root, int tools, int *parents)
 {
-    struct coverer coverer = {plan, .root = root, .tools = tools, .parents = parents,
+    if ((*parents = parents_make(tools, blanks[1][1])) < 0)
+        return fail_with(errno, "make " INSIDE_TOOLS);
+    struct coverer coverer = {plan, .root = root, .tools = tools, .parents = *parents,
                               .sandbox = root};
     int result = 0;
     for (size_t i = 0; result == 0 && i < plan->cover_count; i++)

@@ -125,7 +125,7 @@ static int make_store(struct builder *builder)
     root->folder = tree_clone(folder, "", TREE_WRITABLE, false);
     if (root->folder < 0 || tree_attach(root->folder, folder) < 0)
         return fail_with(errno, "make the new root");
-    return cover_make_tools(root->folder, &root->tools, &root->parents);
+    return cover_make_tools(root->folder, &root->tools);
 }
 
 static int make_folder(int parent, const char *name, const struct mount *below)
@@ -253,7 +253,7 @@ static int add_entries(struct builder *builder)
 static int furnish(struct builder *builder)
 {
     const struct plan *plan = builder->plan;
-    const struct root *root = builder->root;
+    struct root *root = builder->root;
     const char *runtime = arena_printf(builder->arena, "/run/user/%u", getuid());
     if (!mount_shows_host(plan_mount_at(plan, runtime))) {
         auto_close int folder = open_folder(builder, runtime);
@@ -261,7 +261,7 @@ static int furnish(struct builder *builder)
             return fail_with(errno, "make %s inside", runtime);
     }
     if ((getuid() == 0 && protect_proc(root->folder) < 0) ||
-        cover_all(plan, root->folder, root->tools, root->parents) < 0)
+        cover_all(plan, root->folder, root->tools, &root->parents) < 0)
         return FAILED;
 
     for (size_t i = 0; i < plan->mount_count; i++) {
