@@ -207,14 +207,23 @@ static void copy_shared_indexes(struct git *git, const char *folder)
             git_copy_in(git, AT_FDCWD, path_join(arena, folder, names.items[i]), names.items[i]);
 }
 
+static struct git with_index(const struct git *git, const char *file)
+{
+    struct arena *arena = git->tools->arena;
+    struct strings env = {0};
+    strings_add(arena, &env, arena_printf(arena, "GIT_INDEX_FILE=%s", file));
+    struct git reader = *git;
+    reader.env = strings_list(&env);
+    return reader;
+}
+
 bool git_index_flags(struct git *git, const char *file, const char *folder, struct map *files,
                      struct map *skipped)
 {
-    struct git reader = *git;
+    struct git reader = with_index(git, file);
     struct output output;
     if (git->folder)
         copy_shared_indexes(git, folder);
-    reader.env = LIST(arena_printf(git->tools->arena, "GIT_INDEX_FILE=%s", file));
     bool read = git_run(&reader, LIST("ls-files", "--stage", "-t", "-z"), NULL, &output) == 0;
     git->error = reader.error;
     add_rows(git->tools->arena, &output, files, skipped);
@@ -231,17 +240,13 @@ bool git_index_intended(struct git *git, const char *file, const struct map *fil
                         struct map *intended)
 {
     struct arena *arena = git->tools->arena;
-    struct git reader = *git;
+    struct git reader = with_index(git, file);
     struct output output;
-    struct map staged = {0};
-    reader.env = LIST(arena_printf(arena, "GIT_INDEX_FILE=%s", file));
     const char *const *words =
         LIST("diff", "--cached", "--name-only", "-z", "--no-renames", "--ignore-submodules=none");
     if (git_run(&reader, words, NULL, &output) != 0)
         return false;
-    for (const char *name = output.text; name < output.text + output.size; name += strlen(name) + 1)
-        map_add(arena, &staged, name, "");
-    map_sort(&staged);
+    struct map staged = map_of_names(arena, output.text, output.size);
     for (size_t i = 0; i < files->count; i++)
         if (!map_get(&staged, files->items[i].key))
             map_add(arena, intended, files->items[i].key, "");
@@ -252,10 +257,9 @@ bool git_index_intended(struct git *git, const char *file, const struct map *fil
 bool git_dirty(struct git *git, const char *file, const char *folder, const char *top,
                struct output *names)
 {
-    struct git reader = *git;
+    struct git reader = with_index(git, file);
     if (git->folder)
         copy_shared_indexes(git, folder);
-    reader.env = LIST(arena_printf(git->tools->arena, "GIT_INDEX_FILE=%s", file));
     reader.start = top;
     return git_run(&reader, LIST("diff-files", "--name-only", "-z", "--ignore-submodules=all"),
                    NULL, names) == 0;

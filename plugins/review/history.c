@@ -29,14 +29,10 @@ static struct strings changed_by(struct history *history, struct git *git,
 {
     struct arena *arena = git->tools->arena;
     struct output names;
-    struct map seen = {0};
     const char *const *words =
         LIST("log", "--format=", "--name-only", "--no-renames", filter, "-c", "-z", "--stdin");
     history->unread |= git_run(git, words, range, &names) != 0;
-    for (const char *name = names.text; name < names.text + names.size; name += strlen(name) + 1)
-        if (*name)
-            map_add(arena, &seen, name, "");
-    map_sort(&seen);
+    struct map seen = map_of_names(arena, names.text, names.size);
     return map_keys(arena, &seen, &(struct map){0});
 }
 

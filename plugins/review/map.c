@@ -54,3 +54,13 @@ bool map_equal(const struct map *a, const struct map *b)
                 text_equal(a->items[i].value, b->items[i].value);
     return equal;
 }
+
+struct map map_of_names(struct arena *arena, const char *names, size_t size)
+{
+    struct map map = {0};
+    for (const char *name = names; name < names + size; name += strlen(name) + 1)
+        if (*name)
+            map_add(arena, &map, name, "");
+    map_sort(&map);
+    return map;
+}

@@ -59,9 +59,7 @@ static bool read_edited(struct store *store, const char *folder, struct map *edi
     if (file_read(store->arena, store_file(store, "edits", folder), 0, BYTES_MAX, &names, &size) <
         0)
         return false;
-    for (const char *name = names; name < names + size; name += strlen(name) + 1)
-        map_add(store->arena, edited, name, "");
-    map_sort(edited);
+    *edited = map_of_names(store->arena, names, size);
     return true;
 }
 
@@ -196,21 +194,30 @@ void origin_merge_kept(struct entry *entry)
     origin_merge(entry, base, size);
 }
 
+int origin_write_merged(const struct entry *entry, int folder, const char *name)
+{
+    char *text = NULL;
+    size_t size = 0;
+    auto_arena struct arena scratch = {0};
+    int result = file_read(&scratch, entry->merged, 0, 2 * (size_t)TEXT_MAX, &text, &size);
+    auto_close int fd = result < 0 ? -1 : tree_open(folder, name, O_WRONLY | O_TRUNC);
+    if (result == 0)
+        result = fd < 0 ? -errno : file_write_all(fd, text, size);
+    return result;
+}
+
 static bool take_merged(const struct entry *entry)
 {
     const struct store *store = entry->store;
-    auto_arena struct arena scratch = {0};
-    const char *draft = tools_scratch(store->tools), *name = path_name(entry->path);
-    char *text = NULL;
-    size_t size = 0;
+    const char *path = tools_scratch(store->tools), *draft = path_name(path);
+    const char *name = path_name(entry->path);
+    auto_close int scratch = open(path_parent(store->arena, path), O_DIRECTORY | O_CLOEXEC);
     auto_close int folder = tree_open_parent(store->upper, entry->path);
-    if (folder < 0 ||
-        file_read(&scratch, entry->merged, 0, 2 * (size_t)TEXT_MAX, &text, &size) < 0 ||
-        layer_copy(folder, name, AT_FDCWD, draft) < 0)
+    if (scratch < 0 || folder < 0 || layer_copy(folder, name, scratch, draft) < 0 ||
+        origin_write_merged(entry, scratch, draft) < 0)
         return false;
-    auto_close int fd = open(draft, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    return fd >= 0 && file_write_all(fd, text, size) == 0 && fsync(fd) == 0 &&
-           renameat(AT_FDCWD, draft, folder, name) == 0;
+    auto_close int fd = tree_open(scratch, draft, O_RDONLY);
+    return fd >= 0 && fsync(fd) == 0 && renameat(scratch, draft, folder, name) == 0;
 }
 
 /* Where the sandbox has moved HEAD or staged something, its files rest on the older commit. */

@@ -18,6 +18,8 @@ char *origin_read(const struct entry *entry, size_t *size);
 void origin_merge(struct entry *entry, const char *base, size_t size);
 /* The same with the kept text. */
 void origin_merge_kept(struct entry *entry);
+/* Writes `merged` over the text of a copy of the file. Returns 0 or a negative errno. */
+int origin_write_merged(const struct entry *entry, int folder, const char *name);
 /* At a launch: merges the host's newer changes into the layer's files, or a commit made inside
  * would take them back. The store must be settled, and again if this returns true. */
 bool origin_catch_up(const struct scan *scan);

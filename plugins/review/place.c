@@ -20,18 +20,6 @@ bool place_can_move(const struct store *store)
     return mount_of(store->host) == mount_of(store->upper);
 }
 
-static int write_merged(const struct entry *entry, int folder, const char *name)
-{
-    char *text = NULL;
-    size_t size = 0;
-    auto_arena struct arena scratch = {0};
-    int result = file_read(&scratch, entry->merged, 0, 2 * (size_t)TEXT_MAX, &text, &size);
-    auto_close int fd = result < 0 ? -1 : tree_open(folder, name, O_WRONLY | O_TRUNC);
-    if (result == 0)
-        result = fd < 0 ? -errno : file_write_all(fd, text, size);
-    return result;
-}
-
 static bool is_in_draft(const struct entry *entry)
 {
     return entry->parent && entry->parent->draft;
@@ -52,7 +40,7 @@ int place_draft(struct entry *entry)
     auto_close int to = from < 0 ? -1 : tree_open_parent(store->host, draft);
     int result = to < 0 ? -errno : layer_copy(from, name, to, path_name(draft));
     if (result == 0 && entry->merged)
-        result = write_merged(entry, to, path_name(draft));
+        result = origin_write_merged(entry, to, path_name(draft));
     if (result < 0)
         tree_remove(to, path_name(draft));
     entry->draft = result < 0 ? NULL : draft;

@@ -249,8 +249,7 @@ int start_repositories(const struct scan *scan)
     struct store *store = scan->store;
     forget_what_is_gone(store);
     discover_at_start(store);
-    auto_close int folder = open(store->path, O_PATH | O_CLOEXEC);
-    tree_remove(folder, "edits");
+    tree_remove(store->lock, "edits");
     int result = 0;
     for (size_t i = 0; result == 0 && i < store->repository_count; i++)
         if (!store->repositories[i]->missing)
