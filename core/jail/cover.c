@@ -176,7 +176,7 @@ int cover_make_tools(int root, int *tools)
     return 0;
 }
 
-/* The clones come after all else in the table of mounts, where runc takes the first cgroup. */
+/* The clones come last in the table of mounts, where programs take the first cgroup. */
 int cover_all(const struct plan *plan, int root, int tools, int *parents)
 {
     if ((*parents = parents_make(tools, blanks[1][1])) < 0)
