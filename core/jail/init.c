@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/netlink.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <pty.h>
 #include <string.h>
@@ -198,6 +200,8 @@ static void make_socket(const struct init *init)
 {
     struct message message = message_receive(init->sockets, NULL, 0);
     auto_close int made = socket(message.value, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    /* Loopback has no congestion, and a default that paces, as BBR does, costs a timer a packet. */
+    setsockopt(made, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
     message_send(init->sockets, MESSAGE_MAKE_SOCKET, made < 0 ? errno : 0, &made, made >= 0);
 }
 

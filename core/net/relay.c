@@ -10,6 +10,8 @@
 #include "helpers/cleanup.h"
 
 enum { PIPE_SIZE = 256 * 1024, TURNS_MAX = 16 };
+/* A stream of this many bytes, with none coming back, is a download or an upload. */
+enum { BULK = 4 << 20, GATHER_MS = 2 };
 /* Enough for covers and the plugins beside the sockets of all name lookups. */
 enum { RESERVED_FILES = 2048 };
 
@@ -87,9 +89,29 @@ static ssize_t move_some(struct relay *relay, struct flow *flow, int from, int t
     return count;
 }
 
-static void pump(struct relay *relay, struct relay_end *from, const struct relay_end *to)
+static void wake_at(const struct relay_end *end, int bytes)
+{
+    setsockopt(end->watcher.fd, SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes);
+}
+
+static void stop_gathering(struct timer *timer)
+{
+    wake_at(OWNER(timer, struct relay_end, gathering), 1);
+}
+
+/* To wake for each packet would take the core from the programs at both ends. */
+static void gather(struct relay_end *from)
+{
+    if (!from->gathering.deadline)
+        wake_at(from, PIPE_SIZE);
+    loop_after(from->relay->loop, &from->gathering, GATHER_MS);
+    from->outgoing.unanswered = BULK - PIPE_SIZE;
+}
+
+static void pump(struct relay *relay, struct relay_end *from, struct relay_end *to)
 {
     struct flow *flow = &from->outgoing;
+    uint64_t before = flow->total;
     ssize_t count = 1;
     for (int turn = 0; !flow->ended && count > 0; turn++) {
         if (turn == TURNS_MAX) {
@@ -106,12 +128,17 @@ static void pump(struct relay *relay, struct relay_end *from, const struct relay
     }
     if (flow->pipe.read >= 0 && (!flow->held || flow->ended))
         return_pipe(relay, flow);
+    if (flow->total > before)
+        to->outgoing.unanswered = 0;
+    if ((flow->unanswered += flow->total - before) >= BULK)
+        gather(from);
 }
 
 static void finish(struct relay *relay)
 {
     for (struct relay_end *end = relay->ends; end < relay->ends + 2; end++) {
         loop_watch(relay->loop, &end->watcher, 0);
+        loop_cancel(relay->loop, &end->gathering);
         return_pipe(relay, &end->outgoing);
         if (relay->broken)
             socket_reset(&end->watcher.fd);
@@ -144,7 +171,8 @@ void relay_start(struct relay *relay, int first, int second)
 {
     const int sockets[] = {first, second};
     for (size_t i = 0; i < COUNT(sockets); i++) {
-        relay->ends[i] = (struct relay_end){{sockets[i], ready}, relay, {NO_PIPE}};
+        relay->ends[i] =
+            (struct relay_end){{sockets[i], ready}, relay, {NO_PIPE}, {stop_gathering}};
         setsockopt(sockets[i], IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         relay->broken |= loop_watch(relay->loop, &relay->ends[i].watcher, EDGES) < 0;
     }

@@ -12,7 +12,7 @@ struct relay_pipe {
 struct flow {
     struct relay_pipe pipe; /* held only while the other side is slow */
     size_t held;
-    uint64_t total;
+    uint64_t total, unanswered;
     bool ended;
 };
 
@@ -24,6 +24,7 @@ struct relay {
         struct watcher watcher;
         struct relay *relay;
         struct flow outgoing; /* what is read from this end */
+        struct timer gathering;
     } ends[2];
     bool broken;
 };

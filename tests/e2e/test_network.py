@@ -197,6 +197,23 @@ open("got", "wb").write(first + slow.read())"""
     assert box.path("got").read_bytes() == data
 
 
+def test_a_byte_after_a_large_stream_arrives_while_the_connection_stays_open(box, internet):
+    def serve(peer):
+        peer.sendall(bytes(16 << 20))
+        peer.recv(1)
+        peer.sendall(b"!")
+        peer.recv(1)
+    internet.tcp("example.test", 80, serve)
+    script = """
+import socket
+peer = socket.create_connection(("example.test", 80), 30)
+stream = peer.makefile("rb")
+print(len(stream.read(16 << 20)) >> 20)
+peer.send(b"?")
+print(stream.read(1).decode())"""
+    assert box.hutch("--allow-host=example.test", *python(script)).out == "16\n!"
+
+
 def test_what_is_sent_just_before_the_end_arrives(box, internet):
     received = []
     internet.tcp("example.test", 80, lambda peer: received.append(peer.makefile("rb").read()))
