@@ -118,6 +118,7 @@ core_library = static_library(
     'supervisor/messages.c',
     'supervisor/network.c',
     'supervisor/refusals.c',
+    'supervisor/requests.c',
     'supervisor/summary.c',
     'supervisor/supervisor.c',
     'tty/filter.c',

@@ -1,6 +1,8 @@
 #include "base/process.h"
 
+#include <signal.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 void process_keep_only(const int *kept, size_t count)
@@ -12,6 +14,12 @@ void process_keep_only(const int *kept, size_t count)
         if (next != from)
             close_range((unsigned)from, next < 0 ? ~0U : (unsigned)next - 1, 0);
     }
+}
+
+void process_end_child(pid_t child)
+{
+    if (waitpid(child, NULL, WNOHANG) == 0 && kill(child, SIGKILL) == 0)
+        waitpid(child, NULL, 0);
 }
 
 void process_allow_more_files(void)

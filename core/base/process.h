@@ -7,6 +7,8 @@
 
 /* Closes every descriptor from 3 up but those given. */
 void process_keep_only(const int *kept, size_t count);
+/* Kills and reaps a child, unless it has been reaped already: its id may then be another's. */
+void process_end_child(pid_t child);
 /* Raises the soft limit on open files as far as it goes. */
 void process_allow_more_files(void);
 /* The cores that the caller may use, and those but for the one that it is on; false if none is

@@ -11,38 +11,25 @@
 #include "jail/tree.h"
 #include "plan/walk.h"
 
-/* Returns 0 in a child that has the sandbox's capabilities, and its id in the caller. */
-static pid_t fork_visitor(const struct jail *jail)
+static int join(int namespace, int type)
+{
+    return setns(namespace, type) < 0 ? fail_with(errno, "join the sandbox") : 0;
+}
+
+int live_cover(const struct jail *jail, const struct plan *plan, struct cover **covers,
+               size_t count)
 {
     pid_t visitor = fork();
-    if (visitor == 0 && setns(jail->user_namespace, CLONE_NEWUSER) < 0)
-        _exit(fail_with(errno, "join the sandbox") < 0);
-    return visitor;
-}
-
-static int enter(const struct jail *jail)
-{
-    return setns(jail->mount_namespace, CLONE_NEWNS) < 0 ? fail_with(errno, "join the sandbox") : 0;
-}
-
-static int await_visitor(pid_t visitor)
-{
+    if (visitor == 0)
+        _exit(join(jail->user_namespace, CLONE_NEWUSER) < 0 ||
+              join(jail->mount_namespace, CLONE_NEWNS) < 0 ||
+              cover_again(plan, jail->root, jail->root, jail->parents, covers, count) < 0);
     int status = 0;
     if (visitor < 0 || waitpid(visitor, &status, 0) < 0)
         return fail_with(errno, "join the sandbox");
     if (WIFSIGNALED(status))
         return fail("the process that joined the sandbox was killed");
     return status == 0 ? 0 : FAILED;
-}
-
-int live_cover(const struct jail *jail, const struct plan *plan, struct cover **covers,
-               size_t count)
-{
-    pid_t visitor = fork_visitor(jail);
-    if (visitor == 0)
-        _exit(enter(jail) < 0 ||
-              cover_again(plan, jail->root, jail->root, jail->parents, covers, count) < 0);
-    return await_visitor(visitor);
 }
 
 struct search {
@@ -84,8 +71,10 @@ static int covered_copy(const struct jail *jail, struct plan *plan, const struct
     return copy < 0 ? fail_with(errno, "map %s", mount->source) : copy;
 }
 
-static int bind_as_visitor(const struct jail *jail, struct plan *plan, const struct mount *mount)
+int live_bind(const struct jail *jail, struct plan *plan, const struct mount *mount)
 {
+    if (join(jail->user_namespace, CLONE_NEWUSER) < 0)
+        return FAILED;
     /* Only a mount of one's own namespace can be cloned. */
     auto_close int tree = unshare(CLONE_NEWNS) < 0 ? -1 : tree_bind(mount->source, mount->flags);
     if (tree < 0)
@@ -94,7 +83,7 @@ static int bind_as_visitor(const struct jail *jail, struct plan *plan, const str
     for (size_t i = 0; i < plan->pattern_count; i++)
         if (!plan->patterns[i]->watched)
             walk_pattern(&search.walker, plan->patterns[i]);
-    if (search.walker.lost || enter(jail) < 0)
+    if (search.walker.lost || join(jail->mount_namespace, CLONE_NEWNS) < 0)
         return FAILED;
 
     auto_close int copy = covered_copy(jail, plan, mount, tree);
@@ -104,12 +93,4 @@ static int bind_as_visitor(const struct jail *jail, struct plan *plan, const str
     if (place < 0 || tree_attach(copy, place) < 0)
         return fail_with(errno, "make %s inside", mount->target);
     return cover_again(plan, jail->root, jail->root, jail->parents, plan->covers, 0);
-}
-
-int live_bind(const struct jail *jail, struct plan *plan, const struct mount *mount)
-{
-    pid_t visitor = fork_visitor(jail);
-    if (visitor == 0)
-        _exit(bind_as_visitor(jail, plan, mount) < 0);
-    return await_visitor(visitor);
 }

@@ -7,7 +7,6 @@
 #include <sys/un.h>
 
 #include "base/report.h"
-#include "base/work.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 #include "helpers/links.h"
@@ -50,16 +49,6 @@ static bool is_the_user(int client)
                host_link_text(&scratch, arena_printf(&scratch, "/proc/%d/ns/user", peer.pid)));
 }
 
-/* A client may be slow, so its request is read and its reply sent off the loop. */
-struct client {
-    struct work work;
-    struct control *control;
-    int fd;
-    struct arena arena;
-    char *request;
-    struct buffer reply;
-};
-
 static void converse(struct work *work)
 {
     struct client *client = OWNER(work, struct client, work);
@@ -73,14 +62,19 @@ static void go_on(struct work *work)
 {
     struct client *client = OWNER(work, struct client, work);
     if (client->request && !client->reply.size) {
-        client->control->answer(client->control, client->request, &client->reply);
-        if (work_start(client->control->loop, work) == 0)
-            return;
+        client->control->answer(client->control, client);
+        return;
     }
     close_fd(&client->fd);
     arena_free(&client->arena);
     buffer_free(&client->reply);
     free(client);
+}
+
+void control_reply(struct client *client)
+{
+    if (work_start(client->control->loop, &client->work) < 0)
+        go_on(&client->work);
 }
 
 static void serve(struct watcher *watcher, uint32_t events)
@@ -124,7 +118,9 @@ struct json *control_ask(struct arena *arena, const struct places *places, const
             unlink(path_join(arena, places->runs, run));
         return NULL;
     }
-    be_impatient(fd);
+    /* A grant comes after a status has been answered, and takes as long as its search. */
+    if (!text_after(request, "allow "))
+        be_impatient(fd);
     char *reply = NULL;
     size_t size = 0;
     struct json_error error;

@@ -5,7 +5,6 @@
 #include "helpers/cleanup.h"
 #include "helpers/open.h"
 #include "helpers/path.h"
-#include "jail/live.h"
 #include "plan/stages.h"
 
 static int tell(struct plugin *plugin, const char *option, const char *value)
@@ -62,7 +61,7 @@ static bool has_own_files(const struct keeper *keeper, const char *path)
     return false;
 }
 
-static int mount_planned(struct keeper *keeper, const char *option, const struct mount *mount)
+static int cover_and_tell(struct keeper *keeper, const char *option, const struct mount *mount)
 {
     struct plan *plan = keeper->loader->plan;
     for (size_t i = 0, count = plan->protected.count; i < count; i++)
@@ -72,11 +71,12 @@ static int mount_planned(struct keeper *keeper, const char *option, const struct
     EACH_PLUGIN (plugin, keeper->loader)
         if (plugin->active && tell(plugin, option, mount->source) < 0)
             return FAILED;
-    return live_bind(keeper->jail, plan, mount);
+    return 0;
 }
 
-static int grant_map(struct keeper *keeper, const char *option, const char *given)
+static int plan_map(struct keeper *keeper, struct grant *grant)
 {
+    const char *option = grant->option, *given = grant->value;
     struct plan *plan = keeper->loader->plan;
     uint32_t flags = text_equal(option, "rw-map") ? HUTCH_WRITE : 0;
     const char *path = host_resolve(plan->arena, given, NULL);
@@ -92,29 +92,37 @@ static int grant_map(struct keeper *keeper, const char *option, const char *give
     if (has_own_files(keeper, path))
         return fail("the sandbox has files of its own at %s; move them there first", path);
 
-    struct mount *old = table_get(&plan->mount_by_target, path);
-    struct mount before = old ? *old : (struct mount){0};
-    size_t count = plan->mount_count;
+    grant->mount_count = plan->mount_count;
+    if ((grant->replaced = table_get(&plan->mount_by_target, path))) {
+        grant->before = *grant->replaced;
+        grant->replaced->requester = CORE;
+    }
     struct requester user = requester_of_value(&(struct value){given, LAYER_TYPED, "hutch allow"});
-    if (old)
-        old->requester = CORE;
-    int result = plan_bind(plan, user, given, path, flags);
-    if (result == 0)
-        result = mount_planned(keeper, option,
-                               plan_mount_at(plan, plan_resolve(plan->arena, plan, path, true)));
-    if (result < 0 && old)
-        *old = before;
-    while (result < 0 && plan->mount_count > count) {
+    if (plan_bind(plan, user, given, path, flags) < 0)
+        return FAILED;
+    grant->map = plan_mount_at(plan, plan_resolve(plan->arena, plan, path, true));
+    /* It must know of the map by the time that stands, even if hutch has been stopped by then. */
+    keeper_arm(keeper);
+    return cover_and_tell(keeper, option, grant->map);
+}
+
+static void unplan_map(struct loader *loader, const struct grant *grant)
+{
+    struct plan *plan = loader->plan;
+    pthread_mutex_lock(&loader->lock);
+    if (grant->replaced)
+        *grant->replaced = grant->before;
+    while (plan->mount_count > grant->mount_count) {
         table_put(plan->arena, &plan->mount_by_target, plan->mounts[--plan->mount_count]->target,
                   NULL);
         plan->mounts[plan->mount_count] = NULL;
     }
-    keeper_arm(keeper);
-    return result;
+    pthread_mutex_unlock(&loader->lock);
 }
 
-static int grant(struct keeper *keeper, const char *option, const char *value)
+static int begin(struct keeper *keeper, struct grant *grant)
 {
+    const char *option = grant->option, *value = grant->value;
     struct loader *loader = keeper->loader;
     const struct setting *setting = settings_find(loader->settings, option);
     if (!setting || !(setting->option.flags & LIVE))
@@ -127,7 +135,7 @@ static int grant(struct keeper *keeper, const char *option, const char *value)
     if (verdict)
         return ceiling_refuse(ceiling, "hutch allow", verdict, "--%s", option);
     if (!setting->option.plugin)
-        return grant_map(keeper, option, value);
+        return plan_map(keeper, grant);
     struct plugin *owner = catalog_find(&loader->catalog, setting->option.plugin);
     if (plugin_load(owner) < 0)
         return FAILED;
@@ -136,22 +144,29 @@ static int grant(struct keeper *keeper, const char *option, const char *value)
     return tell(owner, option, value);
 }
 
-int grant_option(struct keeper *keeper, struct events *events, const char *option,
-                 const char *value)
+int grant_begin(struct keeper *keeper, struct grant *grant)
 {
     struct loader *loader = keeper->loader;
     bool failed = loader->failed;
     pthread_mutex_lock(&loader->lock);
-    int result = grant(keeper, option, value);
+    int result = begin(keeper, grant);
     pthread_mutex_unlock(&loader->lock);
     loader->failed = failed;
+    return result;
+}
+
+void grant_end(struct keeper *keeper, struct events *events, const struct grant *grant, bool given)
+{
+    if (grant->mount_count && !given)
+        unplan_map(keeper->loader, grant);
+    if (grant->mount_count)
+        keeper_arm(keeper);
     auto_buffer struct buffer quoted = {0};
-    const char *refusal = ceiling_take_refusal(loader->plan->ceiling);
-    buffer_add_json(&quoted, refusal ? refusal : value);
+    const char *refusal = ceiling_take_refusal(keeper->loader->plan->ceiling);
+    buffer_add_json(&quoted, refusal ? refusal : grant->value);
     if (refusal)
         events_emit(events, "forbidden", "\"reason\":%s", quoted.bytes);
-    else if (result == 0)
-        events_emit(events, "granted", "\"option\":\"%s\",\"value\":%s,\"by\":\"user\"", option,
-                    quoted.bytes);
-    return result;
+    else if (given)
+        events_emit(events, "granted", "\"option\":\"%s\",\"value\":%s,\"by\":\"user\"",
+                    grant->option, quoted.bytes);
 }

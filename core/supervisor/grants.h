@@ -1,9 +1,18 @@
-/* Options that `hutch allow` gives to a running sandbox. */
+/* Options that `hutch allow` gives to a running sandbox, one at a time. */
 #pragma once
 
 #include "supervisor/events.h"
 #include "supervisor/keeper.h"
 
-/* A failure leaves the run as it was. */
-int grant_option(struct keeper *keeper, struct events *events, const char *option,
-                 const char *value);
+struct grant {
+    const char *option, *value;
+    const struct mount *map; /* in the plan, and for the caller to mount; or NULL */
+
+    size_t mount_count; /* before it; 0 if the plan was not touched */
+    struct mount *replaced, before;
+};
+
+/* The first two members are the caller's to set. */
+int grant_begin(struct keeper *keeper, struct grant *grant);
+/* Follows whatever that returned. One that is not `given` leaves the run as it was. */
+void grant_end(struct keeper *keeper, struct events *events, const struct grant *grant, bool given);

@@ -7,7 +7,6 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include "base/process.h"
 #include "helpers/cleanup.h"
@@ -127,9 +126,7 @@ void keeper_stop(struct keeper *keeper)
     loop_cancel(keeper->loader->loop, &keeper->arming);
     if (!keeper->pid)
         return;
-    /* It may have been reaped already, and then its id may be another's. */
-    if (waitpid(keeper->pid, NULL, WNOHANG) == 0 && kill(keeper->pid, SIGKILL) == 0)
-        waitpid(keeper->pid, NULL, 0);
+    process_end_child(keeper->pid);
     while (hear(keeper) > 0)
         ;
     loop_close(keeper->loader->loop, &keeper->channel);

@@ -1,9 +1,6 @@
 #include "supervisor/supervisor.h"
 
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/mman.h>
 
 #include "base/work.h"
 #include "helpers/cleanup.h"
@@ -12,7 +9,6 @@
 #include "jail/message.h"
 #include "plan/print.h"
 #include "supervisor/cgroup.h"
-#include "supervisor/grants.h"
 #include "supervisor/summary.h"
 
 /* How long bytes that the command sent just before its end may take to get out. */
@@ -27,55 +23,6 @@ static int make_folders(const struct plan *plan)
             return fail_with(-result, "make %s", plan->to_create.items[i]);
     }
     return 0;
-}
-
-/* What goes wrong first is told to the client, whichever process finds it. */
-static void tell_client(void *file, const char *line, bool vital)
-{
-    if (vital && lseek(*(int *)file, 0, SEEK_END) == 0)
-        dprintf(*(int *)file, "%s", text_after(line, "hutch: "));
-}
-
-/* "--OPTION=VALUE", or a host. Returns why not. */
-static const char *allow(struct supervisor *supervisor, struct arena *arena, const char *wish)
-{
-    if (!supervisor->job.started || supervisor->job.status >= 0)
-        return supervisor->job.started ? "it has ended" : "it is still starting";
-    char *value = arena_strdup(arena, text_after(wish, "--")), *option = strsep(&value, "="),
-         *why = "";
-    if (!value)
-        return network_grant(&supervisor->network, wish, 0, "user", true);
-    auto_close int words = memfd_create("words", MFD_CLOEXEC);
-    report_divert(tell_client, &words);
-    int result = grant_option(&supervisor->keeper, &supervisor->events, option, value);
-    messages_start(&supervisor->messages);
-    lseek(words, 0, SEEK_SET);
-    file_read_fd(arena, words, OUTLET_MAX, &why, NULL);
-    return result < 0 ? why : NULL;
-}
-
-static void answer(struct control *control, const char *request, struct buffer *reply)
-{
-    struct supervisor *supervisor = OWNER(control, struct supervisor, control);
-    const struct plan *plan = supervisor->loader->plan;
-    auto_arena struct arena scratch = {0};
-    const char *wish = text_after(request, "allow ");
-    if (wish) {
-        const char *why = allow(supervisor, &scratch, wish);
-        if (!why)
-            summary_add(supervisor->network.summary, "the user allowed %s", wish);
-        buffer_add_text(reply, "{\"error\":");
-        buffer_add_json(reply, why);
-    } else {
-        buffer_printf(reply, "{\"run\":\"%s\",\"pid\":%d,\"project\":", plan->places->run,
-                      getpid());
-        buffer_add_json(reply, plan->places->project);
-        buffer_add_text(reply, ",\"command\":");
-        buffer_add_json_list(reply, plan->command);
-        buffer_add_text(reply, ",\"refused\":");
-        refusals_write_json(reply, &supervisor->network.refusals);
-    }
-    buffer_add_text(reply, "}");
 }
 
 static void paste_pressed(void *events)
@@ -128,10 +75,7 @@ static int hear_init(struct supervisor *supervisor)
     case MESSAGE_NAMESPACES:
         jail->user_namespace = fds[0];
         jail->mount_namespace = fds[1];
-        /* A run without one only cannot be reached. */
-        if (control_open(&supervisor->control) < 0 && loader_shows(loader, HUTCH_NOTE))
-            report(errno, "`hutch allow` cannot reach this run: make a socket in %s",
-                   loader->plan->places->runs);
+        requests_open(&supervisor->requests);
         return network_open(&supervisor->network, fds[2], fds[3]);
     case MESSAGE_SOCKET:
         return events_serve_socket(&supervisor->events, loader->plan->mounts[message.value],
@@ -197,7 +141,7 @@ static void end(struct supervisor *supervisor)
     struct loader *loader = supervisor->loader;
     loop_watch(loader->loop, &supervisor->init, 0);
     loop_cancel(loader->loop, &supervisor->job.timeout);
-    control_close(&supervisor->control);
+    requests_close(&supervisor->requests);
     /* The keeper knows init by its id, so it goes before that is free. */
     if (supervisor->job.status < 0 && supervisor->jail->init > 0)
         kill(supervisor->jail->init, SIGKILL);
@@ -265,7 +209,7 @@ int supervise(struct loader *loader, struct jail *jail)
         .keeper = {loader, jail},
         .job = {loader->loop, jail, &self->streams.terminal, &self->keeper,
                 timeout->by ? timeout->value : 0, .status = -1},
-        .control = {loader->loop, plan->places, answer, {-1}},
+        .requests = {&self->network, &self->job, &self->messages},
         .messages = {loader, &self->streams.terminal, {STDERR_FILENO}},
     };
     loader->failed |= start(self) < 0;

@@ -1,10 +1,7 @@
 /* The process that stays outside: one loop for the gateway, the terminal, signals and plugins. */
 #pragma once
 
-#include "supervisor/control.h"
-#include "supervisor/job.h"
-#include "supervisor/messages.h"
-#include "supervisor/network.h"
+#include "supervisor/requests.h"
 #include "tty/streams.h"
 
 struct supervisor {
@@ -15,7 +12,7 @@ struct supervisor {
     struct streams streams;
     struct keeper keeper;
     struct job job;
-    struct control control;
+    struct requests requests;
 
     struct watcher init;
     struct messages messages;

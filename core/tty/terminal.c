@@ -13,13 +13,15 @@
 
 enum { LAST_OUTPUT_MAX = 4096 };
 
-/* O_NONBLOCK on the caller's own descriptor would reach the shell. Where the terminal is another
- * user's and cannot be opened again, blocking has to do. */
+/* O_NONBLOCK on the caller's own descriptor would reach the shell. Another user's terminal, as
+ * after `su`, opens only as the controlling one; if it is not that either, blocking has to do. */
 static int open_again(int fd, int access)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    int again = open(path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int flags = access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, again = open(path, flags);
+    if (again < 0 && tcgetsid(fd) == getsid(0))
+        again = open("/dev/tty", flags);
     return again >= 0 ? again : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 

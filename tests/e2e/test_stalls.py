@@ -11,6 +11,7 @@ import pytest
 
 from harness.box import wait_for
 from harness.sdk import USER_PLUGINS, install_plugin, manifest
+from harness.terminal import Terminal
 
 LOOK_UP = """/usr/bin/python3 -c '
 import contextlib, socket
@@ -21,6 +22,13 @@ for number in range(%d):
 
 def children(pid):
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def status_of(pid):
+    try:
+        return Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
 
 
 def test_an_unread_status_pipe_keeps_no_command_running_and_loses_no_ending(box):
@@ -69,6 +77,66 @@ def test_a_silent_client_of_the_control_socket_holds_nothing_up(box):
     silent = box.start("socat", "-", f"UNIX:{next(box.path('/run/user/4242/hutch').iterdir())}")
     wait_for(lambda: len(os.listdir(f"/proc/{session.process.pid}/task")) > 1)
     assert box.hutch("runs").out and silent.poll() is None
+
+
+@pytest.fixture
+def slow_grant(box):
+    """A session, a `hutch allow --map`, and the process that mounts that map, which is stopped."""
+    install_plugin(box, "slow", box.write("slow.c", r"""
+        #include <pthread.h>
+        #include <signal.h>
+        #include <helpers/sdk.h>
+        static int forks, grants;
+        static void count(void) { forks++; }
+        static void stop(void) { if (forks == 1) raise(SIGSTOP); }
+        static int32_t granted(hutch *h, const char *option, const char *value) {
+            return h && option && value && !grants++ ? -pthread_atfork(count, NULL, stop) : 0;
+        }
+        HUTCH_PLUGIN(.granted = granted)"""))
+    box.write(f"{USER_PLUGINS}/slow.json", manifest("slow"))
+    for name in ("one/file", "one/key", "two/file"):
+        box.write(f"~/{name}", name)
+    session = box.session("--slow", "--mask=~/one/key")
+    client = box.start("hutch", "allow", "--map", "~/one")
+    stopped = wait_for(lambda: [pid for pid in children(session.process.pid)
+                                if "(stopped)" in status_of(pid)])
+    return session, client, stopped[0]
+
+
+def test_a_slow_grant_holds_nothing_up_and_the_next_waits_its_turn(box, internet, slow_grant):
+    session, client, visitor = slow_grant
+    internet.tcp("example.test", 80, lambda peer: peer.sendall(b"reached"))
+    second = box.start("hutch", "allow", "--map", "~/two")
+    box.hutch("allow", "example.test").out
+    assert session.run("socat -u TCP:example.test:80 -").out == "reached"
+    assert client.poll() is None and second.poll() is None
+    os.kill(visitor, signal.SIGCONT)
+    assert client.wait(60) == 0 and second.wait(60) == 0
+    assert session.run("cat ~/one/file ~/one/key ~/two/file").out == "one/filetwo/file"
+
+
+def test_a_grant_that_is_killed_leaves_the_run_as_it_was(box, slow_grant):
+    session, client, visitor = slow_grant
+    os.kill(visitor, signal.SIGKILL)
+    assert "cut short" in client.communicate(timeout=60)[1] and client.returncode == 125
+    assert session.run("test -e ~/one").returncode == 1
+    box.hutch("allow", "--map", "~/one").out
+    assert session.run("cat ~/one/file ~/one/key").out == "one/file"
+
+
+def test_the_run_ends_without_waiting_for_a_grant(slow_grant):
+    session, client, visitor = slow_grant
+    session.end()
+    assert client.wait(60) == 125 and not status_of(visitor)
+
+
+def test_timeout_holds_while_another_users_terminal_is_stopped(box):
+    script = "trap 'touch ended; exit' TERM; yes & wait"
+    terminal = Terminal(box, "sh", "-c", 'read x; exec hutch --timeout 1 sh -c "$0"', script)
+    os.fchown(terminal.slave, 0, 0)
+    terminal.type("\n")
+    wait_for(box.path("ended").exists)
+    assert terminal.wait() == 124
 
 
 def test_the_run_ends_if_nothing_keeps_its_masks(box):

@@ -1,0 +1,150 @@
+#include "supervisor/requests.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/process.h"
+#include "helpers/cleanup.h"
+#include "helpers/file.h"
+#include "jail/live.h"
+#include "supervisor/summary.h"
+
+static const char *wish_of(const struct client *client)
+{
+    return text_after(client->request, "allow ");
+}
+
+static void conclude(const struct requests *requests, struct client *client, const char *why)
+{
+    if (!why)
+        summary_add(requests->network->summary, "the user allowed %s", wish_of(client));
+    buffer_add_text(&client->reply, "{\"error\":");
+    buffer_add_json(&client->reply, why);
+    buffer_add_text(&client->reply, "}");
+    control_reply(client);
+}
+
+/* What goes wrong first is told to the client, whichever process finds it. */
+static void tell_client(void *file, const char *line, bool vital)
+{
+    if (vital && lseek(*(int *)file, 0, SEEK_END) == 0)
+        dprintf(*(int *)file, "%s", text_after(line, "hutch: "));
+}
+
+static void end_grant(struct requests *requests, bool given)
+{
+    struct client *client = STAILQ_FIRST(&requests->waiting);
+    STAILQ_REMOVE_HEAD(&requests->waiting, link);
+    loop_close(requests->control.loop, &requests->mounted);
+    grant_end(requests->job->keeper, requests->network->events, &requests->grant, given);
+    char *why = "";
+    lseek(requests->words, 0, SEEK_SET);
+    file_read_fd(&client->arena, requests->words, OUTLET_MAX, &why, NULL);
+    close_fd(&requests->words);
+    conclude(requests, client, given ? NULL : *why ? why : "that was cut short");
+}
+
+/* The search for masked files may be long, so the loop goes on. A byte says that the map stands. */
+static int send_visitor(struct requests *requests)
+{
+    const struct jail *jail = requests->job->jail;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_with(errno, "join the sandbox");
+    auto_close int done = ends[1];
+    requests->mounted.fd = ends[0];
+    if (loop_watch(requests->control.loop, &requests->mounted, EPOLLIN) < 0 ||
+        (requests->visitor = fork()) < 0)
+        return fail_with(errno, "join the sandbox");
+    if (requests->visitor > 0)
+        return 0;
+    int kept[] = {done,       requests->words, jail->user_namespace, jail->mount_namespace,
+                  jail->root, jail->parents};
+    process_keep_only(kept, COUNT(kept));
+    _exit(live_bind(jail, requests->network->plan, requests->grant.map) < 0 ||
+          write(done, "", 1) < 0);
+}
+
+static void take_up_next(struct requests *requests)
+{
+    struct arena *arena = requests->network->plan->arena;
+    while (requests->mounted.fd < 0 && !STAILQ_EMPTY(&requests->waiting)) {
+        char *value = arena_strdup(arena, wish_of(STAILQ_FIRST(&requests->waiting)) + 2);
+        const char *option = strsep(&value, "=");
+        requests->grant = (struct grant){option, value};
+        requests->words = memfd_create("words", MFD_CLOEXEC);
+        report_divert(tell_client, &requests->words);
+        bool begun = grant_begin(requests->job->keeper, &requests->grant) == 0 &&
+                     (!requests->grant.map || send_visitor(requests) == 0);
+        messages_start(requests->messages);
+        if (!begun || !requests->grant.map)
+            end_grant(requests, begun);
+    }
+}
+
+static void visitor_spoke(struct watcher *watcher, uint32_t events)
+{
+    struct requests *requests = OWNER(watcher, struct requests, mounted);
+    end_grant(requests, events & EPOLLIN);
+    take_up_next(requests);
+}
+
+static void describe_run(const struct network *network, struct buffer *out)
+{
+    const struct plan *plan = network->plan;
+    buffer_printf(out, "{\"run\":\"%s\",\"pid\":%d,\"project\":", plan->places->run, getpid());
+    buffer_add_json(out, plan->places->project);
+    buffer_add_text(out, ",\"command\":");
+    buffer_add_json_list(out, plan->command);
+    buffer_add_text(out, ",\"refused\":");
+    refusals_write_json(out, &network->refusals);
+    buffer_add_text(out, "}");
+}
+
+/* A wish is "--OPTION=VALUE", or a host. */
+static void answer(struct control *control, struct client *client)
+{
+    struct requests *requests = OWNER(control, struct requests, control);
+    const char *wish = wish_of(client);
+    if (!wish) {
+        describe_run(requests->network, &client->reply);
+        control_reply(client);
+    } else if (!requests->job->started) {
+        conclude(requests, client, "it is still starting");
+    } else if (requests->job->status >= 0 || control->listener.fd < 0) {
+        conclude(requests, client, "it has ended");
+    } else if (!text_after(wish, "--") || !strchr(wish, '=')) {
+        conclude(requests, client, network_grant(requests->network, wish, 0, "user", true));
+    } else {
+        STAILQ_INSERT_TAIL(&requests->waiting, client, link);
+        take_up_next(requests);
+    }
+}
+
+void requests_open(struct requests *requests)
+{
+    struct loader *loader = requests->messages->loader;
+    STAILQ_INIT(&requests->waiting);
+    requests->mounted = (struct watcher){-1, visitor_spoke};
+    requests->control = (struct control){loader->loop, loader->plan->places, answer};
+    if (control_open(&requests->control) < 0 && loader_shows(loader, HUTCH_NOTE))
+        report(errno, "`hutch allow` cannot reach this run: make a socket in %s",
+               loader->plan->places->runs);
+}
+
+void requests_close(struct requests *requests)
+{
+    if (!requests->control.loop)
+        return;
+    control_close(&requests->control);
+    if (requests->mounted.fd >= 0) {
+        process_end_child(requests->visitor);
+        end_grant(requests, false);
+    }
+    for (struct client *client; (client = STAILQ_FIRST(&requests->waiting));) {
+        STAILQ_REMOVE_HEAD(&requests->waiting, link);
+        conclude(requests, client, "it has ended");
+    }
+}
