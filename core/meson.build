@@ -34,6 +34,7 @@ core_library = static_library(
     'base/process.c',
     'base/report.c',
     'base/table.c',
+    'base/texts.c',
     'base/work.c',
     'calls/asking.c',
     'calls/planning.c',

@@ -2,16 +2,14 @@
 
 #include <pwd.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include "base/report.h"
+#include "base/texts.h"
 #include "helpers/cleanup.h"
-#include "helpers/file.h"
 #include "helpers/links.h"
 #include "helpers/path.h"
-
-enum { PASSWD_MAX = 64 << 20 };
 
 static const char *absolute_variable(const char *name)
 {
@@ -23,11 +21,8 @@ static const char *absolute_variable(const char *name)
 static const struct passwd *local_account(void)
 {
     auto_arena struct arena scratch = {0};
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = file_read(&scratch, "/etc/passwd", 0, PASSWD_MAX, &text, &size) < 0
-                     ? NULL
-                     : fmemopen(text, size, "r");
+    const char *text = text_of_file(&scratch, "/etc/passwd");
+    FILE *file = fmemopen((void *)text, strlen(text), "r");
     if (!file)
         return NULL;
     const struct passwd *account = NULL;

@@ -5,6 +5,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+pid_t process_spawn(const char *path, const char *const *argv, const char *const *environment,
+                    posix_spawn_file_actions_t *actions, bool detached)
+{
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | (detached ? POSIX_SPAWN_SETSID : 0));
+    posix_spawn_file_actions_addchdir_np(actions, "/");
+    pid_t pid = 0;
+    int error = posix_spawn(&pid, path, actions, &attributes, (char *const *)argv,
+                            (char *const *)environment);
+    posix_spawn_file_actions_destroy(actions);
+    posix_spawnattr_destroy(&attributes);
+    return error ? -error : pid;
+}
+
 void process_keep_only(const int *kept, size_t count)
 {
     for (int from = 3, next = 0; next >= 0; from = next + 1) {

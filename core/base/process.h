@@ -1,10 +1,15 @@
-/* For a child that goes on without an exec, and for threads. */
+/* Children, and the cores for them and for threads. */
 #pragma once
 
 #include <sched.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Starts a program in "/" with no signal blocked, and destroys `actions`. A `detached` one has a
+ * session of its own. */
+pid_t process_spawn(const char *path, const char *const *argv, const char *const *environment,
+                    posix_spawn_file_actions_t *actions, bool detached);
 /* Closes every descriptor from 3 up but those given. */
 void process_keep_only(const int *kept, size_t count);
 /* Kills and reaps a child, unless it has been reaped already: its id may then be another's. */

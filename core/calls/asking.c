@@ -65,11 +65,8 @@ static const char *host_fact(hutch *h, const char *name)
 {
     const struct plan *plan = plan_of(h);
     const struct places *places = plan->places;
-    if (text_equal(name, "plan") && plan->command) {
-        auto_buffer struct buffer json = {0};
-        plan_write_json(&json, plan);
-        return arena_strdup(plan->arena, json.bytes);
-    }
+    if (text_equal(name, "plan") && plan->command)
+        return plan_json(plan);
     const struct {
         const char *name, *value;
         bool own;

@@ -4,6 +4,7 @@
 
 #include "calls/calls.h"
 #include "helpers/path.h"
+#include "jail/cover.h"
 #include "jail/live.h"
 #include "loader/grants.h"
 #include "plan/judge.h"
@@ -122,7 +123,9 @@ static int32_t host_guard(hutch *h, const char *path, uint32_t kind)
     if (loader_of(h)->phase != PHASE_RUN)
         return 0;
     keeper_arm(&loader_of(h)->supervisor->keeper);
-    return live_cover(loader_of(h)->supervisor->jail, plan_of(h), &cover, 1);
+    const struct jail *jail = loader_of(h)->supervisor->jail;
+    return cover_is_missing(plan_of(h), jail->root, cover) ? live_cover(jail, plan_of(h), &cover, 1)
+                                                           : 0;
 }
 
 static int32_t host_setenv(hutch *h, const char *name, const char *value, uint32_t flags)

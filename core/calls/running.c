@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/texts.h"
 #include "calls/calls.h"
 #include "helpers/cleanup.h"
 #include "helpers/open.h"
@@ -26,9 +27,7 @@ static int32_t host_emit(hutch *h, const char *type, const char *fields)
     auto_buffer struct buffer members = {0};
     buffer_printf(&members, "\"plugin\":\"%s\"", plugin_of(h)->name);
     JSON_EACH (member, object) {
-        buffer_add_text(&members, ",");
-        buffer_add_json(&members, member->key);
-        buffer_add_text(&members, ":");
+        buffer_printf(&members, ",%s:", quoted(&scratch, member->key));
         json_write(&members, member, 0);
     }
     events_emit(&supervisor_of(h)->events, type, "%s", members.bytes);

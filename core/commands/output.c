@@ -10,16 +10,6 @@ int print_buffer(const struct buffer *text)
     return result < 0 ? fail_with(-result, "write standard output") : 0;
 }
 
-void add_line(struct buffer *out, const char *format, ...)
-{
-    auto_arena struct arena scratch = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_add_printable(out, arena_vprintf(&scratch, format, arguments));
-    va_end(arguments);
-    buffer_add_text(out, "\n");
-}
-
 int expect_operands(const struct arguments *arguments, size_t count)
 {
     const struct subcommand_syntax *syntax = subcommand_syntax;

@@ -9,23 +9,16 @@
 
 static void write_json(struct buffer *out, const struct plugin *plugin)
 {
-    const char *const members[][2] = {
-        {"name", plugin->name},
-        {"summary", plugin_text(plugin, "summary")},
-        {"risk", plugin_text(plugin, "risk")},
-        {"folder", plugin->folder},
-        {"denied", plugin->denied},
-    };
-    buffer_add_text(out, out->bytes[out->size - 1] == '[' ? "{" : ",{");
-    for (size_t i = 0; i < sizeof members / sizeof *members; i++) {
-        buffer_printf(out, "\"%s\":", members[i][0]);
-        buffer_add_json(out, members[i][1]);
-        buffer_add_text(out, ",");
-    }
-    buffer_add_text(out, "\"options\":[");
+    auto_arena struct arena scratch = {0};
+    struct strings options = {0};
     JSON_EACH (row, json_get(plugin->manifest.root, "options"))
-        buffer_printf(out, "\"%s\"%s", json_string(json_get(row, "name")), row->next ? "," : "");
-    buffer_add_text(out, "]}");
+        strings_add(&scratch, &options, json_get(row, "name")->text);
+    add_object(
+        out,
+        "\"name\":\"%s\",\"summary\":%s,\"risk\":%s,\"folder\":%s,\"denied\":%s,\"options\":%s",
+        plugin->name, quoted(&scratch, plugin_text(plugin, "summary")),
+        quoted(&scratch, plugin_text(plugin, "risk")), quoted(&scratch, plugin->folder),
+        quoted(&scratch, plugin->denied), quoted_list(&scratch, strings_list(&options)));
 }
 
 static void write_text(struct buffer *out, const struct plugin *plugin)

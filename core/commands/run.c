@@ -26,11 +26,9 @@ int command_run(struct launch *launch)
     if (launch_settle(launch) < 0 || launch_plan(launch) < 0)
         return FAILED;
     auto_buffer struct buffer out = {0};
-    if (settings_on(&launch->settings, "json")) {
-        plan_write_json(&out, &launch->plan);
-        buffer_add_text(&out, "\n");
-    } else {
+    if (settings_on(&launch->settings, "json"))
+        buffer_printf(&out, "%s\n", plan_json(&launch->plan));
+    else
         plan_write_table(&out, &launch->plan, NULL);
-    }
     return print_buffer(&out);
 }

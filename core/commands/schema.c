@@ -18,10 +18,8 @@ static void write_properties(struct buffer *out, const struct settings *settings
         const struct option *option = &settings->all[i]->option;
         if (option->flags & ONLY_TYPED)
             continue;
-        buffer_printf(out, "%s\n\"%s\":{%s,\"description\":", separator, option->name,
-                      shapes[option->type]);
-        buffer_add_json(out, option->help);
-        buffer_add_text(out, "}");
+        buffer_printf(out, "%s\n\"%s\":{%s,\"description\":%s}", separator, option->name,
+                      shapes[option->type], quoted(settings->arena, option->help));
         separator = ",";
     }
 }

@@ -26,17 +26,14 @@ static struct section begin(struct buffer *out, bool json, const char *name,
 
 static void row(const struct section *section, const char *const cells[static COLUMNS])
 {
-    struct buffer *out = section->out;
-    if (!section->json) {
-        add_line(out, "  %-20s %-28s %s", cells[0], cells[1], cells[2]);
-        return;
-    }
-    buffer_add_text(out, out->bytes[out->size - 1] == '[' ? "{" : ",{");
-    for (size_t i = 0; i < COLUMNS; i++) {
-        buffer_printf(out, "\"%s\":", section->keys[i]);
-        buffer_add_json(out, cells[i]);
-        buffer_add_text(out, i + 1 < COLUMNS ? "," : "}");
-    }
+    auto_arena struct arena scratch = {0};
+    const char *const *keys = section->keys;
+    if (section->json)
+        add_object(section->out, "\"%s\":%s,\"%s\":%s,\"%s\":%s", keys[0],
+                   quoted(&scratch, cells[0]), keys[1], quoted(&scratch, cells[1]), keys[2],
+                   quoted(&scratch, cells[2]));
+    else
+        add_line(section->out, "  %-20s %-28s %s", cells[0], cells[1], cells[2]);
 }
 
 static void write_files(const struct section *section, const struct launch *launch)
@@ -118,12 +115,11 @@ int command_status(struct launch *launch)
         return FAILED;
     bool json = settings_on(&launch->settings, "json");
     auto_buffer struct buffer out = {0};
-    if (json) {
-        buffer_add_text(&out, "{\"version\":1,\"command\":");
-        buffer_add_json_list(&out, launch->plan.command);
-    } else {
+    if (json)
+        buffer_printf(&out, "{\"version\":1,\"command\":%s",
+                      quoted_list(&launch->arena, launch->plan.command));
+    else
         add_line(&out, "command: %s", text_join(&launch->arena, launch->plan.command, " "));
-    }
     struct section section = begin(&out, json, "files", LIST("layer", "path", "trust"));
     write_files(&section, launch);
     const char *const *keys = LIST("name", "value", "origin");
@@ -141,12 +137,9 @@ int command_status(struct launch *launch)
             row(&section, LIST(plugin->name, plugin->system ? "system" : plugin->folder,
                                plugin_text(plugin, "risk")));
     const char *const *lines = plan_topic(&launch->plan, "status");
-    if (json) {
-        buffer_add_text(&out, "],\"notes\":");
-        buffer_add_json_list(&out, lines);
-        buffer_add_text(&out, "}\n");
-    }
-    if (!json && *lines)
+    if (json)
+        buffer_printf(&out, "],\"notes\":%s}\n", quoted_list(&launch->arena, lines));
+    else if (*lines)
         add_line(&out, "notes:");
     for (; !json && *lines; lines++)
         add_line(&out, "  %s", *lines);

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/report.h"
-#include "helpers/file.h"
-#include "helpers/path.h"
+#include "base/texts.h"
+#include "helpers/text.h"
 
 static const struct {
     const char *file, *value, *mend;
@@ -21,22 +20,16 @@ static const struct {
      "/etc/apparmor.d/hutch`"},
 };
 
-static const char *text_of(struct arena *arena, const char *path)
-{
-    char *text = NULL;
-    return file_read(arena, path, 0, 1 << 16, &text, NULL) < 0 ? "" : text;
-}
-
 static const char *namespace_mend(struct arena *arena, int error)
 {
     for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
-        if (text_equal(text_of(arena, causes[i].file), causes[i].value))
+        if (text_equal(text_of_file(arena, causes[i].file), causes[i].value))
             return causes[i].mend;
     if (error == ENOSPC)
         return "one of the limits in /proc/sys/user is reached; raise it with sysctl";
     if (getenv("HUTCH_RUN"))
         return "this is already a sandbox; start the outer one with --nested";
-    if (strstr(text_of(arena, "/proc/self/status"), "Seccomp:\t2"))
+    if (strstr(text_of_file(arena, "/proc/self/status"), "Seccomp:\t2"))
         return "a system call filter forbids it, as a container's does; start that with hutch's "
                "profile, `--security-opt seccomp=/usr/share/hutch/seccomp/container.json`";
     return "the kernel needs user namespaces (Linux 5.15 or later), and a chroot cannot have them";

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/texts.h"
 #include "base/work.h"
 #include "helpers/file.h"
 #include "helpers/path.h"
@@ -257,18 +258,16 @@ int plugins_planned(struct loader *loader)
 
 void plugins_tell_refusal(struct loader *loader, const char *reason)
 {
-    auto_buffer struct buffer event = {0};
-    buffer_add_text(&event, "{\"event\":\"forbidden\",\"reason\":");
-    buffer_add_json(&event, reason);
-    buffer_add_text(&event, ",\"project\":");
-    buffer_add_json(&event, loader->plan->places->project);
-    buffer_add_text(&event, "}");
+    struct arena *arena = loader->plan->arena;
+    const char *event =
+        arena_printf(arena, "{\"event\":\"forbidden\",\"reason\":%s,\"project\":%s}",
+                     quoted(arena, reason), quoted(arena, loader->plan->places->project));
     loader->phase = PHASE_COMMAND;
     EACH_PLUGIN (plugin, loader) {
         plugin->loader = loader;
         if (json_true(json_get(plugin->manifest.root, "hears-refusals")) && !plugin->denied &&
             activating_option(plugin, true) && plugin_load(plugin) == 0 && plugin->hooks.event)
-            plugin->hooks.event(&plugin->handle, "forbidden", event.bytes);
+            plugin->hooks.event(&plugin->handle, "forbidden", event);
     }
 }
 

@@ -3,14 +3,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "base/report.h"
+#include "base/process.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 #include "helpers/path.h"
@@ -48,8 +47,8 @@ static bool is_changed(const char *const *changes, const char *variable)
     return false;
 }
 
-static char *const *environment_for(struct arena *arena, const struct plan *plan,
-                                    const char *const *changes)
+static const char *const *environment_for(struct arena *arena, const struct plan *plan,
+                                          const char *const *changes)
 {
     struct strings variables = {0};
     for (char **variable = environ; *variable; variable++)
@@ -59,7 +58,7 @@ static char *const *environment_for(struct arena *arena, const struct plan *plan
         if (strchr(*changes, '=') && !text_after(*changes, "PATH="))
             strings_add(arena, &variables, *changes);
     strings_add(arena, &variables, arena_printf(arena, "PATH=%s", safe_search_path(arena, plan)));
-    return (char *const *)variables.items;
+    return variables.items;
 }
 
 /* Returns the id of the process. An output of -1 is discarded. */
@@ -84,18 +83,8 @@ static int start(const struct plan *plan, const struct hutch_program *program, i
         else
             posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&actions, COUNT(streams));
-    posix_spawn_file_actions_addchdir_np(&actions, "/");
-
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGMASK | (detached ? POSIX_SPAWN_SETSID : 0));
-    pid_t pid = 0;
-    int error = posix_spawn(&pid, path, &actions, &attributes, (char *const *)program->argv,
-                            environment_for(&scratch, plan, program->env));
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return error ? -error : pid;
+    return process_spawn(path, program->argv, environment_for(&scratch, plan, program->env),
+                         &actions, detached);
 }
 
 /* Reads until the process has ended and its pipes are empty; its children may keep them open. */

@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
-#include "base/report.h"
+#include "base/process.h"
 #include "helpers/cleanup.h"
 #include "helpers/text.h"
 #include "jail/landlock.h"
@@ -39,16 +38,8 @@ int service_start(const struct plugin *plugin, const char *name, const char *con
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, theirs, CHANNEL_FD);
     posix_spawn_file_actions_addclosefrom_np(&actions, CHANNEL_FD + 1);
-    posix_spawn_file_actions_addchdir_np(&actions, "/");
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
-    pid_t pid = 0;
-    int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes,
-                            (char *const *)words.items, (char *const[]){NULL});
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return error ? -error : take_fd(&ours);
+    pid_t pid = process_spawn("/proc/self/exe", words.items, LIST(NULL), &actions, true);
+    return pid < 0 ? pid : take_fd(&ours);
 }
 
 int service_main(const char *const *words, const struct hutch_host *calls)

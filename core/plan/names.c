@@ -3,17 +3,9 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "base/texts.h"
 #include "helpers/cleanup.h"
-#include "helpers/file.h"
 #include "plan/stages.h"
-
-enum { SYSTEM_FILE_MAX = 64 << 20 };
-
-static const char *host_text(struct plan *plan, const char *path)
-{
-    char *text = NULL;
-    return file_read(plan->arena, path, 0, SYSTEM_FILE_MAX, &text, NULL) < 0 ? "" : text;
-}
 
 /* The host replaces these files by rename, which drops any mount on them. A cover comes back. */
 static void replace(struct plan *plan, const char *path, const char *text)
@@ -23,14 +15,16 @@ static void replace(struct plan *plan, const char *path, const char *text)
 
 static void append(struct plan *plan, const char *path, const char *line)
 {
-    const char *text = host_text(plan, path), *gap = !*text || text_ends(text, "\n") ? "" : "\n";
+    const char *text = text_of_file(plan->arena, path),
+               *gap = !*text || text_ends(text, "\n") ? "" : "\n";
     replace(plan, path, arena_printf(plan->arena, "%s%s%s", text, gap, line));
 }
 
 /* Other sources of host names are daemons, whose sockets are not inside. */
 static void use_plain_lookups(struct plan *plan)
 {
-    struct strings lines = text_split(plan->arena, host_text(plan, "/etc/nsswitch.conf"), "\n");
+    struct strings lines =
+        text_split(plan->arena, text_of_file(plan->arena, "/etc/nsswitch.conf"), "\n");
     bool changed = false;
     for (size_t i = 0; i < lines.count; i++) {
         struct strings words = text_split(plan->arena, lines.items[i], " \t:");
@@ -66,7 +60,7 @@ void plan_names(struct plan *plan)
     const char *own = arena_printf(plan->arena, "127.0.0.1 %s\n", host.nodename);
     if (plan->network == NETWORK_HOST) {
         append(plan, "/etc/hosts", own);
-        replace(plan, "/etc/resolv.conf", host_text(plan, "/etc/resolv.conf"));
+        replace(plan, "/etc/resolv.conf", text_of_file(plan->arena, "/etc/resolv.conf"));
         return;
     }
     replace(plan, "/etc/hosts",

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/texts.h"
+
 static const char *const mount_names[] = {"bind", "overlay", "tmpfs", "file",
                                           "link", "socket",  "proc",  "devpts"};
 static const char *const cover_names[] = {"watch", "shadow", "pin", "mask", "deny"};
@@ -24,111 +26,70 @@ static bool is_set(const struct variable *variable)
     return variable->value || variable->prepended.count || variable->appended.count;
 }
 
-static void add_member(struct buffer *out, const char *key, const char *text)
-{
-    buffer_printf(out, "\"%s\":", key);
-    buffer_add_json(out, text);
-    buffer_add_text(out, ",");
-}
-
-static void begin_entry(struct buffer *out)
-{
-    buffer_add_text(out, out->bytes[out->size - 1] == '[' ? "{" : ",{");
-}
-
-static void end_entry(struct buffer *out, const char *by)
-{
-    add_member(out, "by", by);
-    out->bytes[out->size - 1] = '}';
-}
-
-static void write_files(struct buffer *out, const struct plan *plan)
+static void write_files(struct buffer *out, struct arena *arena, const struct plan *plan)
 {
     buffer_add_text(out, ",\"mounts\":[");
     for (size_t i = 0; i < plan->mount_count; i++) {
         const struct mount *mount = plan->mounts[i];
-        begin_entry(out);
-        add_member(out, "kind", mount_name(mount));
-        add_member(out, "target", mount->target);
-        add_member(out, "source", mount->source);
-        buffer_printf(out, "\"write\":%s,", boolean(mount->flags & HUTCH_WRITE));
-        end_entry(out, mount->requester.name);
+        add_object(out, "\"kind\":\"%s\",\"target\":%s,\"source\":%s,\"write\":%s,\"by\":%s",
+                   mount_name(mount), quoted(arena, mount->target), quoted(arena, mount->source),
+                   boolean(mount->flags & HUTCH_WRITE), quoted(arena, mount->requester.name));
     }
     buffer_add_text(out, "],\"guards\":[");
-    for (size_t i = 0; i < plan->cover_count; i++) {
-        begin_entry(out);
-        add_member(out, "kind", cover_names[plan->covers[i]->kind]);
-        add_member(out, "path", plan->covers[i]->path);
-        end_entry(out, plan->covers[i]->requester.name);
-    }
-    buffer_add_text(out, "]");
+    for (struct cover *const *at = plan->covers; at && *at; at++)
+        add_object(out, "\"kind\":\"%s\",\"path\":%s,\"by\":%s", cover_names[(*at)->kind],
+                   quoted(arena, (*at)->path), quoted(arena, (*at)->requester.name));
 }
 
-static void write_network(struct buffer *out, const struct plan *plan)
+static void write_network(struct buffer *out, struct arena *arena, const struct plan *plan)
 {
-    buffer_printf(out, ",\"network\":\"%s\",\"rules\":[", network_names[plan->network]);
-    for (size_t i = 0; i < plan->rules.count; i++) {
-        const struct rule *rule = &plan->rules.all[i];
-        begin_entry(out);
-        add_member(out, "action", action_names[rule->action]);
-        add_member(out, "host", rule->host);
-        buffer_printf(out, "\"port\":%u,\"private\":%s,\"exact\":%s,", rule->port,
-                      boolean(rule->flags & HUTCH_PRIVATE), boolean(rule->flags & HUTCH_EXACT));
-        buffer_printf(out, "\"default\":%s,", boolean(rule->flags & HUTCH_DEFAULT));
-        end_entry(out, rule->by);
-    }
+    buffer_printf(out, "],\"network\":\"%s\",\"rules\":[", network_names[plan->network]);
+    for (const struct rule *rule = plan->rules.all; rule && rule->host; rule++)
+        add_object(out,
+                   "\"action\":\"%s\",\"host\":\"%s\",\"port\":%u,\"private\":%s,\"exact\":%s,"
+                   "\"default\":%s,\"by\":%s",
+                   action_names[rule->action], rule->host, rule->port,
+                   boolean(rule->flags & HUTCH_PRIVATE), boolean(rule->flags & HUTCH_EXACT),
+                   boolean(rule->flags & HUTCH_DEFAULT), quoted(arena, rule->by));
     buffer_add_text(out, "],\"ports\":[");
-    for (size_t i = 0; i < plan->port_count; i++) {
-        const struct port *port = &plan->ports[i];
-        begin_entry(out);
-        add_member(out, "kind", port->published ? "publish" : "forward");
-        buffer_printf(out, "\"inside\":%u,\"host\":%u,", port->inside, port->host);
-        end_entry(out, port->by);
-    }
-    buffer_add_text(out, "]");
+    for (const struct port *port = plan->ports; port < plan->ports + plan->port_count; port++)
+        add_object(out, "\"kind\":\"%s\",\"inside\":%u,\"host\":%u,\"by\":%s",
+                   port->published ? "publish" : "forward", port->inside, port->host,
+                   quoted(arena, port->by));
 }
 
-static void write_process(struct buffer *out, const struct plan *plan)
+static void write_process(struct buffer *out, struct arena *arena, const struct plan *plan)
 {
-    buffer_add_text(out, ",\"environment\":[");
-    for (size_t i = 0; i < plan->variable_count; i++) {
-        if (!is_set(plan->variables[i]))
-            continue;
-        begin_entry(out);
-        add_member(out, "name", plan->variables[i]->name);
-        end_entry(out, plan->variables[i]->requester.name);
-    }
+    buffer_add_text(out, "],\"environment\":[");
+    for (struct variable *const *at = plan->variables; at && *at; at++)
+        if (is_set(*at))
+            add_object(out, "\"name\":%s,\"by\":%s", quoted(arena, (*at)->name),
+                       quoted(arena, (*at)->requester.name));
     buffer_add_text(out, "],\"limits\":[");
-    for (const struct limit *limit = plan->limits; limit < plan->limits + LIMIT_COUNT; limit++) {
-        if (!limit->by)
-            continue;
-        begin_entry(out);
-        buffer_printf(out, "\"name\":\"%s\",\"value\":%" PRIu64 ",", limit->name, limit->value);
-        end_entry(out, limit->by);
-    }
+    for (const struct limit *limit = plan->limits; limit < plan->limits + LIMIT_COUNT; limit++)
+        if (limit->by)
+            add_object(out, "\"name\":\"%s\",\"value\":%" PRIu64 ",\"by\":%s", limit->name,
+                       limit->value, quoted(arena, limit->by));
     buffer_printf(out, "],\"syscalls\":[%s%s%s]", plan->nested ? "\"nested\"" : "",
                   plan->nested && plan->ptrace ? "," : "", plan->ptrace ? "\"ptrace\"" : "");
-    buffer_printf(out, ",\"landlock\":%s,\"seccomp\":%s,\"terminal-filter\":%s",
+    buffer_printf(out, ",\"landlock\":%s,\"seccomp\":%s,\"terminal-filter\":%s}",
                   boolean(plan->landlock), boolean(plan->seccomp), boolean(plan->terminal_filter));
 }
 
-void plan_write_json(struct buffer *out, const struct plan *plan)
+const char *plan_json(const struct plan *plan)
 {
-    buffer_add_text(out, "{\"version\":1,");
-    add_member(out, "program", plan->program);
-    add_member(out, "project", plan->places->project);
-    buffer_add_text(out, "\"command\":");
-    buffer_add_json_list(out, plan->command);
-    if (plan->wrapper.count) {
-        buffer_add_text(out, ",\"wrapper\":");
-        buffer_add_json_list(out, plan->wrapper.items);
-    }
-    buffer_add_text(out, ",\"plugins\":");
-    buffer_add_json_list(out, strings_list(&plan->plugins));
-    write_files(out, plan);
-    write_network(out, plan);
-    write_process(out, plan);
-    buffer_add_text(out, "}");
+    auto_arena struct arena scratch = {0};
+    auto_buffer struct buffer out = {0};
+    buffer_printf(&out, "{\"version\":1,\"program\":%s,\"project\":%s,\"command\":%s",
+                  quoted(&scratch, plan->program), quoted(&scratch, plan->places->project),
+                  quoted_list(&scratch, plan->command));
+    if (plan->wrapper.count)
+        buffer_printf(&out, ",\"wrapper\":%s", quoted_list(&scratch, plan->wrapper.items));
+    buffer_printf(&out, ",\"plugins\":%s", quoted_list(&scratch, strings_list(&plan->plugins)));
+    write_files(&out, &scratch, plan);
+    write_network(&out, &scratch, plan);
+    write_process(&out, &scratch, plan);
+    return arena_strdup(plan->arena, out.bytes);
 }
 
 struct rows {
@@ -146,8 +107,7 @@ static void row(const struct rows *rows, const char *kind, const char *by, const
     va_start(arguments, format);
     const char *entry = arena_vprintf(&scratch, format, arguments);
     va_end(arguments);
-    buffer_add_printable(rows->out, arena_printf(&scratch, "%-10s %-60s %s", kind, entry, by));
-    buffer_add_text(rows->out, "\n");
+    add_line(rows->out, "%-10s %-60s %s", kind, entry, by);
 }
 
 static void write_file_rows(const struct rows *rows, const struct plan *plan)

@@ -3,6 +3,6 @@
 
 #include "plan/plan.h"
 
-void plan_write_json(struct buffer *out, const struct plan *plan);
+const char *plan_json(const struct plan *plan);
 /* With `only`, just the entries that this requester added. */
 void plan_write_table(struct buffer *out, const struct plan *plan, const char *const *only);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/document.h"
+#include "base/texts.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 #include "helpers/links.h"
@@ -24,26 +25,26 @@ static size_t offset_of(const char *text, struct json_place place)
 }
 
 static const char *with_item(struct arena *arena, const struct document *file, const char *key,
-                             const char *quoted)
+                             const char *item)
 {
     const char *text = file->text ? file->text : "",
                *newline = strstr(text, "\r\n") ? "\r\n" : "\n";
     const struct json *list = json_get(file->root, key);
     if (!file->root)
         return arena_printf(arena, "%s%s{%s  \"%s\": [%s]%s}%s", text, *text ? newline : "",
-                            newline, key, quoted, newline, newline);
+                            newline, key, item, newline, newline);
     int at = (int)offset_of(text, list ? list->place : file->root->place) + 1;
     if (!list)
-        return arena_printf(arena, "%.*s%s  \"%s\": [%s]%s%s", at, text, newline, key, quoted,
+        return arena_printf(arena, "%.*s%s  \"%s\": [%s]%s%s", at, text, newline, key, item,
                             file->root->first ? "," : "", text + at);
     if (list->type == JSON_ARRAY)
-        return arena_printf(arena, "%.*s%s%s%s", at, text, quoted, list->first ? ", " : "",
+        return arena_printf(arena, "%.*s%s%s%s", at, text, item, list->first ? ", " : "",
                             text + at);
     if (list->type != JSON_STRING)
         return NULL;
     int end = at + (int)strlen(list->spelling ? list->spelling : list->text) + 1;
-    return arena_printf(arena, "%.*s[%s, %.*s]%s", at - 1, text, quoted, end - at + 1,
-                        text + at - 1, text + end);
+    return arena_printf(arena, "%.*s[%s, %.*s]%s", at - 1, text, item, end - at + 1, text + at - 1,
+                        text + end);
 }
 
 int policy_append(struct arena *arena, const char *path, const char *key, const char *item)
@@ -59,11 +60,10 @@ int policy_append(struct arena *arena, const char *path, const char *key, const 
     if (list_has(json_strings(arena, json_get(file.root, key)), item))
         return 0;
 
-    auto_buffer struct buffer quoted = {0};
-    buffer_add_json(&quoted, item);
-    const char *text = with_item(arena, &file, key, quoted.bytes);
+    const char *text = with_item(arena, &file, key, quoted(arena, item));
     if (!text || document_parse(arena, &changed, text, strlen(text)) < 0)
-        return fail("%s is left as it is; add %s to \"%s\" by hand", path, quoted.bytes, key);
+        return fail("%s is left as it is; add %s to \"%s\" by hand", path, quoted(arena, item),
+                    key);
     struct stat status = {.st_mode = 0600};
     stat(real, &status);
     int result = file_replace(real, text, strlen(text), status.st_mode & 0777);

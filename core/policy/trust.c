@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/texts.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 #include "helpers/path.h"
@@ -42,17 +43,12 @@ int trust_give(const struct places *places, const struct document *document)
         return fail("%s: the file holds a NUL byte", document->path);
     auto_arena struct arena scratch = {0};
     const char *file = path_join(&scratch, places->project, document->path);
-    auto_buffer struct buffer record = {0};
-    buffer_add_text(&record, "{\"version\":1,\"path\":");
-    buffer_add_json(&record, file);
-    buffer_add_text(&record, ",\"contents\":");
-    buffer_add_json(&record, document->text);
-    buffer_add_text(&record, "}\n");
-
+    const char *record = arena_printf(&scratch, "{\"version\":1,\"path\":%s,\"contents\":%s}\n",
+                                      quoted(&scratch, file), quoted(&scratch, document->text));
     const char *path = record_path(&scratch, places, file);
     int result = folder_make(path_parent(&scratch, path));
     if (result == 0)
-        result = file_replace(path, record.bytes, record.size, 0600);
+        result = file_replace(path, record, strlen(record), 0600);
     return result < 0 ? fail_with(-result, "write %s", path) : 0;
 }
 

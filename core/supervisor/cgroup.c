@@ -5,21 +5,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/texts.h"
 #include "helpers/cleanup.h"
-#include "helpers/file.h"
 #include "helpers/path.h"
 #include "loader/program.h"
 
 #define HIERARCHY "/sys/fs/cgroup"
 
 enum { PERIOD_US = 100000, SCOPE_WAIT_MS = 5000 };
-
-static const char *text_of(struct arena *arena, const char *folder, const char *name)
-{
-    char *text = NULL;
-    return file_read(arena, path_join(arena, folder, name), 0, 1 << 16, &text, NULL) < 0 ? ""
-                                                                                         : text;
-}
 
 static bool write_to(struct arena *arena, const char *folder, const char *name, const char *text)
 {
@@ -29,7 +22,7 @@ static bool write_to(struct arena *arena, const char *folder, const char *name, 
 
 static const char *cgroup_of(struct arena *arena, pid_t pid)
 {
-    const char *text = text_of(arena, arena_printf(arena, "/proc/%d", pid), "cgroup");
+    const char *text = text_of_file(arena, arena_printf(arena, "/proc/%d/cgroup", pid));
     struct strings lines = text_split(arena, text, "\n");
     for (size_t i = 0; i < lines.count; i++)
         if (text_after(lines.items[i], "0::"))
@@ -57,7 +50,8 @@ static bool enter_delegated(const struct plan *plan, pid_t init, const char **ma
     const char *own = cgroup_of(arena, getpid());
     for (const char *const *parent = LIST(own, path_parent(arena, own)); *parent; parent++) {
         const char *cgroup = arena_printf(arena, "%s/hutch-%s", *parent, plan->places->run);
-        if (!*text_of(arena, *parent, "cgroup.subtree_control") || mkdir(cgroup, 0755) < 0)
+        if (!*text_of_file(arena, path_join(arena, *parent, "cgroup.subtree_control")) ||
+            mkdir(cgroup, 0755) < 0)
             continue;
         if (set_limits(arena, plan->limits, cgroup) &&
             write_to(arena, cgroup, "cgroup.procs", arena_printf(arena, "%d", init))) {

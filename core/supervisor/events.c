@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <sys/socket.h>
 
+#include "base/texts.h"
 #include "helpers/cleanup.h"
 
 /* A plugin's descriptor or timer. It is unused while it has neither function. */
@@ -58,14 +59,13 @@ void events_emit(struct events *events, const char *type, const char *format, ..
     va_start(arguments, format);
     const char *members = arena_vprintf(arena, format, arguments);
     va_end(arguments);
-    auto_buffer struct buffer quoted = {0};
-    buffer_add_json(&quoted, type);
 
     /* An event that a hook emits waits its turn, so that no hook is entered twice. */
     struct strings *queue = &events->queued;
     bool delivering = queue->count > 0;
     strings_add(arena, queue, arena_strdup(arena, type));
-    strings_add(arena, queue, arena_printf(arena, "{\"event\":%s,%s}", quoted.bytes, members));
+    strings_add(arena, queue,
+                arena_printf(arena, "{\"event\":%s,%s}", quoted(arena, type), members));
     if (delivering)
         return;
     for (size_t i = 0; i < queue->count; i += 2)

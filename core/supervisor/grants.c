@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/texts.h"
 #include "helpers/cleanup.h"
 #include "helpers/open.h"
 #include "helpers/path.h"
@@ -161,12 +162,11 @@ void grant_end(struct keeper *keeper, struct events *events, const struct grant 
         unplan_map(keeper->loader, grant);
     if (grant->mount_count)
         keeper_arm(keeper);
-    auto_buffer struct buffer quoted = {0};
     const char *refusal = ceiling_take_refusal(keeper->loader->plan->ceiling);
-    buffer_add_json(&quoted, refusal ? refusal : grant->value);
+    const char *text = quoted(keeper->loader->plan->arena, refusal ? refusal : grant->value);
     if (refusal)
-        events_emit(events, "forbidden", "\"reason\":%s", quoted.bytes);
+        events_emit(events, "forbidden", "\"reason\":%s", text);
     else if (given)
         events_emit(events, "granted", "\"option\":\"%s\",\"value\":%s,\"by\":\"user\"",
-                    grant->option, quoted.bytes);
+                    grant->option, text);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/report.h"
+#include "base/texts.h"
 #include "helpers/cleanup.h"
 #include "helpers/text.h"
 #include "plan/judge.h"
@@ -116,12 +116,7 @@ void refusals_report(const struct refusals *refusals, const struct plan *plan)
 
 void refusals_write_json(struct buffer *out, const struct refusals *refusals)
 {
-    buffer_add_text(out, "[");
-    for (size_t i = 0; i < refusals->count; i++) {
-        const struct refusal *refusal = refusals->all[i];
-        buffer_printf(out,
-                      "%s{\"host\":\"%s\",\"port\":%u,\"reason\":\"%s\",\"count\":%" PRIu64 "}",
-                      i ? "," : "", refusal->host, refusal->port, refusal->reason, refusal->count);
-    }
-    buffer_add_text(out, "]");
+    for (struct refusal *const *at = refusals->all; at && *at; at++)
+        add_object(out, "\"host\":\"%s\",\"port\":%u,\"reason\":\"%s\",\"count\":%" PRIu64,
+                   (*at)->host, (*at)->port, (*at)->reason, (*at)->count);
 }

@@ -21,4 +21,5 @@ const char *refusals_add(struct refusals *refusals, const struct plan *plan, con
                          uint16_t port, const char *reason);
 /* One line each, with what would allow it. */
 void refusals_report(const struct refusals *refusals, const struct plan *plan);
+/* Adds them to the array that is open. */
 void refusals_write_json(struct buffer *out, const struct refusals *refusals);

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/process.h"
+#include "base/texts.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 #include "jail/live.h"
@@ -20,9 +21,7 @@ static void conclude(const struct requests *requests, struct client *client, con
 {
     if (!why)
         summary_add(requests->network->summary, "the user allowed %s", wish_of(client));
-    buffer_add_text(&client->reply, "{\"error\":");
-    buffer_add_json(&client->reply, why);
-    buffer_add_text(&client->reply, "}");
+    buffer_printf(&client->reply, "{\"error\":%s}", quoted(&client->arena, why));
     control_reply(client);
 }
 
@@ -91,16 +90,16 @@ static void visitor_spoke(struct watcher *watcher, uint32_t events)
     take_up_next(requests);
 }
 
-static void describe_run(const struct network *network, struct buffer *out)
+static void describe_run(const struct network *network, struct client *client)
 {
     const struct plan *plan = network->plan;
-    buffer_printf(out, "{\"run\":\"%s\",\"pid\":%d,\"project\":", plan->places->run, getpid());
-    buffer_add_json(out, plan->places->project);
-    buffer_add_text(out, ",\"command\":");
-    buffer_add_json_list(out, plan->command);
-    buffer_add_text(out, ",\"refused\":");
-    refusals_write_json(out, &network->refusals);
-    buffer_add_text(out, "}");
+    buffer_printf(&client->reply,
+                  "{\"run\":\"%s\",\"pid\":%d,\"project\":%s,\"command\":%s,\"refused\":[",
+                  plan->places->run, getpid(), quoted(&client->arena, plan->places->project),
+                  quoted_list(&client->arena, plan->command));
+    refusals_write_json(&client->reply, &network->refusals);
+    buffer_add_text(&client->reply, "]}");
+    control_reply(client);
 }
 
 /* A wish is "--OPTION=VALUE", or a host. */
@@ -109,8 +108,7 @@ static void answer(struct control *control, struct client *client)
     struct requests *requests = OWNER(control, struct requests, control);
     const char *wish = wish_of(client);
     if (!wish) {
-        describe_run(requests->network, &client->reply);
-        control_reply(client);
+        describe_run(requests->network, client);
     } else if (!requests->job->started) {
         conclude(requests, client, "it is still starting");
     } else if (requests->job->status >= 0 || control->listener.fd < 0) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/texts.h"
 #include "helpers/cleanup.h"
 #include "helpers/file.h"
 
@@ -14,28 +15,21 @@ static const char *const networks[] = {
     [NETWORK_NONE] = "There is no network.",
 };
 
-static void add_item(struct buffer *out, const char *text)
-{
-    buffer_add_text(out, "  ");
-    buffer_add_printable(out, text);
-    buffer_add_text(out, "\n");
-}
-
 static void describe(struct buffer *out, const struct plan *plan)
 {
     buffer_add_text(out,
                     "This is a hutch sandbox. Of the user's files, only these can be written:\n");
     for (size_t i = 0; i < plan->mount_count; i++)
         if (mount_shows_host(plan->mounts[i]) && plan->mounts[i]->flags & HUTCH_WRITE)
-            add_item(out, plan->mounts[i]->target);
+            add_line(out, "  %s", plan->mounts[i]->target);
     buffer_add_text(out, "These are empty or closed on purpose:\n");
     for (size_t i = 0; i < plan->pattern_count; i++)
         if (plan->patterns[i]->kind >= HUTCH_MASK && plan->patterns[i]->requester.rank >= RANK_USER)
-            add_item(out, plan->patterns[i]->glob);
+            add_line(out, "  %s", plan->patterns[i]->glob);
     buffer_printf(out, "%s\n", networks[plan->network]);
     for (const struct rule *rule = plan->rules.all; rule && rule->host; rule++)
         if (rule->action != RULE_DENY && !text_equal(rule->host, ANY_HOST))
-            add_item(out, host_and_port(plan->arena, rule->host, rule->port));
+            add_line(out, "  %s", host_and_port(plan->arena, rule->host, rule->port));
     if (plan->network != NETWORK_NONE)
         buffer_printf(out,
                       "\nThe user can grant more, with no restart, from another terminal:\n"
@@ -66,7 +60,7 @@ void summary_add(int summary, const char *format, ...)
     auto_buffer struct buffer line = {0};
     va_list arguments;
     va_start(arguments, format);
-    add_item(&line, arena_vprintf(&scratch, format, arguments));
+    add_line(&line, "  %s", arena_vprintf(&scratch, format, arguments));
     va_end(arguments);
     if (summary >= 0)
         file_write_all(summary, line.bytes, line.size);

@@ -50,10 +50,8 @@ static int start_command(struct supervisor *supervisor, int master)
     loader->phase = PHASE_RUN;
     supervisor->job.started = true;
     if (events_wanted(&supervisor->events)) {
-        auto_buffer struct buffer plan = {0};
-        plan_write_json(&plan, loader->plan);
         events_emit(&supervisor->events, "started", "\"run\":\"%s\",\"pid\":%d,\"plan\":%s",
-                    loader->plan->places->run, getpid(), plan.bytes);
+                    loader->plan->places->run, getpid(), plan_json(loader->plan));
         if (supervisor->events.status.fd >= 0)
             outlet_flush(&supervisor->events.status, READER_PATIENCE_SECONDS);
     }
