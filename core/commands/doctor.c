@@ -17,6 +17,7 @@
 #include "jail/tree.h"
 #include "loader/plugins.h"
 #include "plan/stages.h"
+#include "policy/layer.h"
 #include "supervisor/supervisor.h"
 
 static int enter_namespaces(void)
@@ -125,6 +126,13 @@ static int try_launch(struct launch *launch)
     return supervise(&launch->loader, &launch->jail);
 }
 
+static bool print_finding(const char *state, const char *subject)
+{
+    auto_buffer struct buffer out = {0};
+    add_line(&out, "%-8s%s", state, subject);
+    return print_buffer(&out) == 0;
+}
+
 static int try_machine(struct launch *launch)
 {
     static const struct {
@@ -143,13 +151,8 @@ static int try_machine(struct launch *launch)
     };
     for (size_t i = 0; i < COUNT(trials); i++) {
         bool passed = passes(trials[i].trial, launch);
-        auto_buffer struct buffer out = {0};
-        add_line(&out, "%-8s%s",
-                 passed             ? "ok"
-                 : trials[i].needed ? "FAILED"
-                                    : "absent",
-                 trials[i].name);
-        if (print_buffer(&out) < 0 || (!passed && trials[i].needed))
+        const char *failed = trials[i].needed ? "FAILED" : "absent";
+        if (!print_finding(passed ? "ok" : failed, trials[i].name) || (!passed && trials[i].needed))
             return 1;
     }
     return 0;
@@ -166,9 +169,7 @@ static void ask_plugins(struct loader *loader)
             continue;
         const char *finding = plugin->name;
         int32_t result = plugin->hooks.doctor(&plugin->handle, &finding);
-        auto_buffer struct buffer out = {0};
-        add_line(&out, "%-8s%s", result < 0 ? "absent" : "ok", finding);
-        print_buffer(&out);
+        print_finding(result < 0 ? "absent" : "ok", finding);
     }
 }
 
@@ -237,12 +238,20 @@ static int check_policy(struct launch *launch, const char *path)
     if ((path ? ceiling_add(ceiling, path) : ceiling_load(ceiling, &launch->arena)) < 0 ||
         (ceiling->count && try_true(launch) < 0))
         return FAILED;
-    auto_buffer struct buffer out = {0};
     EACH_FILE (file, ceiling) {
         warn_of_strangers(launch, file);
-        add_line(&out, "%-8s%s", "ok", file->path);
+        if (!print_finding("ok", file->path))
+            return FAILED;
     }
-    return print_buffer(&out);
+    return 0;
+}
+
+/* A fault in it stops every launch. Its keys may be those of plugins in folders that it names. */
+static int try_users_file(struct launch *doctor)
+{
+    struct launch launch = {.loader.calls = doctor->loader.calls};
+    _exit(launch_open(&launch, LIST(NULL), false) < 0 ||
+          layer_check(&launch.settings, &launch.files->document, launch.files->document.root) < 0);
 }
 
 int command_doctor(struct launch *launch)
@@ -255,6 +264,10 @@ int command_doctor(struct launch *launch)
     int status = try_machine(launch);
     if (check_policy(launch, NULL) < 0)
         return 1;
+    if (path_exists(launch->places.config_file)) {
+        bool passed = passes(try_users_file, launch);
+        status |= !print_finding(passed ? "ok" : "FAILED", launch->places.config_file) || !passed;
+    }
     ask_plugins(&launch->loader);
     return status;
 }

@@ -92,56 +92,65 @@ static int ask_run(const struct loader *loader, const char *run, const char *wis
     return 0;
 }
 
-/* Without an option, the value is a host. */
-static int allow(const struct loader *loader, const char *option, const char *value)
+static int deliver(const struct loader *loader, const char *option, const char *value,
+                   const char *shown)
 {
     const struct plan *plan = loader->plan;
-    const char *key = option ? option : "allow-host", *run = NULL;
-    const char *shown = option ? arena_printf(plan->arena, "--%s %s", option, value) : value;
-    struct rule rule;
-    const char *why = option ? NULL : plan_make_rule(plan, RULE_ALLOW, value, 0, &rule);
-    if (why)
-        return fail("allow %s: %s", shown, why);
-    why = option ? ceiling_on_value(plan->ceiling, loader->settings,
-                                    &settings_find(loader->settings, option)->option,
-                                    &(struct value){value, LAYER_TYPED})
-                 : judge_host(plan, rule.host, rule.port, 0);
-    if (why)
-        return ceiling_refuse(plan->ceiling, "hutch allow", why, "%s", shown);
-    if (choose_run(loader, &run) < 0 ||
-        (run &&
-         ask_run(loader, run, option ? arena_printf(plan->arena, "--%s=%s", option, value) : value,
-                 shown) < 0))
+    const char *run = NULL, *wish = text_equal(option, "allow-host")
+                                        ? value
+                                        : arena_printf(plan->arena, "--%s=%s", option, value);
+    if (choose_run(loader, &run) < 0 || (run && ask_run(loader, run, wish, shown) < 0))
         return FAILED;
     if (!settings_on(loader->settings, "save"))
         return 0;
-    value = option ? value : host_and_port(plan->arena, rule.host, rule.port);
-    if (policy_append(plan->arena, plan->places->config_file, key, value) < 0)
+    if (policy_append(plan->arena, plan->places->config_file, option, value) < 0)
         return FAILED;
-    say("saved %s in %s", option ? shown : value, plan->places->config_file);
+    say("saved %s in %s", shown, plan->places->config_file);
     return 0;
+}
+
+static int allow_host(const struct loader *loader, const char *option, const char *text)
+{
+    const struct plan *plan = loader->plan;
+    uint32_t flags = text_equal(option, "allow-host") ? 0 : HUTCH_PRIVATE;
+    struct rule rule;
+    const char *why = plan_make_rule(plan, RULE_ALLOW, text, flags, &rule);
+    if (why)
+        return fail("allow %s: %s", text, why);
+    if ((why = judge_host(plan, rule.host, rule.port, flags)))
+        return ceiling_refuse(plan->ceiling, "hutch allow", why, "%s", text);
+    text = host_and_port(plan->arena, rule.host, rule.port);
+    return deliver(loader, option, text, text);
+}
+
+static int allow_option(const struct loader *loader, const struct option *option, const char *value)
+{
+    const struct plan *plan = loader->plan;
+    if (list_has(LIST("allow-host", "allow-private-host"), option->name))
+        return allow_host(loader, option->name, value);
+    /* The core's others are paths, and the run has another working directory. */
+    if (!option->plugin)
+        value = path_expand(plan->arena, value, plan->places->home, plan->places->project);
+    const char *shown = arena_printf(plan->arena, "--%s %s", option->name, value);
+    if (!option->plugin && !strchr(value, ':') && access(value, F_OK) < 0)
+        return fail_with(errno, "allow %s", shown);
+    const char *verdict = ceiling_on_value(plan->ceiling, loader->settings, option,
+                                           &(struct value){value, LAYER_TYPED});
+    return verdict ? ceiling_refuse(plan->ceiling, "hutch allow", verdict, "%s", shown)
+                   : deliver(loader, option->name, value, shown);
 }
 
 int command_allow(const struct loader *loader, const struct arguments *arguments)
 {
-    const struct plan *plan = loader->plan;
     size_t given = 0;
     for (size_t i = 0; i < loader->settings->count; i++) {
         const struct setting *setting = loader->settings->all[i];
-        const struct option *option = &setting->option;
-        for (size_t j = 0; option->flags & LIVE && j < setting->count; j++, given++) {
-            const char *value = setting->values[j].text;
-            /* The core's are paths, and the run has another working directory. */
-            if (!option->plugin)
-                value = path_expand(plan->arena, value, plan->places->home, plan->places->project);
-            if (!option->plugin && !strchr(value, ':') && access(value, F_OK) < 0)
-                return fail_with(errno, "allow --%s %s", option->name, value);
-            if (allow(loader, option->name, value) < 0)
+        for (size_t j = 0; setting->option.flags & LIVE && j < setting->count; j++, given++)
+            if (allow_option(loader, &setting->option, setting->values[j].text) < 0)
                 return FAILED;
-        }
     }
-    if (given && !arguments->words.count)
-        return 0;
-    return expect_operands(arguments, 1) < 0 ? FAILED
-                                             : allow(loader, NULL, arguments->words.items[0]);
+    for (size_t i = 0; i < arguments->words.count; i++, given++)
+        if (allow_host(loader, "allow-host", arguments->words.items[i]) < 0)
+            return FAILED;
+    return given ? 0 : expect_operands(arguments, 1);
 }

@@ -40,6 +40,8 @@ const char *rule_parse(struct arena *arena, const char *text, struct rule *rule)
         return "give HOST or HOST:PORT, not a URL or a range";
     if (strchr(text, '*'))
         return "there are no wildcards; a host includes its subdomains";
+    if (strchr(text, ','))
+        return "a comma separates nothing; give each host by itself";
     char *host = arena_strdup(arena, text), *colon = strrchr(host, ':');
     uint64_t port = 0;
     if (colon && (colon == strchr(host, ':') || (host[0] == '[' && colon[-1] == ']'))) {

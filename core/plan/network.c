@@ -62,6 +62,12 @@ int plan_add_rule(struct plan *plan, struct requester requester, enum rule_actio
     return 0;
 }
 
+static const char *describe_port(struct arena *arena, const struct port *port)
+{
+    return port->published ? arena_printf(arena, "to publish %u", port->inside)
+                           : arena_printf(arena, "to forward the host's %u", port->host);
+}
+
 int plan_add_port(struct plan *plan, struct port port)
 {
     for (size_t i = 0; i < plan->port_count; i++) {
@@ -69,11 +75,12 @@ int plan_add_port(struct plan *plan, struct port port)
         bool same_side = other->published == port.published;
         if (same_side && other->inside == port.inside && other->host == port.host)
             return 0;
-        if ((port.published && other->host == port.host) ||
-            (!port.published && other->inside == port.inside) ||
-            (!same_side && (other->host == port.host || other->inside == port.inside)))
-            return fail("%s and %s both use the port %u:%u", other->by, port.by, port.inside,
-                        port.host);
+        bool on_host = other->host == port.host && (port.published || !same_side);
+        if (on_host || (other->inside == port.inside && (!port.published || !same_side)))
+            return fail("port %u %s is wanted twice: %s (%s) and %s (%s)",
+                        on_host ? port.host : port.inside, on_host ? "of the host" : "inside",
+                        describe_port(plan->arena, other), other->by,
+                        describe_port(plan->arena, &port), port.by);
     }
     *ARENA_PUSH(plan->arena, plan->ports, plan->port_count) = port;
     return 0;

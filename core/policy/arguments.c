@@ -11,7 +11,7 @@ const struct subcommand_syntax subcommand_syntax[] = {
     {"plugins", OPERANDS_MIXED, "[show | check | new | run ...]",
      "list, inspect or start a plugin"},
     {"runs", OPERANDS_MIXED, "", "list running sandboxes and their refusals"},
-    {"allow", OPERANDS_MIXED, "HOST [--run ID] [--save]",
+    {"allow", OPERANDS_MIXED, "HOST... [--run ID] [--save]",
      "open a host, --map or --publish while running"},
     {"audit", OPERANDS_VERBATIM, "show | verify | key", "read the audit log"},
     {"review", OPERANDS_VERBATIM, "list | diff | apply | undo | discard", "decide on held changes"},

@@ -30,8 +30,8 @@ static const struct option core_options[] = {
     {"inherit-env", OPTION_SWITCH, TIGHTENS_OFF | IMPLIABLE, NULL, "pass every variable", ENVIRONMENT,
      .counts_as = "env"},
 
-    {"allow-host", OPTION_LIST, IMPLIABLE, "HOST[:PORT]", "allow a host and its subdomains", NETWORK},
-    {"allow-private-host", OPTION_LIST, IMPLIABLE, "HOST[:PORT]",
+    {"allow-host", OPTION_LIST, IMPLIABLE | LIVE, "HOST[:PORT]", "allow a host and its subdomains", NETWORK},
+    {"allow-private-host", OPTION_LIST, IMPLIABLE | LIVE, "HOST[:PORT]",
      "the same, at a private address too", NETWORK, .counts_as = "allow-host"},
     {"deny-host", OPTION_LIST, TIGHTENS_ON | IMPLIABLE, "HOST[:PORT]",
      "refuse a host, whoever allows it", NETWORK, .excludes = "network"},

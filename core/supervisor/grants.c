@@ -126,7 +126,8 @@ static int begin(struct keeper *keeper, struct grant *grant)
     const char *option = grant->option, *value = grant->value;
     struct loader *loader = keeper->loader;
     const struct setting *setting = settings_find(loader->settings, option);
-    if (!setting || !(setting->option.flags & LIVE))
+    if (!setting || !(setting->option.flags & LIVE) ||
+        (!setting->option.plugin && !list_has(LIST("map", "rw-map"), option)))
         return fail("that cannot be given to a running sandbox");
     if (settings_on(loader->settings, "lockdown"))
         return fail("it is in --lockdown");

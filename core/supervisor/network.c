@@ -136,8 +136,9 @@ const char *network_grant(struct network *network, const char *text, uint32_t fl
     size_t added = plan->rules.count;
     if ((why = judge_rule(plan, plan->arena, &rule, &plan->rules)))
         return arena_printf(plan->arena, "that is %s", why);
-    events_emit(network->events, "granted", "\"host\":\"%s\",\"by\":\"%s\"",
-                host_and_port(plan->arena, rule.host, rule.port), by);
+    events_emit(network->events, "granted", "\"host\":\"%s\",\"by\":\"%s\"%s",
+                host_and_port(plan->arena, rule.host, rule.port), by,
+                flags & HUTCH_PRIVATE ? ",\"private\":true" : "");
     for (; added < plan->rules.count; added++)
         if (gateway_add_rule(&network->gateway, &plan->rules.all[added]) < 0)
             return "its port is taken inside";

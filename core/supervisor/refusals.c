@@ -55,8 +55,8 @@ static const char *advise(struct arena *arena, const struct plan *plan,
     bool usual = (refusal->port == PORT_TLS || refusal->port == PORT_HTTP) &&
                  !text_equal(refusal->reason, "sni");
     if (running)
-        option = private ? arena_printf(arena, "a new run with %s", option)
-                         : arena_printf(arena, "hutch allow --run %s", plan->places->run);
+        option = arena_printf(arena, "hutch allow --run %s%s", plan->places->run,
+                              private ? " --allow-private-host" : "");
     return arena_printf(arena, "%s %s %s", advice, option,
                         host_and_port(arena, refusal->host, usual ? 0 : refusal->port));
 }

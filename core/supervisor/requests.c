@@ -106,15 +106,17 @@ static void describe_run(const struct network *network, struct client *client)
 static void answer(struct control *control, struct client *client)
 {
     struct requests *requests = OWNER(control, struct requests, control);
-    const char *wish = wish_of(client);
+    const char *wish = wish_of(client), *private = text_after(wish, "--allow-private-host=");
     if (!wish) {
         describe_run(requests->network, client);
     } else if (!requests->job->started) {
         conclude(requests, client, "it is still starting");
     } else if (requests->job->status >= 0 || control->listener.fd < 0) {
         conclude(requests, client, "it has ended");
-    } else if (!text_after(wish, "--") || !strchr(wish, '=')) {
-        conclude(requests, client, network_grant(requests->network, wish, 0, "user", true));
+    } else if (private || !text_after(wish, "--") || !strchr(wish, '=')) {
+        conclude(requests, client,
+                 network_grant(requests->network, private ? private : wish,
+                               private ? HUTCH_PRIVATE : 0, "user", true));
     } else {
         STAILQ_INSERT_TAIL(&requests->waiting, client, link);
         take_up_next(requests);

@@ -149,7 +149,7 @@ and an option that names a path, a host or a variable may be repeated.
 	organisation's ceiling, and the risk of each active plugin.
 
 *doctor* [*--policy* _FILE_]
-	Try each kernel feature, and say how to mend what is missing. With
+	Try each kernel feature and the user's policy file, and say what to mend. With
 	*--policy*, try a launch under an organisation's policy file.
 
 *trust* [*--revoke*]
@@ -159,7 +159,7 @@ and an option that names a path, a host or a variable may be repeated.
 *runs*
 	List the user's running sandboxes, and what each was refused.
 
-*allow* _HOST_ | _OPTION_ _VALUE_ [*--run* _ID_] [*--save*]
+*allow* _HOST_... | _OPTION_ _VALUE_ [*--run* _ID_] [*--save*]
 	Open a host in a running sandbox, or give it a map or a port.
 
 *plugins* [*show* _NAME_ | *new* [*--manifest-only*] _NAME_ | *check* _PATH_ | *run* _NAME_ [_ARG_...]]

@@ -215,14 +215,31 @@ def test_the_summary_has_each_refusal_with_the_command_that_lifts_it(box, intern
     internet.https("example.test")
     internet.tcp("plain.test", 443, lambda client: client.sendall(client.recv(9) and b"plain"))
     internet.host("near.test", "10.0.0.1")
+    internet.https("near.test")
     session = box.session("--agent=claude", "--allow-host=plain.test", "--allow-host=near.test")
     plain = "echo hello | socat -t 9 - TCP:plain.test:443 2>&-; true"
     session.run(f"{FETCH}; {FETCH}; {plain}; curl -s https://near.test https://sentry.io; true").out
-    unlisted, unnamed, private = session.run("grep blocked /run/hutch/README").out.splitlines()
-    assert private.endswith("a new run with --allow-private-host near.test")
-    for line in (unlisted, unnamed):
+    lines = session.run("grep blocked /run/hutch/README").out.splitlines()
+    assert len(lines) == 3 and lines[2].endswith("--allow-private-host near.test")
+    for line in lines:
         box.outside(line[line.index("hutch allow"):]).out
     assert session.run(f"{FETCH}; {plain}").out == "hello from example.testplain"
+    assert session.run("curl -s https://near.test").out == "hello from near.test"
+
+
+def test_a_private_host_needs_its_own_option_and_the_organisations_leave(box, internet):
+    for name, address in (("near.test", "10.0.0.1"), ("next.test", "10.0.0.2")):
+        internet.host(name, address)
+        internet.https(name)
+    session = box.session()
+    box.hutch("allow", "near.test", "next.test").out
+    box.hutch("allow", "--allow-private-host", "near.test", "--save").out
+    assert session.run("curl -s https://near.test https://next.test; true").out \
+        == "hello from near.test"
+    assert json.loads(box.read("~/.config/hutch/config.json")) == {
+        "allow-private-host": ["near.test"]}
+    box.organisation({"forbid": "allow-private-host"})
+    box.hutch("allow", "--allow-private-host", "next.test").refused("policy.json")
 
 
 def test_under_lockdown_no_grant_is_offered(box):

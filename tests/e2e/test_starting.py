@@ -140,6 +140,15 @@ def test_doctor_passes_here(box):
     assert "ok      a whole launch" in box.hutch("doctor").out
 
 
+@pytest.mark.parametrize("text, cause", [('{"masks": []}', "did you mean"), ("{", ":1:")])
+def test_doctor_fails_on_a_configuration_that_stops_every_launch(box, text, cause):
+    file = box.write("~/.config/hutch/config.json", text)
+    result = box.hutch("doctor")
+    assert result.returncode == 1 and f"FAILED  {file}" in result.stdout and cause in result.stderr
+    box.write(file, {"mask": ".env"})
+    assert f"ok      {file}" in box.hutch("doctor").out
+
+
 def test_a_user_from_a_directory_service_has_a_name(box):
     """The module answers only where it can read its database, which is not inside."""
     machine.overlay("/usr")
