@@ -43,14 +43,22 @@ bool caller_is_in_foreground(int terminal)
     return tcgetpgrp(terminal) == getpgrp();
 }
 
+/* hutch ends the script that called it only for a Ctrl-C that was typed while ISIG was set. */
+struct termios caller_raw_modes(struct termios modes)
+{
+    cfmakeraw(&modes);
+    modes.c_lflag |= ISIG;
+    modes.c_cc[VINTR] = modes.c_cc[VQUIT] = modes.c_cc[VSUSP] = _POSIX_VDISABLE;
+    return modes;
+}
+
 /* SIGTTOU is blocked, so this does not ask for the keyboard. */
 static int attach_terminal(struct wire *wire, struct setup *setup)
 {
     int terminal = open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC);
     tcgetattr(terminal, &setup->modes);
     ioctl(terminal, TIOCGWINSZ, &setup->size);
-    struct termios raw = setup->modes;
-    cfmakeraw(&raw);
+    struct termios raw = caller_raw_modes(setup->modes);
     tcsetattr(terminal, TCSANOW, &raw);
     setup->foreground = caller_is_in_foreground(terminal);
     struct channel *channel =

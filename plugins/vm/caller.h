@@ -10,3 +10,5 @@ void caller_describe(struct setup *setup);
 int caller_attach(struct wire *wire, struct setup *setup);
 /* Whether the runner may read that terminal. */
 bool caller_is_in_foreground(int terminal);
+/* The modes in which every key goes on to the guest's terminal. */
+struct termios caller_raw_modes(struct termios modes);

@@ -14,7 +14,7 @@ enum frame_type {
     FRAME_END,    /* no more data follows */
     FRAME_REFUSE, /* no more data is wanted */
     /* Either way. */
-    FRAME_LISTEN, /* a server has the loopback port `value` */
+    FRAME_LISTEN, /* of the server on the loopback port `value`; `channel` is an enum server */
     /* From the guest. */
     FRAME_BOOTED,
     FRAME_STOPPED, /* `value` is the signal */
@@ -28,6 +28,8 @@ enum frame_type {
     FRAME_FOREGROUND,
     FRAME_CLOCK, /* a struct timespec */
 };
+
+enum server { SERVER_STARTED, SERVER_STOPPED };
 
 struct frame {
     uint32_t type, channel, value;

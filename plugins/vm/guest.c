@@ -46,6 +46,8 @@ static int handle(struct wire *wire, const struct frame *frame)
         guest_start_command(guest);
     } else if (frame->type == FRAME_CLOCK) {
         set_clock(frame, guest->command != 0);
+        if (guest->setup.shows_servers)
+            doors_announce(&guest->doors);
     } else {
         steer_command(guest, frame);
     }

@@ -19,7 +19,7 @@
 #include "survey.h"
 
 enum { BOOT_SECONDS_KVM = 20, BOOT_SECONDS_EMULATED = 300, CONSOLE_KEPT = 2048, LAST_LINES = 6 };
-enum { MACHINE_LINES = 6, MACHINE_MAX = 1 << 20, UNREAD_OUTPUT_SECONDS = 2 };
+enum { MACHINE_LINES = 7, MACHINE_MAX = 1 << 20, UNREAD_OUTPUT_SECONDS = 2 };
 
 struct runner {
     struct wire wire; /* first, for `handle` */
@@ -130,10 +130,9 @@ static void follow_terminal(struct runner *runner)
     if (!channel->paused || !caller_is_in_foreground(runner->terminal))
         return;
     /* On taking the keyboard for a job that began in the background, hutch resets the modes. */
-    struct termios modes, raw;
+    struct termios modes;
     tcgetattr(runner->terminal, &modes);
-    raw = modes;
-    cfmakeraw(&raw);
+    struct termios raw = caller_raw_modes(modes);
     if (raw.c_lflag != modes.c_lflag && tcsetattr(runner->terminal, TCSANOW, &raw) == 0)
         send_bytes(runner, FRAME_MODES, &modes, sizeof modes);
     channel->paused = false;
@@ -247,8 +246,10 @@ static void read_machine(struct runner *runner)
     const char **line = lines.items;
     runner->machine = (struct machine){line[1], line[2], line[3],
                                        line[4], line[5], text_equal(line[0], "emulated")};
+    /* Under --network, the sandbox's loopback is the host's. */
+    runner->setup.shows_servers = text_equal(line[6], "gateway");
     for (line += MACHINE_LINES; *line; line++)
-        doors_add_port(&runner->doors, (uint16_t)strtoul(*line, NULL, 10));
+        doors_add_port(&runner->doors, (uint16_t)strtoul(*line, NULL, 10), true);
 }
 
 static void take_signals(struct runner *runner)

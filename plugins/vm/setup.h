@@ -12,7 +12,7 @@
 /* In the sandbox, and not in the guest. */
 #define VM_FOLDER "/.hutch-vm"
 /* From the plugin to the runner, one a line: "kvm" or "emulated", QEMU, the kernel, the initramfs,
- * the memory in MiB, the number of processors, and then the published ports. */
+ * the memory in MiB, the number of processors, the plan's network, and then the published ports. */
 #define VM_MACHINE VM_FOLDER "/machine"
 
 /* Link-local, which the gateway always refuses, so that no allowed address is lost. */
@@ -36,6 +36,7 @@ struct setup {
     struct rlimit limits[RLIM_NLIMITS];
     enum stream streams[3];
     bool has_terminal, foreground;
+    bool shows_servers; /* on the sandbox's loopback, from where the host may publish them */
     struct termios modes;
     struct winsize size;
 };

@@ -140,6 +140,7 @@ static int32_t prepare(hutch *h)
                                     hutch_format(h, IMAGES "/%s.initramfs", name),
                                     hutch_format(h, "%" PRIu64, guest_mebibytes(whole_plan)),
                                     hutch_format(h, "%" PRIu64, guest_cpus(whole_plan)),
+                                    json_string(json_get(whole_plan, "network")),
                                     text_join(hutch_arena(h), hutch_facts(h, "published"), "\n"));
     return hutch_text_file(h, VM_MACHINE, text_join(hutch_arena(h), lines, "\n"), 0);
 }

@@ -1,11 +1,13 @@
 """What --vm does before there is a guest. Here a script takes QEMU's place."""
 import os
 import shutil
+import signal
 import struct
 
 import pytest
 
 from harness import devices, guests, machine
+from harness.terminal import Terminal
 
 GUEST = """#!/usr/bin/python3
 import os, re, sys, time
@@ -64,6 +66,20 @@ def test_a_guest_that_stays_silent_meets_the_deadline(host):
 def test_a_guest_that_breaks_off_or_breaks_the_rules_is_a_failure(host, sent, words):
     qemu_does(host, f"os.write(port, {sent!r})")
     host.hutch("--vm=emulated", "echo", "ran").refused(words)
+
+
+def test_ctrl_c_ends_the_script_that_called_hutch(host):
+    qemu_does(host, f"""os.set_blocking(port, True)
+os.write(port, {frame(7) + frame(2, 3, data=b"up")!r})
+heard = b""
+while {frame(2, 3, data=bytes([3]))!r} not in heard:
+    heard += os.read(port, 1 << 16)
+os.write(port, {frame(4, 3) + frame(9, value=130)!r})
+time.sleep(1000)""")
+    terminal = Terminal(host, "bash", "-c", "hutch --vm=emulated sleep 1000; echo went on")
+    terminal.expect("up")
+    terminal.type("\x03")
+    assert terminal.wait() == -signal.SIGINT
 
 
 def test_what_is_missing_is_named(host):

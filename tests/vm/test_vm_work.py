@@ -118,7 +118,7 @@ def test_the_gateway_ports_and_ssh_work(box, internet, vm):
     box.write("connect.py", probes.CONNECT)
     box.write("server.py", SERVER)
     session = box.session(*vm, "--allow-host", "example.com", "--forward-port", "5432:6543",
-                          "--publish-port", "3000:8080", "--ssh")
+                          "--publish-port", "3000:8080", "--auto-publish", "--ssh")
     assert session.run("curl -sS https://example.com").out == "hello from example.com"
     assert session.run("/usr/bin/python3 connect.py localhost 6543 hi").out == "echo hi"
     assert session.run("/usr/bin/python3 connect.py localhost 5433 hi").out == "refused"
@@ -126,4 +126,14 @@ def test_the_gateway_ports_and_ssh_work(box, internet, vm):
     session.run("/usr/bin/python3 server.py >log 2>&1 &")
     wait_for(lambda: box.path("log").exists() and box.read("log") == "up\n", BOOT)
     assert box.run(*python(probes.CONNECT, "127.0.0.1", 8080, "hi")).out == "HI"
+
+    # A server that the launch did not name is published too, and its port is free once it stops.
+    def fetch(port):
+        return box.run("curl", "-s", f"localhost:{port}/log")
+    session.run("busybox httpd -f -p 127.0.0.1:4000 >/dev/null 2>&1 & echo $! >pid").out
+    wait_for(lambda: fetch(4000).stdout == "up\n")
+    box.hutch("allow", "--publish-port", "4000:4001").out
+    assert fetch(4001).out == "up"
+    session.run("kill $(cat pid)").out
+    wait_for(lambda: fetch(4000).returncode == 7)
     session.end()
