@@ -21,7 +21,8 @@ struct containers {
     const char *search_path;
     int user_namespace; /* the sandbox's */
     int channel, lock;
-    bool admitted; /* this helper has had its namespace */
+    bool admitted;   /* this helper has had its namespace */
+    bool had_engine; /* any helper has */
     unsigned reports;
 };
 
@@ -68,6 +69,16 @@ static int32_t plan(hutch *h)
     return registries_plan(h);
 }
 
+static int32_t prepare(hutch *h)
+{
+    struct containers *containers = h->data;
+    int lock = project_open(h, &containers->ids);
+    if (lock < 0)
+        return hutch_fail(h, "--containers: open %s: %s", project_path(h, "lock"), strerror(-lock));
+    containers->lock = lock;
+    return 0;
+}
+
 static int32_t map_ids(hutch *h, int32_t pid)
 {
     struct containers *containers = h->data;
@@ -90,9 +101,7 @@ static void warn(hutch *h, const char *text, const char *detail)
 /* In a child, which may have to wait for a prune, and which enters the sandbox's namespaces. */
 static void send_namespace(hutch *h, struct containers *containers, const struct sandbox *sandbox)
 {
-    containers->admitted = true;
-    if (containers->lock < 0)
-        containers->lock = project_open_lock(h);
+    containers->admitted = containers->had_engine = true;
     pid_t child = fork();
     if (child > 0)
         return;
@@ -156,10 +165,31 @@ static int32_t connection(hutch *h, const char *name, int32_t client, int32_t up
     return 0;
 }
 
+/* After `hutch --containers docker compose up -d`, the last words would be "Started". runc keeps a
+ * folder for each container that runs. */
+static void note_ended_containers(hutch *h)
+{
+    auto_close int fd = hutch_open_inside(h, ENGINE_STATE "/runtime-runc/moby");
+    auto_closedir DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return;
+    take_fd(&fd);
+    size_t count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += *entry->d_name != '.';
+    if (count > 0)
+        hutch_say(h, HUTCH_NOTE,
+                  "--containers: %zu running container%s ended with the run; containers last only "
+                  "as long as hutch's command",
+                  count, count == 1 ? "" : "s");
+}
+
 static int32_t finish(hutch *h)
 {
     struct containers *containers = h->data;
-    project_end_use(h, &containers->ids, &containers->lock);
+    if (containers->had_engine)
+        note_ended_containers(h);
+    project_end_use(h, &containers->ids, &containers->lock, containers->had_engine);
     return 0;
 }
 
@@ -180,5 +210,5 @@ static int32_t doctor(hutch *h, const char **finding)
     return -ENOTSUP;
 }
 
-HUTCH_PLUGIN(.plan = plan, .map_ids = map_ids, .connection = connection, .finish = finish,
-             .command = project_prune, .doctor = doctor)
+HUTCH_PLUGIN(.plan = plan, .prepare = prepare, .map_ids = map_ids, .connection = connection,
+             .finish = finish, .command = project_prune, .doctor = doctor)

@@ -6,7 +6,6 @@
 #include "helpers/text.h"
 #include "inside.h"
 
-#define ENGINE_RUN INSIDE "/run"
 #define ENGINE_LOG INSIDE "/engine.log"
 
 enum { CHANNEL = 0 };

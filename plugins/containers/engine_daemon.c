@@ -77,7 +77,7 @@ static _Noreturn void run_dockerd(struct arena *arena, const char *store, int li
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     execute(LIST("dockerd", "--rootless", "--host=fd://", "--log-level=warn", "--data-root", store,
-                 "--config-file", INSIDE_SETTINGS, "--exec-root", ENGINE_RUN "/docker", "--pidfile",
+                 "--config-file", INSIDE_SETTINGS, "--exec-root", ENGINE_STATE, "--pidfile",
                  ENGINE_RUN "/docker.pid", "--userland-proxy-path", INSIDE_PROXY,
                  "--host-gateway-ip", ENGINE_ROUTER),
             listener);

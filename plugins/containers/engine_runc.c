@@ -1,4 +1,6 @@
 /* Stands before runc on the engine's PATH, and fits each container's settings to the sandbox. */
+#include <limits.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,8 @@
 /* The run's CA, where there is one. In a container's /dev, it leaves no trace in a built image. */
 #define AUTHORITY "/run/hutch-secret"
 #define AUTHORITY_SHOWN "/dev/.hutch-ca"
+/* A private file, such as git's config, is a link into a folder in here, mounted over the file. */
+#define COPIES "/run/hutch-copies"
 
 enum { CONFIG_MAX = 16 << 20 };
 
@@ -168,14 +172,56 @@ static void fit_user(struct arena *arena, const struct json *config, const struc
             add_word(arena, sets, *set, OVERRIDE);
 }
 
-static void show_authority(struct arena *arena, struct json *config)
+static void add_bind(struct arena *arena, struct json *config, const char *source,
+                     const char *destination, bool writable)
 {
-    static const char text[] = "{\"type\": \"bind\", \"source\": \"" AUTHORITY "\","
-                               "\"destination\": \"" AUTHORITY_SHOWN "\","
-                               "\"options\": [\"rbind\", \"ro\"]}";
-    if (path_exists(AUTHORITY))
-        add_item(arena, config, "mounts",
-                 json_parse(arena, text, strlen(text), &(struct json_error){0}));
+    auto_buffer struct buffer text = {0};
+    buffer_add_text(&text, "{\"type\": \"bind\", \"source\": ");
+    buffer_add_json(&text, source);
+    buffer_add_text(&text, ", \"destination\": ");
+    buffer_add_json(&text, destination);
+    buffer_printf(&text, ", \"options\": [\"rbind\", \"%s\"]}", writable ? "rw" : "ro");
+    add_item(
+        arena, config, "mounts",
+        json_parse(arena, arena_strdup(arena, text.bytes), text.size, &(struct json_error){0}));
+}
+
+/* A container that mounts the link gets its folder too, with the same rights, unless it has a mount
+ * of its own in that place. */
+static void show_copy(struct arena *arena, struct json *config, const char *link,
+                      const char *folder)
+{
+    bool shown = false, writable = false;
+    JSON_EACH (mount, json_get(config, "mounts")) {
+        const char *source = json_string(json_get(mount, "source"));
+        const char *destination = json_string(json_get(mount, "destination"));
+        if (!text_equal(json_string(json_get(mount, "type")), "bind") || !source || !destination)
+            continue;
+        if (path_within(folder, destination))
+            return;
+        source = path_real(arena, source);
+        if (!source || !path_within(link, source))
+            continue;
+        shown = true;
+        writable |= !list_has(json_strings(arena, json_get(mount, "options")), "ro");
+    }
+    /* For the container's other users, the file's own mode decides. */
+    if (shown && chmod(folder, 0755) == 0)
+        add_bind(arena, config, folder, folder, writable);
+}
+
+static void show_copies(struct arena *arena, struct json *config)
+{
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    struct mntent mount;
+    char line[4 * PATH_MAX];
+    while (table && getmntent_r(table, &mount, line, sizeof line)) {
+        char copy[PATH_MAX] = "";
+        if (readlink(mount.mnt_dir, copy, sizeof copy - 1) > 0 && text_after(copy, COPIES "/"))
+            show_copy(arena, config, mount.mnt_dir, path_parent(arena, copy));
+    }
+    if (table)
+        endmntent(table);
 }
 
 /* Repeats the sandbox's variables that name it, unless the container has its own. */
@@ -208,7 +254,9 @@ static int fit_container(const char *bundle)
     struct json *config = load(&arena, path);
     if (!json_get(config, "process"))
         return -1;
-    show_authority(&arena, config);
+    if (path_exists(AUTHORITY))
+        add_bind(&arena, config, AUTHORITY, AUTHORITY_SHOWN, false);
+    show_copies(&arena, config);
     fit_mounts(&arena, config);
     fit_process(&arena, config, json_get(config, "process"));
     return save(path, config);

@@ -9,6 +9,8 @@
 #define INSIDE_SETTINGS INSIDE "/daemon.json"
 #define INSIDE_STORES INSIDE "/stores"
 #define INSIDE_PORTS INSIDE "/ports.sock"
+#define ENGINE_RUN INSIDE "/run"
+#define ENGINE_STATE ENGINE_RUN "/docker"
 
 /* Link-local, which the gateway always refuses, so that no allowed address is lost. */
 #define ENGINE_NETWORK "169.254.87.0/24"

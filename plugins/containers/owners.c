@@ -9,7 +9,7 @@ struct restorer {
     hutch *h;
     const struct ids *ids;
     time_t since;
-    bool alone;
+    unsigned places;
     struct stat stores[3]; /* of engines, where every owner matters */
 };
 
@@ -52,10 +52,13 @@ static int restore_all(const void *data)
     const struct restorer *restorer = data;
     int first = 0;
     for (const char *const *path = hutch_facts(restorer->h, "writable"); *path; path++) {
-        bool left = !restorer->alone || path_within(*path, hutch_fact(restorer->h, "cache"));
+        bool left = !(restorer->places & OWNERS_WRITABLE) ||
+                    path_within(*path, hutch_fact(restorer->h, "cache"));
         int result = left ? 0 : walk(&restorer->walker, AT_FDCWD, *path);
         first = first ? first : result;
     }
+    if (!(restorer->places & OWNERS_COPIED))
+        return first;
     /* An overlay's changes show only inside. */
     for (const char *const *path = hutch_facts(restorer->h, "copied"); *path; path++) {
         auto_close int folder = hutch_open_inside(restorer->h, *path);
@@ -65,9 +68,9 @@ static int restore_all(const void *data)
     return first;
 }
 
-int32_t owners_restore(hutch *h, const struct ids *ids, time_t since, bool alone)
+int32_t owners_restore(hutch *h, const struct ids *ids, time_t since, unsigned places)
 {
-    struct restorer restorer = {{restore}, h, ids, since, alone};
+    struct restorer restorer = {{restore}, h, ids, since, places};
     const char *data = hutch_env_path(h, "XDG_DATA_HOME", "~/.local/share");
     stat(hutch_fact(h, "cache"), &restorer.stores[0]);
     stat(hutch_format(h, "%s/containers", data), &restorer.stores[1]);

@@ -5,6 +5,8 @@
 
 #include "ids.h"
 
-/* [finish] Covers all that the sandbox could write; or, unless the run is `alone`, only its private
- * copies. What has not changed since that time is not a container's of ours, and stays as it is. */
-int32_t owners_restore(hutch *h, const struct ids *ids, time_t since, bool alone);
+/* The host's folders that the sandbox can write, and, only in finish, its private copies. */
+enum { OWNERS_WRITABLE = 1 << 0, OWNERS_COPIED = 1 << 1 };
+
+/* What has not changed since that time is not a container's of ours, and stays as it is. */
+int32_t owners_restore(hutch *h, const struct ids *ids, time_t since, unsigned places);

@@ -25,9 +25,40 @@ const char *project_path(hutch *h, const char *name)
     return hutch_format(h, "%s/%s/%s", all_projects(h), own_name(h), name);
 }
 
-int project_open_lock(hutch *h)
+static int open_lock(hutch *h)
 {
     return open(project_path(h, "lock"), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+}
+
+/* A database in another run's container would not survive a change of its files' owner. The mark
+ * stays until a run ends, since what an overlay holds can be reached only then. */
+static void restore_owners(hutch *h, const struct ids *ids, bool ending, bool had_engine)
+{
+    const char *since = project_path(h, "since");
+    struct stat status;
+    if (stat(since, &status) < 0)
+        return;
+    auto_close int lock = open_lock(h);
+    bool alone = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0;
+    if (!alone && !had_engine)
+        return;
+    unsigned places = (alone ? OWNERS_WRITABLE : 0) | (ending ? OWNERS_COPIED : 0);
+    int32_t result = owners_restore(h, ids, status.st_mtime - TIME_STEP_SECONDS, places);
+    if (result < 0)
+        hutch_say(h, HUTCH_WARNING, "--containers: some files may still be a container's: %s",
+                  strerror(-result));
+    else if (alone && ending)
+        unlink(since);
+}
+
+int project_open(hutch *h, const struct ids *ids)
+{
+    int result = folder_make(project_path(h, "stores"));
+    if (result < 0)
+        return result;
+    restore_owners(h, ids, false, false);
+    int lock = open_lock(h);
+    return lock < 0 ? -errno : lock;
 }
 
 int project_begin_use(hutch *h, int lock)
@@ -38,23 +69,12 @@ int project_begin_use(hutch *h, int lock)
     return since < 0 ? -errno : 0;
 }
 
-/* A database in another run's container would not survive a change of its files' owner. */
-void project_end_use(hutch *h, const struct ids *ids, int *share)
+void project_end_use(hutch *h, const struct ids *ids, int *share, bool had_engine)
 {
-    const char *since = project_path(h, "since");
-    struct stat status;
-    bool had_engine = *share >= 0, used = stat(since, &status) == 0;
+    /* A process that hutch has forked may still have a copy of the descriptor. */
+    flock(*share, LOCK_UN);
     close_fd(share);
-    auto_close int lock = used ? project_open_lock(h) : -1;
-    bool alone = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0;
-    if (!used || !(alone || had_engine))
-        return;
-    int32_t result = owners_restore(h, ids, status.st_mtime - TIME_STEP_SECONDS, alone);
-    if (result < 0)
-        hutch_say(h, HUTCH_WARNING, "--containers: some files may still be a container's: %s",
-                  strerror(-result));
-    else if (alone)
-        unlink(since);
+    restore_owners(h, ids, true, had_engine);
 }
 
 /* The folder itself stays, since a run whose engine has not started yet may be showing it. */

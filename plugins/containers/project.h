@@ -7,12 +7,13 @@
 #include "ids.h"
 
 const char *project_path(hutch *h, const char *name);
-/* Opens the lock without taking it; -1 if that fails. */
-int project_open_lock(hutch *h);
+/* [prepare] Gives the user what the containers of a killed run have left, unless an engine of the
+ * project runs. Returns the lock, open but not taken, or a negative errno. */
+int project_open(hutch *h, const struct ids *ids);
 /* Waits for a share of the lock, and records that containers may write from now on. */
 int project_begin_use(hutch *h, int lock);
 /* [finish] Closes the run's share of the lock, and gives the user what containers have left. While
  * another engine of the project runs, that is only what is in this run's private copies. */
-void project_end_use(hutch *h, const struct ids *ids, int *share);
+void project_end_use(hutch *h, const struct ids *ids, int *share, bool had_engine);
 /* The command `prune`. */
 int32_t project_prune(hutch *h, const char *const *arguments);

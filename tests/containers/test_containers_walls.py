@@ -66,6 +66,8 @@ def test_sigkill_leaves_nothing_and_the_next_run_works(host, hub):
     mounts = Path("/proc/thread-self/mounts").read_text()
     session = host.session("--containers")
     assert "dockerd" not in names(processes.family(session.process.pid))
+    # The supervisor's loop has no need to touch the disk when the engine starts.
+    assert any(host.path("~/.cache/hutch/containers").glob("1/*/lock"))
     session.run(LEAVE).out
     session.run("docker run -d --restart always --name kept -u 999 busybox sleep 999").out
     family = processes.family(session.process.pid)
@@ -74,9 +76,9 @@ def test_sigkill_leaves_nothing_and_the_next_run_works(host, hub):
     wait_for(lambda: all(processes.field(pid, "State")[:1] in ([], ["Z"]) for pid in family))
     assert Path("/proc/thread-self/mounts").read_text() == mounts
 
-    again = host.inside("docker ps -aq; docker run --pull never --name kept busybox echo ran",
-                        "--containers")
-    assert (again.out, again.stderr) == ("ran", "")
+    again = host.inside("cat out/own/file; docker ps -aq; "
+                        "docker run --pull never --name kept busybox echo ran", "--containers")
+    assert (again.out, again.stderr) == ("data\nran", "")
     assert host.outside("cat out/own/file && rm -r out").out == "data"
 
 

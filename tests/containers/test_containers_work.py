@@ -62,7 +62,7 @@ def test_a_compose_project_passes_its_tests_and_its_volume_lasts(host, hub):
         docker compose exec -T db psql -qh db -U postgres -c checkpoint"""
     first = host.inside(script, "--containers", timeout=600)
     assert first.out.split() == ["1", "2", "999"]
-    assert "hutch:" not in first.stderr
+    assert first.stderr.count("hutch:") == 1 and "2 running containers ended" in first.stderr
 
     # Nothing was taken down, and the name "db" is free again. The port also reaches the host.
     session = host.session("--containers", "--publish-port", "80:8080")
@@ -74,6 +74,7 @@ def test_a_compose_project_passes_its_tests_and_its_volume_lasts(host, hub):
 
 def test_run_has_streams_statuses_ports_and_the_usual_options(host, internet, hub):
     internet.http("127.0.0.1", port=5432)
+    git.make_repository(host)
     session = host.session("--containers", "--forward-port", "5432")
     piped = session.run("seq 200000 | docker run -qi --rm --init busybox sh -c 'tail -n 1; exit 3'")
     assert (piped.returncode, piped.stdout) == (3, "200000\n")
@@ -95,8 +96,19 @@ def test_run_has_streams_statuses_ports_and_the_usual_options(host, internet, hu
                                         (999, "$PWD", "/work/other", False)]:
         result = session.run(f"docker run --rm -u {uid} -v {volume}:/work busybox touch {target}")
         assert result.returncode == 0 if writes else "Permission denied" in result.stdout
+
+    # Git's config is a private file. It comes with the repository, and is no more writable.
+    append = "sh -c 'printf \"[user]\\nname = Other\\n\" >>/work/.git/config'"
+    assert "Read-only" in session.run(f"docker run --rm -v $PWD:/work:ro busybox {append}").stdout
+    session.run(f"docker run --rm -v $PWD:/work busybox {append}").out
+    assert "Other" in session.run(
+        "docker run --rm -u 999 -v $PWD:/work busybox cat /work/.git/config").out
+    assert "hutch-copies" not in session.run(
+        "docker run --rm -v $PWD/file:/file busybox cat /proc/mounts").out
+    assert git.setting(host, "user.name") == ""
     session.end()
     assert host.path("made").stat().st_uid == machine.UID
+    assert git.setting(host, "user.name") == "Other"
 
 
 def test_testcontainers_and_its_reaper(host, hub):
