@@ -207,6 +207,7 @@ static int32_t host_wrap(hutch *h, const char *const *argv, uint32_t flags)
     struct plan *plan = plan_of(h);
     for (; *argv; argv++)
         strings_add(plan->arena, &plan->wrapper, copy(h, *argv));
+    plan->wrapped_by = plugin_of(h)->name;
     plan->wrapper_limits |= flags != 0;
     return 0;
 }

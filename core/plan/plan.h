@@ -135,7 +135,8 @@ struct plan {
     const char *const *command;
     const char *program;    /* NULL if the host has none by that name */
     struct strings wrapper; /* the words that go before the command */
-    bool wrapper_limits;    /* it applies the limits on memory and processors */
+    const char *wrapped_by;
+    bool wrapper_limits; /* it applies the limits on memory and processors */
     struct strings plugins;
     struct table topics; /* what plugins share: a `struct strings` each */
 

@@ -85,9 +85,9 @@ static int plan_map(struct keeper *keeper, struct grant *grant)
         plan_mount_at(plan, path)->flags >= flags)
         return 0;
     if (plan->wrapper.count)
-        return fail("the command runs under %s, which a new map does not reach; start again with "
-                    "the option",
-                    path_name(plan->wrapper.items[0]));
+        return fail("the plugin \"%s\" wraps the command, so a new map does not reach it; start "
+                    "again with the option",
+                    plan->wrapped_by);
     if (check_place(plan, path, flags) < 0)
         return FAILED;
     if (has_own_files(keeper, path))
