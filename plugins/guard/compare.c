@@ -23,15 +23,6 @@ static void read_now(struct comparison *comparison, struct change *change)
     comparison->read += change->now.bytes ? change->now.size : 0;
 }
 
-static bool is_masked(const struct scope *scope, const char *path)
-{
-    for (uint32_t kind = HUTCH_MASK; kind <= HUTCH_DENY; kind++)
-        for (const char *const *mask = hutch_guarded(scope->h, kind); *mask; mask++)
-            if (path_within(path, *mask))
-                return true;
-    return false;
-}
-
 static void add(struct comparison *comparison, struct change change)
 {
     const struct scope *scope = comparison->finds->scope;

@@ -72,7 +72,7 @@ static int32_t planned(hutch *h)
     scope_read(h, &guard->scope);
     guard->launch = (struct finds){&guard->scope, hutch_arena(h), PLANNING};
     guard->records.folder = -1;
-    guard->live = (struct live){&guard->scope, &guard->records, &guard->known, .inotify = -1};
+    live_init(&guard->live, &guard->scope, &guard->records, &guard->known);
     known_load(&guard->scope, &guard->known);
     find_for_plan(guard);
     covers_plan(&guard->scope, &guard->launch, &guard->covers);
@@ -220,12 +220,16 @@ static int32_t appeared(hutch *h, const char *path)
     return live_appeared(&((struct guard *)h->data)->live, path);
 }
 
-/* A folder that `hutch allow --rw-map` is about to add. */
+/* A folder that `hutch allow --rw-map` is about to add. Its covers and its record must be there
+ * before the mount, so this waits on the loop. */
 static int32_t granted(hutch *h, const char *option, const char *value)
 {
     struct guard *guard = h->data;
+    if (guard)
+        live_forget_view(&guard->live);
     if (!guard || !text_equal(option, "rw-map") || !path_is_folder(value))
         return 0;
+    live_pause(&guard->live);
     struct arena *arena = hutch_arena(h);
     struct scope *scope = &guard->scope;
     struct strings tops = {0};
@@ -244,6 +248,7 @@ static int32_t granted(hutch *h, const char *option, const char *value)
     records_save(scope, &guard->records);
     records_unlock(&guard->records);
     scope->coming = NULL;
+    live_resume(&guard->live);
     return 0;
 }
 
@@ -255,6 +260,7 @@ static int32_t finish(hutch *h)
     const struct scope *scope = &guard->scope;
     struct records *records = &guard->records;
     emit_postponed(guard);
+    live_finish(&guard->live);
     if (records->count == 0)
         return 0;
     struct changes changes;

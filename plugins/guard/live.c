@@ -1,29 +1,17 @@
 #include "live.h"
 
-#include <sys/inotify.h>
-
-#include "carry.h"
-#include "decide.h"
-#include "report.h"
 #include "repositories.h"
 
-enum { MOVES_MAX = 500, FOLLOWED_MAX = 1024, WORKTREE_TRIES = 12 };
+enum { WORKTREE_TRIES = 12 };
 
-enum role { PLACE, TOP, INDEX, WORKTREES };
-
-struct watch {
-    enum role role;
-    const char *path; /* the place, the work tree, or the list of worktrees */
-    enum kind kind;
-    struct live *live;
-    unsigned tries;
-};
-
-struct followed {
-    int watch;
-    const char *top;
-    bool any_name, due;
-};
+void live_init(struct live *live, const struct scope *scope, const struct records *records,
+               struct known *known)
+{
+    *live = (struct live){scope, {records, known, .inotify = -1}};
+    live->followed = (struct watch){FOLLOWED, .live = live};
+    STAILQ_INIT(&live->due);
+    pthread_mutex_init(&live->lock, NULL);
+}
 
 static void add_watch(struct live *live, const char *path, struct watch watch)
 {
@@ -32,6 +20,7 @@ static void add_watch(struct live *live, const char *path, struct watch watch)
     if (map_get(&live->watches, path) ||
         (watch.role != PLACE && (!is_within(path, &scope->roots) || is_excepted(scope, path))))
         return;
+    watch.name = path;
     watch.live = live;
     map_put(arena, &live->watches, path, arena_copy(arena, &watch, sizeof watch));
     if (watch.role != PLACE)
@@ -73,171 +62,166 @@ void live_plan(struct live *live, const struct finds *finds)
     add_watch(live, path_join(finds->arena, project, "HEAD"), (struct watch){TOP, project});
 }
 
-static int32_t check(struct live *live, const struct finds *finds)
-{
-    struct scope brief = *live->scope, *scope = &brief;
-    brief.arena = finds->arena;
-    struct changes changes = compare(finds, live->records, 0);
-    decide(scope, &changes, WHILE_RUNNING);
-    carry_out(scope, &changes);
-    const char *last = NULL;
-    for (struct change *at = changes.items; at && at < changes.items + changes.count; at++) {
-        /* The check at the end tries again, and names it. */
-        at->fate = at->fate == FATE_FAILED ? FATE_NONE : at->fate;
-        live->moves += at->fate == FATE_WITHHELD;
-        last = at->fate == FATE_WITHHELD ? at->path : last;
-    }
-    report(scope, &changes, true, NULL, NULL);
-    if (!last || live->moves < MOVES_MAX)
-        return 0;
-    return hutch_fail(scope->h,
-                      "guard: stopping, as %s keeps coming back; if you want it, give it to "
-                      "--guard-except",
-                      shown(scope, last));
-}
-
-/* Whatever cannot be followed is still checked at the end. */
-static void follow(struct live *live, const char *top, const char *folder)
-{
-    struct arena *arena = hutch_arena(live->scope->h);
-    uint32_t events = IN_CREATE | IN_MOVED_TO | IN_CLOSE_WRITE | IN_ONLYDIR | IN_DONT_FOLLOW;
-    int watch =
-        live->followed_count < FOLLOWED_MAX ? inotify_add_watch(live->inotify, folder, events) : -1;
-    for (size_t i = 0; i < live->followed_count; i++)
-        if (live->followed[i].watch == watch && text_equal(live->followed[i].top, top))
-            return;
-    if (watch >= 0)
-        *ARENA_PUSH(arena, live->followed, live->followed_count) = (struct followed){
-            watch, arena_strdup(arena, top), text_equal(path_name(folder), "hooks")};
-}
-
-static bool is_recorded_covered(const struct live *live, struct arena *arena,
-                                const struct git_repository *git)
-{
-    const char *config = path_join(arena, git->common, "config");
-    const struct record *record = record_for(live->records, config);
-    const struct place *place = record ? map_get(&record->place_by_path, config) : NULL;
-    return place && (place->flags & PLACE_COVERED);
-}
-
-static void follow_found(struct live *live, const struct finds *finds)
-{
-    for (size_t i = 0; i < finds->repository_count; i++) {
-        const struct git_repository *git = &finds->repositories[i].git;
-        if (is_recorded_covered(live, finds->arena, git))
-            continue;
-        if (live->inotify < 0)
-            live->inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-        follow(live, git->top, git->top);
-        follow(live, git->top, git->folder);
-        if (live->scope->strict)
-            follow(live, git->top, path_join(finds->arena, git->folder, "hooks"));
-    }
-}
-
-static struct finds find_from(struct live *live, struct arena *arena, const char *top)
-{
-    struct finds finds = {live->scope, arena, RUNNING};
-    find_repository_at(&finds, top, 0);
-    find_known(&finds, live->known, NULL);
-    return finds;
-}
-
-static int32_t check_top(struct live *live, const char *top)
-{
-    auto_arena struct arena arena = {0};
-    struct finds finds = find_from(live, &arena, top);
-    size_t before = live->followed_count;
-    follow_found(live, &finds);
-    /* What came before the watch did sends no event. */
-    if (live->followed_count > before)
-        finds = find_from(live, &arena, top);
-    return check(live, &finds);
-}
-
-static void mark(struct live *live, const struct inotify_event *event)
-{
-    bool matters =
-        event->len > 0 && list_has(LIST(".git", "HEAD", "objects", "refs", "index", "config",
-                                        "config.worktree", "commondir", "hooks"),
-                                   event->name);
-    for (size_t i = 0; i < live->followed_count; i++) {
-        struct followed *item = &live->followed[i];
-        if ((event->mask & IN_Q_OVERFLOW) ||
-            (item->watch == event->wd && (matters || item->any_name)))
-            item->due = true;
-    }
-}
-
-static int32_t followed_changed(__attribute__((unused)) hutch *h, int32_t fd, void *data)
-{
-    struct live *live = data;
-    _Alignas(struct inotify_event) char events[16384];
-    ssize_t size = read(fd, events, sizeof events);
-    for (ssize_t at = 0; at < size;) {
-        const struct inotify_event *event = (const struct inotify_event *)(events + at);
-        mark(live, event);
-        at += (ssize_t)(sizeof *event + event->len);
-    }
-    int32_t result = 0;
-    for (size_t i = 0; result == 0 && i < live->followed_count; i++) {
-        if (!live->followed[i].due)
-            continue;
-        live->followed[i].due = false;
-        result = check_top(live, live->followed[i].top);
-    }
-    return result;
-}
-
 /* Inside, the git folder of a worktree that the host has just added looks abandoned, and git would
  * prune it. Git makes the folder first, and keeps it locked until the worktree is whole. */
-static int32_t pin_worktrees(hutch *h, void *data)
+static void find_hidden_worktrees(const struct scope *scope, struct turn *turn)
 {
-    struct watch *watch = data;
-    struct live *live = watch->live;
-    auto_arena struct arena scratch = {0};
+    struct arena *arena = &turn->arena;
     struct strings names = {0};
-    bool waiting = false;
-    folder_list(&scratch, watch->path, &names);
+    folder_list(arena, turn->watch->path, &names);
     for (size_t i = 0; i < names.count; i++) {
-        const char *folder = path_join(&scratch, watch->path, names.items[i]);
-        if (is_excepted(live->scope, folder) || list_has(hutch_guarded(h, HUTCH_PIN), folder))
+        const char *folder = path_join(arena, turn->watch->path, names.items[i]);
+        if (is_excepted(scope, folder))
             continue;
-        if (!is_hidden_worktree(live->scope, folder))
-            waiting = waiting || !path_exists(path_join(&scratch, folder, "commondir"));
-        else
-            hutch_guard(h, folder, HUTCH_PIN);
+        if (is_hidden_worktree(scope, folder))
+            strings_add(arena, &turn->hidden, folder);
+        else if (!path_exists(path_join(arena, folder, "commondir")))
+            turn->unfinished = true;
     }
-    if (waiting && watch->tries < WORKTREE_TRIES)
-        hutch_after(h, 1U << watch->tries++, pin_worktrees, watch);
+}
+
+static bool has_changed(const struct scope *scope, const char *path)
+{
+    struct stat status;
+    return files_status(scope, path, &status) && is_fresh(time_of(status.st_ctim), scope->since);
+}
+
+static void look(struct live *live, const struct view *view)
+{
+    const struct watch *watch = live->turn.watch;
+    struct scope *scope = &live->urgent.scope;
+    *scope = *live->scope;
+    scope->postponed = &live->turn.events;
+    scope->warnings = &live->turn.warnings;
+    scope->view = view;
+    if (watch->role == PLACE)
+        urgent_check_place(&live->urgent, watch->path, watch->kind);
+    else if (watch->role == FOLLOWED)
+        urgent_check_followed(&live->urgent);
+    else if (!has_changed(scope, watch->name))
+        return;
+    else if (watch->role == WORKTREES)
+        find_hidden_worktrees(scope, &live->turn);
+    else
+        urgent_check_top(&live->urgent, watch->path);
+}
+
+static int32_t job(__attribute__((unused)) hutch *h, void *data)
+{
+    struct live *live = data;
+    pthread_mutex_lock(&live->lock);
+    look(live, &live->view);
+    pthread_mutex_unlock(&live->lock);
     return 0;
 }
 
-static bool has_changed(const struct live *live, const char *path)
+/* False if nothing is due. A change from here on makes the watch due again. */
+static bool begin_turn(struct live *live)
 {
-    struct stat status;
-    return files_status(live->scope, path, &status) &&
-           is_fresh(time_of(status.st_ctim), live->scope->since);
+    struct watch *watch = STAILQ_FIRST(&live->due);
+    arena_free(&live->turn.arena);
+    live->turn = (struct turn){watch};
+    live->urgent.recurring = NULL;
+    if (!watch)
+        return false;
+    STAILQ_REMOVE_HEAD(&live->due, next);
+    watch->due = false;
+    return true;
+}
+
+static int32_t report_turn(const struct live *live)
+{
+    hutch *h = live->scope->h;
+    for (size_t i = 0; i < live->turn.events.count; i++)
+        hutch_emit(h, "guard", live->turn.events.items[i]);
+    for (size_t i = 0; i < live->turn.warnings.count; i++)
+        hutch_report(h, HUTCH_WARNING, live->turn.warnings.items[i]);
+    if (!live->urgent.recurring)
+        return 0;
+    return hutch_fail(h,
+                      "guard: stopping, as %s keeps coming back; if you want it, give it to "
+                      "--guard-except",
+                      shown(live->scope, live->urgent.recurring));
+}
+
+static int32_t job_done(hutch *h, void *data);
+
+static int32_t start_job(hutch *h, void *data)
+{
+    struct live *live = data;
+    live->busy = begin_turn(live);
+    if (!live->busy)
+        return 0;
+    if (!live->view_is_current)
+        view_take(h, &live->view);
+    live->view_is_current = true;
+    return hutch_work(h, job, job_done, live);
+}
+
+/* By way of a timer, so that hutch's last look, after the command, starts no thread. */
+static int32_t make_due(hutch *h, void *data)
+{
+    struct watch *watch = data;
+    struct live *live = watch->live;
+    if (!watch->due)
+        STAILQ_INSERT_TAIL(&live->due, watch, next);
+    watch->due = true;
+    if (live->busy)
+        return 0;
+    live->busy = true;
+    return hutch_after(h, 0, start_job, live);
+}
+
+/* It stays readable until the job has read it. */
+static int32_t followed_changed(hutch *h, int32_t fd, void *data)
+{
+    hutch_watch_fd(h, fd, NULL, NULL);
+    return make_due(h, data);
+}
+
+static int32_t job_done(hutch *h, void *data)
+{
+    struct live *live = data;
+    const struct turn *turn = &live->turn;
+    for (const char *const *folder = strings_list(&turn->hidden); *folder; folder++)
+        if (!list_has(hutch_guarded(h, HUTCH_PIN), *folder))
+            hutch_guard(h, *folder, HUTCH_PIN);
+    if (turn->unfinished && turn->watch->tries < WORKTREE_TRIES)
+        hutch_after(h, 1U << turn->watch->tries++, make_due, turn->watch);
+    if (live->urgent.inotify >= 0)
+        hutch_watch_fd(h, live->urgent.inotify, followed_changed, &live->followed);
+    int32_t result = report_turn(live);
+    return result < 0 ? result : start_job(h, live);
 }
 
 int32_t live_appeared(struct live *live, const char *path)
 {
     struct watch *watch = map_get(&live->watches, path);
-    if (!watch || (watch->role != PLACE && !has_changed(live, path)))
+    if (!watch)
         return 0;
-    if (watch->role == WORKTREES) {
-        watch->tries = 0;
-        return pin_worktrees(live->scope->h, watch);
+    watch->tries = 0;
+    return make_due(live->scope->h, watch);
+}
+
+void live_forget_view(struct live *live)
+{
+    live->view_is_current = false;
+}
+
+void live_pause(struct live *live)
+{
+    pthread_mutex_lock(&live->lock);
+}
+
+void live_resume(struct live *live)
+{
+    pthread_mutex_unlock(&live->lock);
+}
+
+void live_finish(struct live *live)
+{
+    while (begin_turn(live)) {
+        look(live, NULL);
+        report_turn(live);
     }
-    if (watch->role == PLACE) {
-        auto_arena struct arena arena = {0};
-        struct finds finds = {live->scope, &arena, RUNNING};
-        find_path(&finds, "/", path, watch->kind, PLACE_WATCH);
-        return check(live, &finds);
-    }
-    bool following = live->inotify >= 0;
-    int32_t result = check_top(live, watch->path);
-    if (!following && live->inotify >= 0)
-        hutch_watch_fd(live->scope->h, live->inotify, followed_changed, live);
-    return result;
 }

@@ -11,7 +11,7 @@ enum { COPY_SIZE_MAX = 256 << 20, ROOM_LEAST = 64, MISSING_FOLDERS_MAX = 2 };
 
 static const char *copy_of(const struct scope *scope, const char *path)
 {
-    return arena_printf(scope->arena, "%s/private%s", hutch_fact(scope->h, "state"), path);
+    return arena_printf(scope->arena, "%s/private%s", scope->state, path);
 }
 
 bool private_equals(const struct scope *scope, const char *path)

@@ -9,7 +9,7 @@ enum { LOCK_TRIES = 15000, LOCK_PAUSE_US = 2000 };
 
 static const char *folder_path(const struct scope *scope)
 {
-    return path_join(hutch_arena(scope->h), hutch_fact(scope->h, "state"), "records");
+    return path_join(hutch_arena(scope->h), scope->state, "records");
 }
 
 void records_lock(const struct scope *scope, struct records *records)

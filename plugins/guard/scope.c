@@ -46,7 +46,11 @@ static void read_roots(struct scope *scope)
 
 void scope_read(hutch *h, struct scope *scope)
 {
-    *scope = (struct scope){h, hutch_fact(h, "project"), hutch_arena(h), held_open(h, "guard"),
+    *scope = (struct scope){h,
+                            hutch_fact(h, "project"),
+                            hutch_fact(h, "state"),
+                            hutch_arena(h),
+                            held_open(h, "guard"),
                             .nested = hutch_enabled(h, "nested")};
     scope->strict = hutch_enabled(h, "guard-strict") ||
                     list_has(hutch_facts(h, "enforced"), "guard") ||
@@ -79,13 +83,29 @@ bool is_exposed_as(const struct scope *scope, const char *path, bool link)
         return true;
     /* A link counts by where it lies, not by where it leads. */
     auto_arena struct arena scratch = {0};
-    return hutch_access(scope->h, link ? path_parent(&scratch, path) : path) == HUTCH_WRITABLE;
+    path = link ? path_parent(&scratch, path) : path;
+    return scope->view ? view_is_writable(scope->view, path)
+                       : hutch_access(scope->h, path) == HUTCH_WRITABLE;
 }
 
 bool is_exposed(const struct scope *scope, const char *path)
 {
     struct stat status;
     return is_exposed_as(scope, path, lstat(path, &status) == 0 && S_ISLNK(status.st_mode));
+}
+
+static bool is_within_any(const char *path, const char *const *folders)
+{
+    while (*folders && !path_within(path, *folders))
+        folders++;
+    return *folders != NULL;
+}
+
+bool is_masked(const struct scope *scope, const char *path)
+{
+    const struct view *view = scope->view;
+    return is_within_any(path, view ? view->masked : hutch_guarded(scope->h, HUTCH_MASK)) ||
+           is_within_any(path, view ? view->denied : hutch_guarded(scope->h, HUTCH_DENY));
 }
 
 bool is_excepted(const struct scope *scope, const char *path)
@@ -113,6 +133,18 @@ const char *shown(const struct scope *scope, const char *path)
     return relative && *relative ? relative : path;
 }
 
+void tell(const struct scope *scope, uint32_t level, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(hutch_arena(scope->h), format, arguments);
+    va_end(arguments);
+    if (scope->warnings)
+        strings_add(hutch_arena(scope->h), scope->warnings, text);
+    else
+        hutch_report(scope->h, level, text);
+}
+
 void emit(const struct scope *scope, const char *path, const char *action, const char *key)
 {
     auto_buffer struct buffer fields = {0};
@@ -133,6 +165,5 @@ void emit(const struct scope *scope, const char *path, const char *action, const
 
 char *state_file(const struct scope *scope, const char *folder, const char *path)
 {
-    return hutch_format(scope->h, "%s/%s/%016" PRIx64, hutch_fact(scope->h, "state"), folder,
-                        text_hash(path));
+    return hutch_format(scope->h, "%s/%s/%016" PRIx64, scope->state, folder, text_hash(path));
 }

@@ -3,6 +3,7 @@
 
 #include "common/held.h"
 #include "names.h"
+#include "view.h"
 
 /* What asking git has cost in one check. */
 struct spent {
@@ -11,7 +12,7 @@ struct spent {
 
 struct scope {
     hutch *h;
-    const char *project;
+    const char *project, *state;
     struct arena *arena; /* for what need not outlast one check */
     struct held held;
     struct spent *git_spent;
@@ -24,6 +25,8 @@ struct scope {
     struct strings joined;     /* the roots of other runs, whose records this one shares */
     const char *coming;        /* a root that is about to be mounted, or NULL */
     struct strings *postponed; /* takes the events' fields while none may be sent; or NULL */
+    struct strings *warnings;  /* the same for the messages */
+    const struct view *view;   /* answers in the host's place; or NULL */
     uint64_t since;            /* when the oldest of those runs began; 0 before the launch */
 };
 
@@ -34,12 +37,16 @@ bool is_within(const char *path, const struct strings *folders);
 bool is_exposed(const struct scope *scope, const char *path);
 /* The same, for a caller that knows whether the path is a link. */
 bool is_exposed_as(const struct scope *scope, const char *path, bool link);
+/* Whether a mask or a denial holds there. */
+bool is_masked(const struct scope *scope, const char *path);
 bool is_excepted(const struct scope *scope, const char *path);
 /* Whether an exception names something in this folder, by way of the folder's own name. */
 bool has_exception_below(const struct scope *scope, const char *folder);
 
 /* The path for a message: relative if it is in the project. */
 const char *shown(const struct scope *scope, const char *path);
+/* Like hutch_say, for code that a job runs too. */
+HUTCH_PRINTF(3) void tell(const struct scope *scope, uint32_t level, const char *format, ...);
 /* Sends a `guard` event. `key` may be NULL. */
 void emit(const struct scope *scope, const char *path, const char *action, const char *key);
 /* A file of the guard's state, in `folder`, that is named after a path. */

@@ -1,11 +1,15 @@
 """Read-only mounts and immediate moves: --guard-strict, and a user's version 1 preset."""
+import contextlib
+import ctypes
 import os
+import select
 
 import pytest
 
 from harness.box import wait_for
 from harness.git import make_repository, setting
 from harness.guard import PLANT, held, saved
+from harness.machine import checked, libc
 from harness.reviews import review
 
 
@@ -96,6 +100,47 @@ def test_no_version_is_lost(box):
         wait_for(lambda: not box.path("mine.rc").exists())
     session.end()
     assert saved(box, "mine.rc") == ["one\n", "two\n"]
+
+
+@contextlib.contextmanager
+def slow_to_open(path):
+    """Whoever opens the file waits until the block ends. Gives a descriptor that tells of that."""
+    fan_cloexec, fan_class_content, fan_mark_add, fan_open_perm, at_fdcwd = 1, 4, 1, 0x10000, -100
+    fd = libc.fanotify_init(fan_cloexec | fan_class_content, os.O_RDONLY)
+    if fd < 0:
+        pytest.skip("fanotify cannot make an open wait here")
+    try:
+        checked(libc.fanotify_mark(fd, fan_mark_add, ctypes.c_uint64(fan_open_perm), at_fdcwd,
+                                   bytes(path)))
+        yield fd
+    finally:
+        os.close(fd)
+
+
+def test_hutch_answers_while_the_guard_waits_for_the_disk(box):
+    other = box.mkdir("~/other")
+    session = box.session()
+    with slow_to_open(box.write("draft", "planted")) as waiting:
+        session.run("mv draft mine.rc").out
+        assert select.select([waiting], [], [], 30)[0]
+        box.hutch("allow", "--map", box.mkdir("~/read"), timeout=30).out
+        session.run(PLANT.format(".mine/settings")).out
+        grant = box.start("hutch", "allow", "--rw-map", other)
+    assert grant.wait(30) == 0
+    session.run(PLANT.format(other / "mine.rc")).out
+    wait_for(lambda: not (other / "mine.rc").exists())
+    assert [line.split()[3] for line in session.end().stderr.splitlines() if "withheld" in line] \
+        == ["mine.rc,", ".mine/settings,", f"{other}/mine.rc,"]
+
+
+def test_what_the_host_writes_where_the_sandbox_cannot_stays(box):
+    box.mkdir(".mine")
+    session = box.session("--map", ".mine")
+    box.write(".mine/settings", "mine")
+    session.run(PLANT.format("mine.rc")).out
+    wait_for(lambda: not box.path("mine.rc").exists())
+    session.end()
+    assert held(box) == {"mine.rc": "withheld"} and box.read(".mine/settings") == "mine"
 
 
 def test_exceptions_lift_the_guard_from_their_files_alone(box):
