@@ -1,7 +1,6 @@
 #include "view.h"
 
 #include "helpers/links.h"
-#include "scope.h"
 
 struct writable {
     const char *source;
@@ -38,12 +37,20 @@ void view_take(hutch *h, struct view *view)
             add_bind(view, mounts, mount);
 }
 
+static bool shows(const struct writable *bind, const char *path)
+{
+    for (size_t i = 0; i < bind->hidden.count; i++)
+        if (path_within(path, bind->hidden.items[i]))
+            return false;
+    return path_within(path, bind->source) != NULL;
+}
+
 bool view_is_writable(const struct view *view, const char *path)
 {
     auto_arena struct arena scratch = {0};
     const char *real = host_resolve(&scratch, path, NULL);
     for (size_t i = 0; i < view->count; i++)
-        if (path_within(real, view->binds[i].source) && !is_within(real, &view->binds[i].hidden))
+        if (shows(&view->binds[i], real))
             return true;
     return false;
 }
