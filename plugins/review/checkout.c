@@ -202,7 +202,8 @@ static const char *make_plan(struct plan *plan, const struct changes *changes)
 {
     struct checkout *checkout = plan->checkout;
     const struct scan *scan = checkout->repository->scan;
-    if (!observe_index(scan, checkout) || !observe_start_index(scan, checkout, &plan->base))
+    if (!observe_index(scan, checkout) || !observe_intended(scan, checkout) ||
+        !observe_start_index(scan, checkout, &plan->base))
         return "git cannot read the index";
     if (!git_index(plan->git, checkout_host_file(checkout, "index"),
                    checkout_host_file(checkout, ""), &plan->host) ||

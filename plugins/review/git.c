@@ -236,12 +236,13 @@ bool git_index(struct git *git, const char *file, const char *folder, struct map
 }
 
 /* A view has no commit, so all else in the index is a difference. */
-bool git_index_intended(struct git *git, const char *file, const struct map *files,
-                        struct map *intended)
+bool git_index_intended(struct git *git, const char *file, const char *folder,
+                        const struct map *files, struct map *intended)
 {
     struct arena *arena = git->tools->arena;
     struct git reader = with_index(git, file);
     struct output output;
+    copy_shared_indexes(git, folder);
     const char *const *words =
         LIST("diff", "--cached", "--name-only", "-z", "--no-renames", "--ignore-submodules=none");
     if (git_run(&reader, words, NULL, &output) != 0)

@@ -46,8 +46,8 @@ bool git_index(struct git *git, const char *file, const char *folder, struct map
 bool git_index_flags(struct git *git, const char *file, const char *folder, struct map *files,
                      struct map *skipped);
 /* Which of the `files` of an index file are only announced, by `git add -N`. */
-bool git_index_intended(struct git *git, const char *file, const struct map *files,
-                        struct map *intended);
+bool git_index_intended(struct git *git, const char *file, const char *folder,
+                        const struct map *files, struct map *intended);
 /* The paths of the work tree `top` that may not be as an index file has them, each with a NUL. */
 bool git_dirty(struct git *git, const char *file, const char *folder, const char *top,
                struct output *names);

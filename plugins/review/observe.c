@@ -206,34 +206,53 @@ bool observe_start_index(const struct scan *scan, struct checkout *checkout, str
     return git_tree(&git, refs_resolve(&host.values, checkout_head(checkout)->name), files);
 }
 
-bool observe_index(const struct scan *scan, struct checkout *checkout)
+static const struct entry *written_index(const struct scan *scan, const struct checkout *checkout)
 {
-    const struct store *store = scan->store;
     const struct entry *index = scan_find(scan, checkout_file(checkout, "index"));
-    if (checkout->files_read)
-        return true;
-    if (!index || !S_ISREG(index->new))
-        return checkout->files_read = observe_start_index(scan, checkout, &checkout->files);
-    struct git git = git_view(scan, checkout->repository);
+    return index && S_ISREG(index->new) ? index : NULL;
+}
+
+static const char *copy_index(struct git *git, const struct scan *scan, const struct entry *index)
+{
     for (size_t i = 0; i < scan->count; i++) {
         const struct entry *entry = scan->entries[i];
         if (entry->parent == index->parent && text_after(path_name(entry->path), "sharedindex."))
-            git_copy_in(&git, store->upper, entry->path, path_name(entry->path));
+            git_copy_in(git, scan->store->upper, entry->path, path_name(entry->path));
     }
-    const char *copy = git_copy_in(&git, store->upper, index->path, "inside.index");
+    return git_copy_in(git, scan->store->upper, index->path, "inside.index");
+}
+
+bool observe_index(const struct scan *scan, struct checkout *checkout)
+{
+    const struct entry *index = written_index(scan, checkout);
+    if (checkout->files_read)
+        return true;
+    if (!index)
+        return checkout->files_read = observe_start_index(scan, checkout, &checkout->files);
+    struct git git = git_view(scan, checkout->repository);
+    const char *copy = copy_index(&git, scan, index);
     return checkout->files_read =
-               copy &&
-               git_index_flags(&git, copy, checkout_host_file(checkout, ""), &checkout->files,
-                               &checkout->skipped) &&
-               git_index_intended(&git, copy, &checkout->files, &checkout->intended);
+               copy && git_index_flags(&git, copy, checkout_host_file(checkout, ""),
+                                       &checkout->files, &checkout->skipped);
+}
+
+bool observe_intended(const struct scan *scan, struct checkout *checkout)
+{
+    const struct entry *index = written_index(scan, checkout);
+    if (!index)
+        return true;
+    struct git git = git_view(scan, checkout->repository);
+    const char *copy = copy_index(&git, scan, index);
+    checkout->intended = (struct map){0};
+    return copy && git_index_intended(&git, copy, checkout_host_file(checkout, ""),
+                                      &checkout->files, &checkout->intended);
 }
 
 /* `git status` rewrites the index too, but lists the same. */
 static bool is_staged(const struct scan *scan, struct checkout *checkout)
 {
-    const struct entry *index = scan_find(scan, checkout_file(checkout, "index"));
     struct map start = {0};
-    if (!index || !S_ISREG(index->new))
+    if (!written_index(scan, checkout))
         return false;
     return !observe_index(scan, checkout) || !observe_start_index(scan, checkout, &start) ||
            !map_equal(&start, &checkout->files);

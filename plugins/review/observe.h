@@ -18,3 +18,5 @@ const char *checkout_start_file(const struct checkout *checkout);
 bool observe_start_index(const struct scan *scan, struct checkout *checkout, struct map *files);
 /* Fills `files` with the sandbox's index. False if git cannot read it. */
 bool observe_index(const struct scan *scan, struct checkout *checkout);
+/* Fills `intended`, after observe_index. */
+bool observe_intended(const struct scan *scan, struct checkout *checkout);
