@@ -103,6 +103,22 @@ bool changes_select(const struct changes *changes, const char *path, bool force)
     return found;
 }
 
+const char *changes_ref_path(const struct changes *changes, const char *name)
+{
+    struct arena *arena = changes->tools->arena;
+    for (size_t i = 0; i < changes->repository_count; i++) {
+        const struct repository *repository = changes->repositories[i];
+        for (const char *const *start = LIST("", "refs/heads/", "refs/tags/", "refs/remotes/");
+             *start; start++) {
+            const struct ref *ref =
+                repository_ref(repository, arena_printf(arena, "%s%s", *start, name));
+            if (ref && ref_changed(ref))
+                return path_join(arena, repository->common, ref->name);
+        }
+    }
+    return NULL;
+}
+
 bool entry_chosen(const struct entry *entry)
 {
     return entry->selected && entry_pending(entry) && !entry->obstacle && !entry->carried;

@@ -21,5 +21,7 @@ void changes_add(struct changes *changes, struct scan *scan);
 void changes_examine(const struct changes *changes);
 /* Selects what is at or below an absolute path, and says whether any of it is pending. */
 bool changes_select(const struct changes *changes, const char *path, bool force);
+/* The absolute path of a changed ref that git would know by this name, or NULL. */
+const char *changes_ref_path(const struct changes *changes, const char *name);
 /* Whether it is to be applied, as far as is known. */
 bool entry_chosen(const struct entry *entry);

@@ -185,7 +185,12 @@ static bool select_paths(struct request *request)
         if (select_path(request, path) ||
             (*typed == '/' && select_path(request, path_real(arena, path))))
             continue;
-        hutch_say(h, HUTCH_WARNING, "no change to %s is pending", typed);
+        const char *ref = changes_ref_path(&request->changes, typed);
+        if (ref)
+            hutch_say(h, HUTCH_WARNING, "no change to %s is pending; for that ref, name %s", typed,
+                      path_within(ref, base) ? path_within(ref, base) : ref);
+        else
+            hutch_say(h, HUTCH_WARNING, "no change to %s is pending", typed);
         complete = false;
     }
     return complete;

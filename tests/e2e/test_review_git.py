@@ -131,6 +131,13 @@ def test_a_file_that_was_only_announced_is_not_staged(box):
     assert git(box, "diff --cached --name-only") == "new empty"
 
 
+def test_a_branch_named_as_in_git_gets_its_path_as_a_hint(box):
+    change(box, "git branch topic")
+    result = review(box, "discard", "topic")
+    assert result.returncode == 1 and "for that ref, name .git/refs/heads/topic\n" in result.stderr
+    assert "discarded 1 change" in review(box, "discard", ".git/refs/heads/topic").stderr
+
+
 def test_a_held_file_stays_pending_and_blocks_nothing(box):
     change(box, "echo '{}' > .mcp.json; echo a >> file; git add .; git commit -qm inside")
     assert review(box, "apply").returncode == 1
