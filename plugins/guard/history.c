@@ -1,9 +1,11 @@
 #include "history.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "plumbing.h"
 #include "refs.h"
+#include "repositories.h"
 
 enum { PATHS_AT_ONCE = 400, SKIP_WORKTREE = 1 << 30 };
 
@@ -264,6 +266,30 @@ static const char *name_commit(const struct scope *scope, const struct refs *old
     return hutch_format(scope->h, "commit %.12s", commit);
 }
 
+/* Git inside renames a branch first, and only then finds that it cannot write this HEAD. */
+static void name_stranded_worktrees(const struct scope *scope, const char *common,
+                                    const struct refs *old, const struct refs *now)
+{
+    struct arena *arena = hutch_arena(scope->h);
+    const char *list = path_join(arena, common, "worktrees");
+    struct strings names = {0};
+    folder_list(arena, list, &names);
+    for (size_t i = 0; i < names.count && !now->partial; i++) {
+        const char *folder = path_join(arena, list, names.items[i]);
+        char *head = NULL;
+        const char *pointer = git_pointer_read(arena, path_join(arena, folder, "gitdir"), "");
+        if (!pointer || !is_hidden_worktree(scope, folder) ||
+            file_read(arena, path_join(arena, folder, "HEAD"), 0, PATH_MAX, &head, NULL) < 0)
+            continue;
+        const char *branch = text_after(text_trim(arena, head), "ref: ");
+        if (branch && map_get(&old->objects, branch) && !map_get(&now->objects, branch))
+            hutch_say(scope->h, HUTCH_WARNING,
+                      "guard: the worktree %s is on %s, which is gone; if that was renamed, run "
+                      "`git symbolic-ref HEAD refs/heads/NEW` there",
+                      path_parent(arena, pointer), branch);
+    }
+}
+
 static void compare_refs(const struct scope *scope, const struct recorded_repository *known,
                          uint64_t since, struct unseens *found)
 {
@@ -274,6 +300,7 @@ static void compare_refs(const struct scope *scope, const struct recorded_reposi
         return;
     struct refs old = refs_read(arena, &known->git, known->refs);
     struct refs now = refs_read(arena, &known->git, snapshot);
+    name_stranded_worktrees(scope, known->git.common, &old, &now);
     auto_buffer struct buffer commits = {0};
     bool listed = list_commits(scope, &known->git, since, &old, &now, &commits);
     const char *const *lines =

@@ -163,6 +163,15 @@ def test_a_hidden_worktree_is_not_pruned(box):
     assert box.outside("git status", cwd=linked).returncode == 128
 
 
+def test_a_hidden_worktree_whose_branch_was_renamed_is_named(box):
+    make_repository(box)
+    linked = add_worktree(box)
+    result = box.inside("git branch -m linked new; git branch --list new")
+    assert result.out == "new" and f"{linked} is on refs/heads/linked, which is" in result.stderr
+    assert box.outside("git symbolic-ref HEAD refs/heads/new; git status -sb", cwd=linked).out == \
+        "## new"
+
+
 @pytest.mark.parametrize("folder", ["~/project", "~/granted"])
 def test_a_worktree_that_the_host_adds_meanwhile_is_not_pruned(box, folder):
     make_repository(box)
