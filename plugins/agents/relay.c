@@ -68,23 +68,36 @@ static int32_t changed(hutch *h, int32_t fd, void *data)
 
 static bool watch_folder_of(const struct relay *relay, const char *file, uint32_t flags)
 {
-    const char *folder = path_parent(relay->store->editor.arena, file);
+    auto_arena struct arena scratch = {0};
     uint32_t events = IN_CLOSE_WRITE | IN_MOVED_TO | IN_MOVED_FROM | IN_DELETE | IN_ONLYDIR;
-    return inotify_add_watch(relay->inotify, folder, events | flags) >= 0;
+    return inotify_add_watch(relay->inotify, path_parent(&scratch, file), events | flags) >= 0;
 }
 
 /* Without a watch, as before a first login has made the host's folder, it looks once a second. */
-static int32_t begin(hutch *h, void *data)
+static int32_t watch_folders(hutch *h, void *data)
+{
+    (void)h;
+    struct relay *relay = data;
+    auto_arena struct arena scratch = {0};
+    relay->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    for (size_t i = 0; relay->inotify >= 0 && i < relay->count; i++)
+        if (!watch_folder_of(relay, path_real(&scratch, relay->logins[i].host), 0) ||
+            !watch_folder_of(relay, relay->logins[i].private, IN_DONT_FOLLOW))
+            close_fd(&relay->inotify);
+    return 0;
+}
+
+static int32_t hear_changes(hutch *h, void *data)
 {
     struct relay *relay = data;
-    relay->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    bool watched = relay->inotify >= 0;
-    for (size_t i = 0; watched && i < relay->count; i++)
-        watched = watch_folder_of(relay, path_real(hutch_arena(h), relay->logins[i].host), 0) &&
-                  watch_folder_of(relay, relay->logins[i].private, IN_DONT_FOLLOW);
-    if (!watched || hutch_watch_fd(h, relay->inotify, changed, relay) < 0)
+    if (relay->inotify >= 0 && hutch_watch_fd(h, relay->inotify, changed, relay) < 0)
         close_fd(&relay->inotify);
     return carry(h, relay);
+}
+
+static int32_t begin(hutch *h, void *data)
+{
+    return hutch_work(h, watch_folders, hear_changes, data);
 }
 
 void relay_add(struct relay *relay, const struct merged *login)

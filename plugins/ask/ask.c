@@ -75,7 +75,7 @@ static void notify(hutch *h, struct question *question, uint16_t port)
                      hutch_format(h, "Allow %s?", question->host), plain_text(h, body)),
         .seconds = WAIT_SECONDS + 1,
     };
-    int32_t fd = hutch_which(h, "notify-send") ? hutch_spawn(h, &program) : -ENOENT;
+    int32_t fd = hutch_spawn(h, &program);
     if (fd < 0)
         hutch_say(h, HUTCH_DETAIL, "no desktop notification: notify-send: %s", strerror(-fd));
     else if (hutch_watch_fd(h, fd, hear_answer, question) < 0)

@@ -1,4 +1,5 @@
 /* Gives ssh inside the user's configuration, some hosts, and the user's agent behind a filter. */
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -85,6 +86,15 @@ static int32_t prepare(hutch *h)
     return no_agent(h, hutch_format(h, "%s: %s", agent->socket, strerror(-fd)));
 }
 
+/* A filter that is stuck must cost clients, and not hold up the supervisor. */
+static int start_filter(hutch *h)
+{
+    auto_close int channel = hutch_service(h, "agent", NULL);
+    if (channel >= 0 && fcntl(channel, F_SETFL, O_NONBLOCK) < 0)
+        return -errno;
+    return take_fd(&channel);
+}
+
 /* Each client gets a connection of its own, because the agent ties a session binding to that. */
 static int32_t connection(hutch *h, __attribute__((unused)) const char *name, int32_t client,
                           __attribute__((unused)) int32_t upstream)
@@ -95,7 +105,7 @@ static int32_t connection(hutch *h, __attribute__((unused)) const char *name, in
         close_fd(&agent->channel);
     }
     if (agent->channel < 0)
-        agent->channel = hutch_service(h, "agent", NULL);
+        agent->channel = start_filter(h);
     if (agent->channel < 0)
         return hutch_fail(h, "--ssh: start the agent's filter: %s", strerror(-agent->channel));
     auto_close int fd = agent_connect(agent->socket);

@@ -12,11 +12,6 @@ struct record {
     const char *key, *stamp, *value;
 };
 
-static const char *file_path(hutch *h)
-{
-    return path_join(hutch_arena(h), hutch_fact(h, "state"), "memory");
-}
-
 static const char *take_text(const char **at, const char *end)
 {
     const char *text = *at, *stop = memchr(text, '\0', (size_t)(end - text));
@@ -26,10 +21,11 @@ static const char *take_text(const char **at, const char *end)
 
 void memory_load(hutch *h, struct memory *memory)
 {
-    *memory = (struct memory){h};
+    const char *path = path_join(hutch_arena(h), hutch_fact(h, "state"), "memory");
+    *memory = (struct memory){h, path, hutch_fact(h, "run")};
     char *text = NULL;
     size_t size = 0;
-    if (file_read(hutch_arena(h), file_path(h), 0, FILE_MAX, &text, &size) < 0)
+    if (file_read(hutch_arena(h), path, 0, FILE_MAX, &text, &size) < 0)
         return;
     for (const char *at = text_after(text, HEADER), *end = text + size; at && at < end;) {
         const char *key = take_text(&at, end), *stamp = take_text(&at, end);
@@ -61,10 +57,11 @@ void memory_put(struct memory *memory, const char *key, const char *stamp, const
 }
 
 /* Unlike file_replace it does not wait for the disk: a torn file only loses its last records. */
-static int write_file(hutch *h, const struct buffer *text)
+static int write_file(const struct memory *memory, const struct buffer *text)
 {
-    const char *path = file_path(h), *fresh = hutch_format(h, "%s.%s", path, hutch_fact(h, "run"));
-    int result = folder_make(hutch_fact(h, "state"));
+    auto_arena struct arena scratch = {0};
+    const char *path = memory->path, *fresh = arena_printf(&scratch, "%s.%s", path, memory->run);
+    int result = folder_make(path_parent(&scratch, path));
     if (result < 0)
         return result;
     auto_close int fd = open(fresh, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -90,9 +87,9 @@ void memory_save(struct memory *memory)
              part++)
             buffer_add(&text, *part, strlen(*part) + 1);
     }
-    int result = write_file(memory->h, &text);
+    int result = write_file(memory, &text);
     if (result < 0)
-        hutch_say(memory->h, HUTCH_DETAIL, "save %s: %s", file_path(memory->h), strerror(-result));
+        hutch_say(memory->h, HUTCH_DETAIL, "save %s: %s", memory->path, strerror(-result));
 }
 
 const char *stamp_of_status(hutch *h, const struct stat *status)

@@ -167,25 +167,39 @@ void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolcha
         mirrors_allow_url(h, answered ? answered : usual);
 }
 
-static void take_answer(hutch *h, struct npm *npm)
+/* The jobs use the plugin's arena and memory, which nothing else does while the command runs. */
+static int32_t read_answer(hutch *h, void *data)
 {
+    struct npm *npm = data;
     const struct json *lines = lines_env(hutch_arena(h), npm->answer, strlen(npm->answer), NULL);
     const char *registry = json_string(json_get(lines, "registry"));
     const char *global = json_string(json_get(lines, "globalconfig"));
     if (global && (global[0] != '/' || hutch_steered(h, global)))
-        return;
-    registry = registry ? settings_scrub(hutch_arena(h), registry, &(struct scrub){0}) : NULL;
-    const char *const *network = hutch_option(h, "network");
-    if (registry && !text_equal(registry, npm->registry) && !*network)
-        mirrors_allow_url(h, registry);
+        return 0;
+    npm->answered = registry ? settings_scrub(hutch_arena(h), registry, &(struct scrub){0}) : NULL;
 
     auto_buffer struct buffer text = {0};
     buffer_printf(&text, "{\"stamp\": \"%s\", \"registry\": ", stamp_of_path(h, global));
-    buffer_add_json(&text, registry);
+    buffer_add_json(&text, npm->answered);
     buffer_add_text(&text, ", \"global\": ");
     buffer_add_json(&text, global);
     memory_put(npm->memory, npm->key, npm->stamp, hutch_format(h, "%s}", text.bytes));
-    memory_save(npm->memory);
+    return 0;
+}
+
+static int32_t save_answer(hutch *h, void *memory)
+{
+    (void)h;
+    memory_save(memory);
+    return 0;
+}
+
+static int32_t take_answer(hutch *h, void *data)
+{
+    const struct npm *npm = data;
+    if (npm->answered && !text_equal(npm->answered, npm->registry) && !*hutch_option(h, "network"))
+        mirrors_allow_url(h, npm->answered);
+    return hutch_work(h, save_answer, NULL, npm->memory);
 }
 
 static int32_t hear_npm(hutch *h, int32_t fd, void *data)
@@ -199,8 +213,7 @@ static int32_t hear_npm(hutch *h, int32_t fd, void *data)
     }
     hutch_watch_fd(h, fd, NULL, NULL);
     close(fd);
-    take_answer(h, npm);
-    return 0;
+    return hutch_work(h, read_answer, take_answer, npm);
 }
 
 /* npm gets no place for its cache or logs. The variables that are removed can load code from a

@@ -9,6 +9,7 @@ struct npm {
     const char *registry;    /* without credentials, or NULL */
     const char *key, *stamp; /* where the answer belongs in the memory; NULL if none is needed */
     const char *answer;      /* what npm has printed so far */
+    const char *answered;    /* the registry in that, or NULL */
 };
 
 /* Fills `settings` and `npm`, and allows npm's own registry if the settings name none. */

@@ -1,4 +1,6 @@
 """--ssh and --ssh-keys, with OpenSSH's own server, agent and client."""
+import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -6,6 +8,7 @@ import pytest
 
 from harness import machine
 from harness.box import wait_for
+from harness.processes import service_of
 from harness.servers import wait_for_port
 
 HOST = "git.example.com"
@@ -262,6 +265,22 @@ def test_an_agent_that_restarts_is_found_again(box, ssh):
     box.start("ssh-agent", "-D", "-a", AGENT).stdout.readline()
     box.run("ssh-add", ssh.key).out
     assert "ED25519" in session.run("ssh-add -l").out
+
+
+def test_a_stuck_filter_holds_nothing_else_up(box, ssh):
+    box.write("clients.py", """import os, socket
+for _ in range(1000):
+    client = socket.socket(socket.AF_UNIX)
+    client.connect(os.environ["SSH_AUTH_SOCK"])
+client.settimeout(30)
+print(client.recv(1))""")
+    session = box.session("--ssh")
+    session.run("ssh-add -l").out
+    service = service_of(session.process.pid)
+    os.kill(service, signal.SIGSTOP)
+    assert session.run("python3 clients.py").out == "b''"
+    os.kill(service, signal.SIGCONT)
+    wait_for(lambda: "ED25519" in session.run("ssh-add -l").stdout)
 
 
 def test_ssh_keys_work_without_an_agent_and_are_read_only(box, ssh):

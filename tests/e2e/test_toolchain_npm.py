@@ -1,11 +1,14 @@
 """npm's registry and settings are learnt without waiting for npm."""
+import ctypes
 import os
+import select
 import shutil
 from urllib.parse import urlsplit
 
 import pytest
 
 from harness.box import wait_for
+from harness.machine import libc
 from harness.mirrors import npm_files, serving
 from harness.toolchains import hosts, install, on_path, program
 
@@ -90,6 +93,23 @@ def test_a_registry_that_only_a_wrapper_knows_works_in_that_launch(box, internet
     assert session.run("curl -sS https://wrapped.test/").out == "hello from wrapped.test"
     session.end()
     assert "wrapped.test" in hosts(box)
+
+
+def test_a_slow_disk_under_npms_answer_holds_nothing_up(box, internet):
+    internet.https("wrapped.test")
+    os.mkfifo(box.path("/tmp/answer"))
+    install(box, "npm", "cat /tmp/answer")
+    session = box.session()
+    # With FAN_CLASS_CONTENT, FAN_OPEN_PERM and FAN_EVENT_ON_CHILD, each open there waits for us.
+    folder = bytes(box.path("~/.local/state/hutch/toolchains"))
+    disk = libc.fanotify_init(0x4, os.O_RDONLY)
+    if libc.fanotify_mark(disk, 1, ctypes.c_uint64(0x08010000), -1, folder) < 0:
+        pytest.skip("this kernel has no permission events")
+    with open(disk, "rb"):
+        box.path("/tmp/answer").write_text("registry=https://wrapped.test/\n")
+        assert select.select([disk], [], [], 60)[0]
+        assert session.run("curl -sS https://wrapped.test/").out == "hello from wrapped.test"
+    remembered(box, "wrapped.test")
 
 
 def test_planning_runs_nothing_and_writes_nothing(box, asked):
