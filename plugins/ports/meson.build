@@ -1,5 +1,5 @@
 plugin = {
-  'sources': files('ports.c', 'discovery.c', 'opener.c', 'request.c'),
+  'sources': files('ports.c', 'claim.c', 'discovery.c', 'opener.c', 'request.c'),
   'units': {'open_request': files('request.c')},
   'fuzzers': {'open_request': files('request.c')},
 }

@@ -1,5 +1,6 @@
 /* Forwards and publishes loopback ports. */
 #include "ports.h"
+#include "claim.h"
 #include "discovery.h"
 #include "helpers/sdk.h"
 #include "opener.h"
@@ -23,15 +24,44 @@ static int32_t read_pair(hutch *h, const char *option, const char *value, struct
     return 0;
 }
 
+/* A saved port is wanted by every sandbox of the project, and only one can have it. */
+static bool gives_way(hutch *h, const char *value, struct port_pair pair)
+{
+    int32_t source = hutch_on_behalf(h, "publish-port", value);
+    hutch_on_behalf(h, NULL, NULL);
+    bool listens =
+        !hutch_enabled(h, "lockdown") && !(hutch_enabled(h, "network") && pair.server == pair.shown);
+    if (!listens || claim_port(pair.shown) ||
+        (source != HUTCH_FROM_FILE && source != HUTCH_FROM_ORGANISATION))
+        return false;
+    hutch_say(h, HUTCH_NOTE,
+              "the host's port %u is taken, so the saved \"publish-port\" is left out; pick another "
+              "with `hutch allow --publish %u:PORT`",
+              pair.shown, pair.server);
+    return true;
+}
+
+static bool shows_port(const struct port_pair *pairs, size_t count, uint16_t shown)
+{
+    for (size_t i = 0; i < count; i++)
+        if (pairs[i].shown == shown)
+            return true;
+    return false;
+}
+
 /* Reads an option's values, each N or N:M, into a list that ends with a zeroed pair. */
 static int32_t read_pairs(hutch *h, const char *option, const struct port_pair **list)
 {
     struct arena *arena = hutch_arena(h);
-    struct port_pair *pairs = NULL;
+    struct port_pair *pairs = NULL, pair = {0};
     size_t count = 0;
-    for (const char *const *value = hutch_option(h, option); *value; value++)
-        if (read_pair(h, option, *value, ARENA_PUSH(arena, pairs, count)) < 0)
+    for (const char *const *value = hutch_option(h, option); *value; value++) {
+        if (read_pair(h, option, *value, &pair) < 0)
             return -ECANCELED;
+        if (!text_equal(option, "publish-port") || shows_port(pairs, count, pair.shown) ||
+            !gives_way(h, *value, pair))
+            *ARENA_PUSH(arena, pairs, count) = pair;
+    }
     *list = pairs ? pairs : arena_alloc(arena, sizeof *pairs);
     return 0;
 }

@@ -78,6 +78,19 @@ def test_a_busy_port_of_the_host_stops_the_launch(box):
         box.inside("echo ran", "--publish-port", "5173").refused("5173")
 
 
+def test_a_saved_port_gives_way_and_a_typed_one_does_not(box):
+    box.configure({"publish-port": [5173]})
+    note = "hutch: the host's port 5173 is taken"
+    with socket.create_server(("127.0.0.1", 5173)):
+        result = box.inside("echo ran")
+        assert result.out == "ran" and result.stderr.startswith(note)
+        box.inside("echo ran", "--publish-port", "5173").refused("5173", "in use")
+    runs = [box.start("hutch", "sh", "-c", "echo ran; cat") for _ in range(3)]
+    assert [run.stdout.readline() for run in runs] == ["ran\n"] * 3
+    socket.create_connection(("127.0.0.1", 5173)).close()
+    assert sorted(note in run.communicate()[1] for run in runs) == [False, True, True]
+
+
 @pytest.mark.parametrize("address", ["127.0.0.1", "::1"])
 def test_one_port_of_the_host_comes_in(box, internet, address):
     internet.http(address, lambda request: "first", 6000)
