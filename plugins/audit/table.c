@@ -33,6 +33,17 @@ static bool is_plugin(const struct json *plan, const char *name)
     return false;
 }
 
+static void add_published(struct buffer *out, const struct json *plan)
+{
+    const char *separator = " published=";
+    JSON_EACH (port, json_get(plan, "ports")) {
+        if (!text_equal(scalar(port, "kind"), "publish"))
+            continue;
+        buffer_printf(out, "%s%s:%s", separator, scalar(port, "inside"), scalar(port, "host"));
+        separator = ",";
+    }
+}
+
 /* The hosts that plugins bring would bury those that a person added. */
 static void add_launch(struct buffer *out, const struct json *plan)
 {
@@ -55,6 +66,7 @@ static void add_launch(struct buffer *out, const struct json *plan)
         buffer_printf(out, "%s%s", separator, scalar(rule, "host"));
         separator = ",";
     }
+    add_published(out, plan);
 }
 
 static void add_fields(struct buffer *out, const struct json *data)

@@ -7,7 +7,7 @@
 #include <netinet/tcp.h>
 #include <stdio.h>
 
-#include "helpers/sdk.h"
+#include "ports.h"
 
 /* A port is given back to the host when its server has been gone for a lease. */
 enum { LOOK_EVERY_MS = 500, LEASE_SECONDS = 3, PUBLISHED_MAX = 64, TABLE_MAX = 64 * 1024 };
@@ -18,8 +18,9 @@ struct discovery {
     struct server {
         uint16_t port;
         int32_t result; /* of the last try; 1 before the first */
+        size_t seen;    /* the last look that found it */
     } servers[PUBLISHED_MAX];
-    size_t count;
+    size_t count, looks;
     bool full;
     uint8_t skipped[(UINT16_MAX + 1) / CHAR_BIT];
 };
@@ -62,6 +63,9 @@ static void publish(hutch *h, struct discovery *discovery, uint16_t port)
     if (!server)
         return;
     int32_t result = hutch_publish(h, port, port, LEASE_SECONDS);
+    if (result == 0 && (server->result != 0 || server->seen + 1 < discovery->looks))
+        announce_port(h, port, "auto-publish");
+    server->seen = discovery->looks;
     if (result == server->result)
         return;
     server->result = result;
@@ -79,6 +83,7 @@ static int32_t publish_new(hutch *h, void *data)
 {
     struct discovery *discovery = data;
     auto_arena struct arena scratch = {0};
+    discovery->looks++;
     for (size_t i = 0; i < COUNT(discovery->tables); i++) {
         struct strings lines = text_split(&scratch, discovery->tables[i], "\n");
         for (size_t j = 1; j < lines.count; j++) {

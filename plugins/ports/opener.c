@@ -74,10 +74,11 @@ static const char *publish_callback(hutch *h, struct arena *arena, uint16_t port
     if (port < FIRST_USER_PORT || port_on_host(h, port) == port)
         return NULL;
     int32_t result = hutch_publish(h, port, port, CALLBACK_SECONDS);
-    if (result == 0)
-        return NULL;
-    return arena_printf(arena, "the login needs the host's port %u (%s); free it and try again",
-                        port, strerror(-result));
+    if (result < 0)
+        return arena_printf(arena, "the login needs the host's port %u (%s); free it and try again",
+                            port, strerror(-result));
+    announce_port(h, port, "open-urls");
+    return NULL;
 }
 
 /* The rest of a URL often holds a secret, so events name the host alone. */

@@ -83,7 +83,8 @@ static int32_t plan(hutch *h)
 
 static int32_t prepare(hutch *h)
 {
-    if (hutch_enabled(h, "auto-publish"))
+    /* On the host's network it would find the host's own servers, and have nothing to do. */
+    if (hutch_enabled(h, "auto-publish") && !hutch_enabled(h, "network"))
         state_of(h)->discovery = discovery_start(h);
     return 0;
 }

@@ -36,6 +36,21 @@ def verify(box, *arguments):
     return box.hutch("audit", "verify", *arguments)
 
 
+def test_a_port_is_recorded_however_it_was_published(box):
+    session = box.session("--audit-log", "--publish-port=3000:8080", "--auto-publish",
+                          "--open-urls", env={"BROWSER": "true"})
+    box.hutch("allow", "--publish", "3001").out
+    session.run("xdg-open 'https://login.test/?redirect_uri=http://localhost:3002/'").out
+    session.run("socat TCP-LISTEN:3003 - >/dev/null 2>&1 &")
+    wait_for(lambda: len(events(box, "published")) == 2)
+    session.end()
+    assert [(record["data"]["port"], record["data"]["by"], record["count"])
+            for record in events(box, "published")] == [
+        (3002, "open-urls", 1), (3003, "auto-publish", 1)]
+    table = box.hutch("audit", "show").out
+    assert "published=3000:8080" in table and "option=publish-port value=3001" in table
+
+
 def test_a_run_is_recorded_from_launch_to_exit(box, internet):
     internet.https("api.example.com", lambda request: "x" * 50000)
     script = "curl -s https://api.example.com >/dev/null; curl -s https://other.example.com; exit 4"
