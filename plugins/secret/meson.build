@@ -19,7 +19,7 @@ rewriting = files('../common/dotted.c', 'coding.c', 'exchange.c', 'form.c', 'hea
                   'request.c', 'response.c', 'rules.c', 'scrub.c', 'sigv4.c', 'sites.c', 'stream.c',
                   'swap.c', 'target.c', 'tokens.c')
 serving = files('authority.c', 'connection.c', 'peer.c', 'service.c', 'tls.c')
-supervising = files('../common/renewal.c', 'copies.c', 'described.c', 'grants.c', 'java.c',
+supervising = files('../common/renewal.c', 'copies.c', 'described.c', 'forwards.c', 'grants.c', 'java.c',
                     'link.c', 'login_file.c', 'placeholder.c', 'refusals.c', 'schema.c', 'secret.c',
                     'supply.c', 'trust.c', 'value.c', 'values.c')
 plugin = {

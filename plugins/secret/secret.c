@@ -7,6 +7,7 @@
 #include "authority.h"
 #include "copies.h"
 #include "described.h"
+#include "forwards.h"
 #include "grants.h"
 #include "helpers/base64.h"
 #include "refusals.h"
@@ -97,6 +98,8 @@ static int32_t planned(hutch *h)
     int32_t result = hutch_enabled(h, "seal") ? plan_seal(h, state) : 0;
     if (result < 0 || (!sites->sealed && state->origins.count == 0))
         return result;
+    if (forwards_check(h, &state->origins) < 0)
+        return -ECANCELED;
     result = begin_authority(h, state);
     dotted_set(arena, state->settings, "contact", hutch_fact(h, "contact"));
     dotted_set_list(arena, state->settings, "forbidden", hutch_facts(h, "forbidden"));

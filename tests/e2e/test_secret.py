@@ -315,3 +315,15 @@ def test_a_crash_of_the_service_closes_its_connections_and_leaks_nothing(box, in
     errors = session.end().stderr
     assert "the service for secrets ended" in errors and VALUE not in errors
     assert box.run("grep", "-rlF", "-e", VALUE, "-e", "PRIVATE KEY", box.home, "/tmp").stdout == ""
+
+
+def test_a_forward_cannot_bypass_a_local_host(box, internet):
+    box.env["KEY"] = VALUE
+    internet.host("localhost", "127.0.0.1")
+    internet.https("localhost", check_key, 8443)
+    secret = ["--secret=KEY=localhost:8443", "--allow-private-host=localhost:8443"]
+    script = CURL.replace(URL, "https://localhost:8443/")
+    assert box.inside(script, *secret, "--forward-port=8443:9000").out == "welcome"
+    box.inside(script, *secret, "--forward-port=8443").refused("8443 would bypass --secret")
+    box.inside(script, "--allow-http=GET 127.0.0.1:8443/", "--forward-port=8443:9000").refused(
+        "8443 would bypass --allow-http")
