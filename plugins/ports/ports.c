@@ -29,15 +29,16 @@ static bool gives_way(hutch *h, const char *value, struct port_pair pair)
 {
     int32_t source = hutch_on_behalf(h, "publish-port", value);
     hutch_on_behalf(h, NULL, NULL);
-    bool listens =
-        !hutch_enabled(h, "lockdown") && !(hutch_enabled(h, "network") && pair.server == pair.shown);
+    bool listens = !hutch_enabled(h, "lockdown") &&
+                   !(hutch_enabled(h, "network") && pair.server == pair.shown);
     if (!listens || claim_port(pair.shown) ||
         (source != HUTCH_FROM_FILE && source != HUTCH_FROM_ORGANISATION))
         return false;
-    hutch_say(h, HUTCH_NOTE,
-              "the host's port %u is taken, so the saved \"publish-port\" is left out; pick another "
-              "with `hutch allow --publish %u:PORT`",
-              pair.shown, pair.server);
+    hutch_say(
+        h, HUTCH_NOTE,
+        "the host's port %u is taken, so the saved \"publish-port\" is left out; pick another "
+        "with `hutch allow --publish %u:PORT`",
+        pair.shown, pair.server);
     return true;
 }
 

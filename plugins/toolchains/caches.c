@@ -45,6 +45,12 @@ void caches_plan(hutch *h)
         bind_private(h, cache_folder(h), hutch_path(h, "~/.cache"));
 }
 
+const char *caches_in_use(hutch *h)
+{
+    const char *folder = cache_folder(h);
+    return hutch_access(h, folder) >= HUTCH_COPY && is_safe(h) ? folder : NULL;
+}
+
 /* It lies beside the project's cache, and not in it, where the sandbox could swap it too. */
 const char *caches_folder_for(hutch *h, const char *kind, const char *path)
 {

@@ -5,6 +5,8 @@
 
 /* Gives the sandbox its ~/.cache. */
 void caches_plan(hutch *h);
+/* The host folder that is ~/.cache inside, or NULL if that is not the project's own. */
+const char *caches_in_use(hutch *h);
 /* The host folder in which this project keeps its own version of a path, or NULL if the sandbox
  * could change that. `kind` is a word for its name. */
 const char *caches_folder_for(hutch *h, const char *kind, const char *path);

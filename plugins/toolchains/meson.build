@@ -3,10 +3,10 @@ toolchain_table = custom_target(
   'toolchain-table', input: 'table.json', output: 'shipped_table.c',
   command: [find_program('python3'), files('embed.py'), '@INPUT@', '@OUTPUT@'])
 plugin = {
-  'sources': [files('built_in.c', 'caches.c', 'config.c', 'installations.c', 'layers.c', 'logins.c',
-                    'lookup.c', 'matches.c', 'memory.c', 'mirrors.c', 'npm.c', 'packed.c', 'programs.c',
-                    'project.c', 'route.c', 'table.c', 'table_check.c', 'toolchains.c', 'variables.c',
-                    '../common/parse.c', '../common/seal.c'),
+  'sources': [files('built_in.c', 'caches.c', 'config.c', 'installations.c', 'installs.c', 'layers.c',
+                    'logins.c', 'lookup.c', 'matches.c', 'memory.c', 'mirrors.c', 'npm.c', 'packed.c',
+                    'programs.c', 'project.c', 'route.c', 'table.c', 'table_check.c', 'toolchains.c',
+                    'variables.c', '../common/parse.c', '../common/seal.c'),
               toolchain_settings, toolchain_table],
 }
 

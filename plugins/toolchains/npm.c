@@ -8,6 +8,8 @@
 #include "mirrors.h"
 #include "settings.h"
 
+#define GLOBAL_INSIDE "/.npm/npmrc"
+
 /* A command that ends before the delay has had no use for a registry. */
 enum { ASK_DELAY_MS = 20, ASK_SECONDS = 30, ANSWER_MAX = 16 * 1024 };
 
@@ -130,16 +132,18 @@ static const char *settle_registries(hutch *h, const char *answered, struct json
 }
 
 /* Reads npm's own file and the global one. Returns false if the sandbox could have written one. */
-static bool add_system_files(struct memory *memory, const struct toolchain *toolchain,
-                             const char *real, const char *global, const struct json *user,
-                             struct json *settings)
+static bool add_system_files(struct npm *npm, const struct toolchain *toolchain, const char *real,
+                             const struct json *user, struct json *settings)
 {
+    struct memory *memory = npm->memory;
     struct arena *arena = hutch_arena(memory->h);
     const char *package = real ? path_parent(arena, path_parent(arena, real)) : NULL;
     bool trusted =
         !package || config_add(memory, toolchain, path_join(arena, package, "npmrc"), settings);
-    global = global ? global : global_file(memory->h, package, user, settings);
-    return (!global || config_add(memory, toolchain, global, settings)) && trusted;
+    if (!npm->global)
+        npm->global = global_file(memory->h, package, user, settings);
+    npm->prefix = path_setting(memory->h, "prefix", user, settings);
+    return (!npm->global || config_add(memory, toolchain, npm->global, settings)) && trusted;
 }
 
 void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolchain *toolchain,
@@ -156,8 +160,8 @@ void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolcha
 
     struct json user = {.type = JSON_OBJECT};
     bool trusted = config_add_all(memory, toolchain, &user);
-    trusted &= add_system_files(memory, toolchain, real, json_string(json_get(answer, "global")),
-                                &user, settings);
+    npm->global = json_string(json_get(answer, "global"));
+    trusted &= add_system_files(npm, toolchain, real, &user, settings);
     settings_merge(settings, &user, false);
     const char *answered = trusted ? json_string(json_get(answer, "registry")) : NULL;
     npm->key = trusted ? npm->key : NULL;
@@ -165,6 +169,27 @@ void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolcha
     npm->registry = named ? settings_scrub(hutch_arena(h), named, &(struct scrub){0}) : usual;
     if (answered || (!named && usual))
         mirrors_allow_url(h, answered ? answered : usual);
+}
+
+/* nvm refuses to work with a prefix in a variable or in ~/.npmrc, so it goes in a global file of
+ * our own, unless that would replace one of the system's. */
+void npm_plan_prefix(const struct npm *npm, const char *folder)
+{
+    hutch *h = npm->memory->h;
+    if (npm->prefix && hutch_access(h, npm->prefix) >= HUTCH_COPY)
+        return;
+    bool shown = npm->global && !path_within(npm->global, hutch_fact(h, "home")) &&
+                 path_exists(npm->global) && hutch_access(h, npm->global) != HUTCH_HIDDEN;
+    hutch_setenv(h, "npm_config_globalconfig", shown ? npm->global : GLOBAL_INSIDE, 0);
+    if (shown) {
+        hutch_setenv(h, "npm_config_prefix", folder, 0);
+        return;
+    }
+    auto_buffer struct buffer text = {0};
+    buffer_add_text(&text, "prefix=");
+    buffer_add_json(&text, folder);
+    buffer_add_text(&text, "\n");
+    hutch_text_file(h, GLOBAL_INSIDE, text.bytes, HUTCH_WRITE);
 }
 
 /* The jobs use the plugin's arena and memory, which nothing else does while the command runs. */

@@ -32,6 +32,7 @@ static const struct key toolchain_keys[] = {
     {"writable-for", TEXTS},
     {"reset-by", TEXTS},
     {"store", TEXTS_BY_NAME},
+    {"installs", TEXTS_BY_NAME},
     {"hard-links", TEXTS_BY_NAME},
     /* its registries and settings */
     {"variables", TEXTS},

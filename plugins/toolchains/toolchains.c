@@ -4,6 +4,7 @@
 #include "config.h"
 #include "formats.h"
 #include "helpers/ssh_config.h"
+#include "installs.h"
 #include "layers.h"
 #include "mirrors.h"
 #include "npm.h"
@@ -22,6 +23,7 @@ struct state {
     struct memory memory;
     struct npm npm;
     struct layers layers;
+    struct installs installs;
 };
 
 /* Makes a private file inside, unless the user maps the real one. */
@@ -151,6 +153,11 @@ static void plan_toolchains(hutch *h, struct state *state, const struct lookup *
         if (toolchain->presence != ABSENT)
             layers_plan(h, toolchain, &state->layers);
     }
+    for (const struct toolchain *toolchain = table->toolchains; toolchain < end; toolchain++) {
+        table_plan_for_user(h, table, !toolchain->packed);
+        if (toolchain->presence == INSTALLED)
+            installs_plan(h, toolchain, &state->npm, &state->installs);
+    }
 }
 
 static int32_t plan(hutch *h)
@@ -179,13 +186,21 @@ static int32_t plan(hutch *h)
     return 0;
 }
 
+static int32_t planned(hutch *h)
+{
+    const struct state *state = h->data;
+    installs_extend_path(h, &state->installs);
+    return 0;
+}
+
 static int32_t prepare(hutch *h)
 {
     struct state *state = h->data;
     project_check_links(&state->memory, &state->table);
     memory_save(&state->memory);
+    installs_prepare(h, &state->installs);
     npm_prepare(&state->npm);
     return layers_prepare(h, &state->layers);
 }
 
-HUTCH_PLUGIN(.plan = plan, .prepare = prepare)
+HUTCH_PLUGIN(.plan = plan, .planned = planned, .prepare = prepare)

@@ -1,7 +1,10 @@
 """Real package managers and compilers, against mirrors that the user's configuration names."""
+import os
+
 import pytest
 
-from harness.mirrors import crate_mirror, npm_files, pip_files, serving
+from harness.mirrors import crate_mirror, npm_files, pip_files, serving, zipped
+from harness.toolchains import program
 
 
 @pytest.mark.parametrize("where", ["public", "private", "localhost"])
@@ -54,6 +57,33 @@ def test_cargo_build(box, crates):
     offline = "rm -r target; cargo build --offline && target/debug/app"
     assert box.inside(offline, "--no-network", timeout=300).out == "hello from cargo"
     assert [path.name for path in box.path("~/.cargo").iterdir()] == ["config.toml"]
+
+
+def test_what_is_installed_for_the_user_lasts_and_replaces_no_command(box):
+    box.write("npm/package.json", {"name": "tool", "version": "1.0.0",
+                                   "bin": {"by-npm": "run", "cat": "run"}})
+    program(box, "npm/run", "echo npm")
+    box.write("Cargo.toml", "[package]\nname='by-cargo'\nversion='0.1.0'\n")
+    box.write("src/main.rs", 'fn main() { println!("cargo"); }')
+    box.write("tool-1-py3-none-any.whl", zipped({
+        "tool.py": "import mine\ndef main(): print(mine.TEXT)", "tool-1.dist-info/RECORD": "",
+        "tool-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: tool\nVersion: 1\n",
+        "tool-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
+        "tool-1.dist-info/entry_points.txt": "[console_scripts]\nby-pip = tool:main\n"}))
+    box.write(box.outside("python3 -m site --user-site").out + "/mine.py", "TEXT = 'pip'")
+    box.write("~/.config/pip/pip.conf", "[global]\nbreak-system-packages = true\n")
+    use = "by-npm && by-pip && by-cargo && echo real | cat"
+    script = "(npm install -g --offline ./npm && pip install --user --no-index *.whl && " \
+             f"cargo install --offline --debug --path .) >&2 && {use}"
+    for command in (script, use):
+        assert box.inside(command, "--no-network").out.split() == ["npm", "pip", "cargo", "real"]
+    assert box.inside(use, cwd=box.mkdir("~/other")).returncode == 127
+    assert not list(box.path("~/.local").rglob("by-*")) and not box.path("~/.cargo").exists()
+
+    elsewhere = box.mkdir("~/elsewhere")
+    box.inside(f"rm -r ~/.cache/python && ln -s {elsewhere} ~/.cache/python").out
+    result = box.inside("echo ran")
+    assert result.out == "ran" and "will not find" in result.stderr and not os.listdir(elsewhere)
 
 
 def test_what_the_host_built_with_the_users_flags_is_fresh_inside(box):

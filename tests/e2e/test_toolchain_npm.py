@@ -64,6 +64,14 @@ def test_each_of_npms_files_is_read_in_its_order_and_npm_is_never_run(box):
     assert not box.path("/tmp/ran").exists()
 
 
+def test_under_nvm_the_prefix_is_where_nvm_does_not_object_to_it(box, npm):
+    on_path(box, own_npm(box, "~/.nvm/versions/node/v22"))
+    script = f"{npm} prefix -g; (env; cat ~/.npmrc) | grep -ic '^[a-z_]*prefix='; true"
+    assert box.inside(script).out.split() == [str(box.path("~/.cache/npm-global")), "0"]
+    box.write(".nvmrc", "22")
+    assert "npm-global" not in box.inside(script).out
+
+
 def test_the_files_of_the_npm_behind_a_shim_are_read(box):
     own_npm(box, "~/.asdf/installs/nodejs/22")
     on_path(box, program(box, "~/.asdf/shims/npm").parent)
