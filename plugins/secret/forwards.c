@@ -53,7 +53,7 @@ static void check_sealed(hutch *h, const struct json *plan, const char *port)
 
 int32_t forwards_check(hutch *h, const struct origins *origins)
 {
-    if (!*hutch_facts(h, "forwarded"))
+    if (!*hutch_facts(h, "forwarded") || hutch_enabled(h, "lockdown"))
         return 0;
     const struct json *plan = dotted_parse(hutch_arena(h), hutch_fact(h, "plan"));
     JSON_EACH (port, json_get(plan, "ports")) {
