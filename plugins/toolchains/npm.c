@@ -8,6 +8,8 @@
 #include "mirrors.h"
 #include "settings.h"
 
+#define GLOBAL_INSIDE "/.npm/npmrc"
+
 /* A command that ends before the delay has had no use for a registry. */
 enum { ASK_DELAY_MS = 20, ASK_SECONDS = 30, ANSWER_MAX = 16 * 1024 };
 
@@ -130,16 +132,18 @@ static const char *settle_registries(hutch *h, const char *answered, struct json
 }
 
 /* Reads npm's own file and the global one. Returns false if the sandbox could have written one. */
-static bool add_system_files(struct memory *memory, const struct toolchain *toolchain,
-                             const char *real, const char *global, const struct json *user,
-                             struct json *settings)
+static bool add_system_files(struct npm *npm, const struct toolchain *toolchain, const char *real,
+                             const struct json *user, struct json *settings)
 {
+    struct memory *memory = npm->memory;
     struct arena *arena = hutch_arena(memory->h);
     const char *package = real ? path_parent(arena, path_parent(arena, real)) : NULL;
     bool trusted =
         !package || config_add(memory, toolchain, path_join(arena, package, "npmrc"), settings);
-    global = global ? global : global_file(memory->h, package, user, settings);
-    return (!global || config_add(memory, toolchain, global, settings)) && trusted;
+    if (!npm->global)
+        npm->global = global_file(memory->h, package, user, settings);
+    npm->prefix = path_setting(memory->h, "prefix", user, settings);
+    return (!npm->global || config_add(memory, toolchain, npm->global, settings)) && trusted;
 }
 
 void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolchain *toolchain,
@@ -156,8 +160,8 @@ void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolcha
 
     struct json user = {.type = JSON_OBJECT};
     bool trusted = config_add_all(memory, toolchain, &user);
-    trusted &= add_system_files(memory, toolchain, real, json_string(json_get(answer, "global")),
-                                &user, settings);
+    npm->global = json_string(json_get(answer, "global"));
+    trusted &= add_system_files(npm, toolchain, real, &user, settings);
     settings_merge(settings, &user, false);
     const char *answered = trusted ? json_string(json_get(answer, "registry")) : NULL;
     npm->key = trusted ? npm->key : NULL;
@@ -167,25 +171,60 @@ void npm_plan(struct npm *npm, const struct lookup *lookup, const struct toolcha
         mirrors_allow_url(h, answered ? answered : usual);
 }
 
-static void take_answer(hutch *h, struct npm *npm)
+/* nvm refuses to work with a prefix in a variable or in ~/.npmrc, so it goes in a global file of
+ * our own, unless that would replace one of the system's. */
+void npm_plan_prefix(const struct npm *npm, const char *folder)
 {
+    hutch *h = npm->memory->h;
+    if (npm->prefix && hutch_access(h, npm->prefix) >= HUTCH_COPY)
+        return;
+    bool shown = npm->global && !path_within(npm->global, hutch_fact(h, "home")) &&
+                 path_exists(npm->global) && hutch_access(h, npm->global) != HUTCH_HIDDEN;
+    hutch_setenv(h, "npm_config_globalconfig", shown ? npm->global : GLOBAL_INSIDE, 0);
+    if (shown) {
+        hutch_setenv(h, "npm_config_prefix", folder, 0);
+        return;
+    }
+    auto_buffer struct buffer text = {0};
+    buffer_add_text(&text, "prefix=");
+    buffer_add_json(&text, folder);
+    buffer_add_text(&text, "\n");
+    hutch_text_file(h, GLOBAL_INSIDE, text.bytes, HUTCH_WRITE);
+}
+
+/* The jobs use the plugin's arena and memory, which nothing else does while the command runs. */
+static int32_t read_answer(hutch *h, void *data)
+{
+    struct npm *npm = data;
     const struct json *lines = lines_env(hutch_arena(h), npm->answer, strlen(npm->answer), NULL);
     const char *registry = json_string(json_get(lines, "registry"));
     const char *global = json_string(json_get(lines, "globalconfig"));
     if (global && (global[0] != '/' || hutch_steered(h, global)))
-        return;
-    registry = registry ? settings_scrub(hutch_arena(h), registry, &(struct scrub){0}) : NULL;
-    const char *const *network = hutch_option(h, "network");
-    if (registry && !text_equal(registry, npm->registry) && !*network)
-        mirrors_allow_url(h, registry);
+        return 0;
+    npm->answered = registry ? settings_scrub(hutch_arena(h), registry, &(struct scrub){0}) : NULL;
 
     auto_buffer struct buffer text = {0};
     buffer_printf(&text, "{\"stamp\": \"%s\", \"registry\": ", stamp_of_path(h, global));
-    buffer_add_json(&text, registry);
+    buffer_add_json(&text, npm->answered);
     buffer_add_text(&text, ", \"global\": ");
     buffer_add_json(&text, global);
     memory_put(npm->memory, npm->key, npm->stamp, hutch_format(h, "%s}", text.bytes));
-    memory_save(npm->memory);
+    return 0;
+}
+
+static int32_t save_answer(hutch *h, void *memory)
+{
+    (void)h;
+    memory_save(memory);
+    return 0;
+}
+
+static int32_t take_answer(hutch *h, void *data)
+{
+    const struct npm *npm = data;
+    if (npm->answered && !text_equal(npm->answered, npm->registry) && !*hutch_option(h, "network"))
+        mirrors_allow_url(h, npm->answered);
+    return hutch_work(h, save_answer, NULL, npm->memory);
 }
 
 static int32_t hear_npm(hutch *h, int32_t fd, void *data)
@@ -199,8 +238,7 @@ static int32_t hear_npm(hutch *h, int32_t fd, void *data)
     }
     hutch_watch_fd(h, fd, NULL, NULL);
     close(fd);
-    take_answer(h, npm);
-    return 0;
+    return hutch_work(h, read_answer, take_answer, npm);
 }
 
 /* npm gets no place for its cache or logs. The variables that are removed can load code from a

@@ -1,11 +1,14 @@
 """npm's registry and settings are learnt without waiting for npm."""
+import ctypes
 import os
+import select
 import shutil
 from urllib.parse import urlsplit
 
 import pytest
 
 from harness.box import wait_for
+from harness.machine import libc
 from harness.mirrors import npm_files, serving
 from harness.toolchains import hosts, install, on_path, program
 
@@ -61,6 +64,14 @@ def test_each_of_npms_files_is_read_in_its_order_and_npm_is_never_run(box):
     assert not box.path("/tmp/ran").exists()
 
 
+def test_under_nvm_the_prefix_is_where_nvm_does_not_object_to_it(box, npm):
+    on_path(box, own_npm(box, "~/.nvm/versions/node/v22"))
+    script = f"{npm} prefix -g; (env; cat ~/.npmrc) | grep -ic '^[a-z_]*prefix='; true"
+    assert box.inside(script).out.split() == [str(box.path("~/.cache/npm-global")), "0"]
+    box.write(".nvmrc", "22")
+    assert "npm-global" not in box.inside(script).out
+
+
 def test_the_files_of_the_npm_behind_a_shim_are_read(box):
     own_npm(box, "~/.asdf/installs/nodejs/22")
     on_path(box, program(box, "~/.asdf/shims/npm").parent)
@@ -90,6 +101,23 @@ def test_a_registry_that_only_a_wrapper_knows_works_in_that_launch(box, internet
     assert session.run("curl -sS https://wrapped.test/").out == "hello from wrapped.test"
     session.end()
     assert "wrapped.test" in hosts(box)
+
+
+def test_a_slow_disk_under_npms_answer_holds_nothing_up(box, internet):
+    internet.https("wrapped.test")
+    os.mkfifo(box.path("/tmp/answer"))
+    install(box, "npm", "cat /tmp/answer")
+    session = box.session()
+    # With FAN_CLASS_CONTENT, FAN_OPEN_PERM and FAN_EVENT_ON_CHILD, each open there waits for us.
+    folder = bytes(box.path("~/.local/state/hutch/toolchains"))
+    disk = libc.fanotify_init(0x4, os.O_RDONLY)
+    if libc.fanotify_mark(disk, 1, ctypes.c_uint64(0x08010000), -1, folder) < 0:
+        pytest.skip("this kernel has no permission events")
+    with open(disk, "rb"):
+        box.path("/tmp/answer").write_text("registry=https://wrapped.test/\n")
+        assert select.select([disk], [], [], 60)[0]
+        assert session.run("curl -sS https://wrapped.test/").out == "hello from wrapped.test"
+    remembered(box, "wrapped.test")
 
 
 def test_planning_runs_nothing_and_writes_nothing(box, asked):
