@@ -243,11 +243,13 @@ static int plan_in_stages(struct launch *launch)
     if (plugins_planned(&launch->loader) < 0)
         return FAILED;
     struct mount home = {MOUNT_BIND, .source = plan->places->home, .requester.cause.user = true};
-    if (!settings_on(settings, "private-home") && plan_mask_map(plan, settings, &home) < 0)
-        return FAILED;
+    size_t searched = plan->pattern_count;
+    if (!settings_on(settings, "private-home"))
+        plan_mask_map(plan, settings, &home);
     for (size_t i = 0; i < plan->mount_count; i++)
-        if (plan_mask_map(plan, settings, plan->mounts[i]) < 0)
-            return FAILED;
+        plan_mask_map(plan, settings, plan->mounts[i]);
+    if (plan_search(plan, searched) < 0)
+        return FAILED;
     /* Plugins may have implied settings of these. */
     if (plan_network(plan, settings) < 0 || plan_surroundings(plan) < 0 ||
         plan_environment(plan, settings) < 0 || plan_limits(plan, settings) < 0)

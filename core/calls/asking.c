@@ -93,7 +93,15 @@ static const char *host_fact(hutch *h, const char *name)
 static int32_t host_access(hutch *h, const char *path)
 {
     auto_arena struct arena scratch = {0};
-    return path ? plan_access(plan_of(h), host_resolve(&scratch, path, NULL)) : HUTCH_HIDDEN;
+    const char *real = path ? host_resolve(&scratch, path, NULL) : NULL;
+    /* Only the loop changes the plan, so it need not wait for the lock to read it. */
+    bool in_job = gettid() != getpid();
+    if (in_job)
+        pthread_mutex_lock(&loader_of(h)->lock);
+    int access = real ? plan_access(plan_of(h), real) : HUTCH_HIDDEN;
+    if (in_job)
+        pthread_mutex_unlock(&loader_of(h)->lock);
+    return access;
 }
 
 static const char *const *host_guarded(hutch *h, uint32_t kind)

@@ -120,7 +120,7 @@ static int32_t host_guard(hutch *h, const char *path, uint32_t kind)
                           is_absolute(path) && kind <= HUTCH_DENY))
         return -EINVAL;
     struct cover *cover = plan_cover(plan_of(h), requester_of(h), path, kind);
-    if (loader_of(h)->phase != PHASE_RUN)
+    if (loader_of(h)->phase != PHASE_RUN || loader_of(h)->supervisor->job.status >= 0)
         return 0;
     keeper_arm(&loader_of(h)->supervisor->keeper);
     const struct jail *jail = loader_of(h)->supervisor->jail;
@@ -131,7 +131,7 @@ static int32_t host_guard(hutch *h, const char *path, uint32_t kind)
 static int32_t host_setenv(hutch *h, const char *name, const char *value, uint32_t flags)
 {
     bool valid = name && *name && !strchr(name, '=') &&
-                 only(flags, HUTCH_FORCE | HUTCH_PREPEND | HUTCH_APPEND) &&
+                 only(flags, HUTCH_FORCE | HUTCH_PREPEND | HUTCH_APPEND | HUTCH_LAST) &&
                  (value || !(flags & ~HUTCH_FORCE));
     if (!call_is_admitted(h, "setenv", PHASE_PLAN | PHASE_PREPARE, valid))
         return -EINVAL;

@@ -9,7 +9,6 @@
 #include "helpers/path.h"
 #include "jail/cover.h"
 #include "jail/tree.h"
-#include "plan/walk.h"
 
 static int join(int namespace, int type)
 {
@@ -30,16 +29,6 @@ int live_cover(const struct jail *jail, const struct plan *plan, struct cover **
     if (WIFSIGNALED(status))
         return fail("the process that joined the sandbox was killed");
     return status == 0 ? 0 : FAILED;
-}
-
-struct search {
-    struct walker walker;
-    struct plan *plan;
-};
-
-static void note(struct walker *walker, const struct pattern *pattern, const char *path)
-{
-    plan_note_cover(((struct search *)walker)->plan, pattern, path);
 }
 
 /* Opens a path, making what is absent. The sandbox chose what is there, so no link is followed. */
@@ -79,11 +68,7 @@ int live_bind(const struct jail *jail, struct plan *plan, const struct mount *mo
     auto_close int tree = unshare(CLONE_NEWNS) < 0 ? -1 : tree_bind(mount->source, mount->flags);
     if (tree < 0)
         return fail_with(errno, "map %s", mount->source);
-    struct search search = {{.matched = note}, plan};
-    for (size_t i = 0; i < plan->pattern_count; i++)
-        if (!plan->patterns[i]->watched)
-            walk_pattern(&search.walker, plan->patterns[i]);
-    if (search.walker.lost || join(jail->mount_namespace, CLONE_NEWNS) < 0)
+    if (plan_search(plan, 0) < 0 || join(jail->mount_namespace, CLONE_NEWNS) < 0)
         return FAILED;
 
     auto_close int copy = covered_copy(jail, plan, mount, tree);

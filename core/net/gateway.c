@@ -59,6 +59,7 @@ static int add_listener(struct listener **list, struct listener model,
     struct listener *listener = must_realloc(NULL, sizeof model);
     *listener = model;
     listener->watcher = (struct watcher){take_fd(&fd), accept_clients};
+    listener->own_port = port;
     listener->expiry.expired = expire;
     listener->next = *list;
     *list = listener;
@@ -226,27 +227,30 @@ int gateway_forward(struct gateway *gateway, uint16_t inside, uint16_t host)
     return listen_on_loopback(model, inside);
 }
 
-static void renew(struct listener *at, uint16_t inside, uint32_t seconds)
+/* Returns whether these two ports are joined already. */
+static bool renew(struct listener *at, uint16_t inside, uint16_t host, uint32_t seconds)
 {
+    bool found = false;
     for (int64_t wait = 1000 * (int64_t)seconds; at; at = at->next) {
-        if (at->route != ROUTE_PUBLISH || at->port != inside || !at->expiry.deadline)
+        if (at->route != ROUTE_PUBLISH || at->port != inside || at->own_port != host ||
+            at->watcher.fd < 0)
             continue;
+        found = true;
         if (!seconds)
             loop_cancel(at->gateway->loop, &at->expiry);
-        else if (now() + wait > at->expiry.deadline)
+        else if (at->expiry.deadline && now() + wait > at->expiry.deadline)
             loop_after(at->gateway->loop, &at->expiry, wait);
     }
+    return found;
 }
 
 int gateway_publish(struct gateway *gateway, uint16_t inside, uint16_t host, uint32_t seconds)
 {
     struct listener *earlier = gateway->fixed;
     struct listener model = {.gateway = gateway, ROUTE_PUBLISH, "localhost", inside};
-    int result = listen_on_loopback(model, host);
-    if (result == -EADDRINUSE && is_listening(earlier, ROUTE_PUBLISH, "localhost", inside)) {
-        renew(earlier, inside, seconds);
+    if (renew(earlier, inside, host, seconds))
         return 0;
-    }
+    int result = listen_on_loopback(model, host);
     for (struct listener *added = gateway->fixed; seconds && added != earlier; added = added->next)
         loop_after(gateway->loop, &added->expiry, 1000 * (int64_t)seconds);
     return result;

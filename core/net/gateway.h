@@ -31,6 +31,7 @@ struct listener {
     enum route route;
     const char *host; /* where its connections go */
     uint16_t port;
+    uint16_t own_port;
     struct listener *next;
 };
 

@@ -262,17 +262,17 @@ static bool is_users_map(const struct plan *plan, const struct mount *mount)
 }
 
 /* A relative glob starts at the mapped folder, and at each above it, where a project could be. */
-static void mask_upwards(struct collector *collector, struct pattern pattern, const char *glob,
+static void mask_upwards(struct plan *plan, struct pattern pattern, const char *glob,
                          const char *source)
 {
-    struct arena *arena = collector->plan->arena;
+    struct arena *arena = plan->arena;
     for (const char *base = source;; base = path_parent(arena, base)) {
         pattern.glob = path_expand(arena, glob, "/", glob_quote(arena, base));
         /* The map may be a part of what is masked. */
         if (glob_match(path_join(arena, pattern.glob, "**"), source))
             pattern.glob = glob_quote(arena, source);
         pattern.confined_to = source;
-        walk_pattern(&collector->walker, add_pattern(collector->plan, pattern));
+        add_pattern(plan, pattern);
         while (text_after(glob, "**/"))
             glob += strlen("**/");
         if (text_equal(base, "/"))
@@ -280,11 +280,10 @@ static void mask_upwards(struct collector *collector, struct pattern pattern, co
     }
 }
 
-int plan_mask_map(struct plan *plan, const struct settings *settings, const struct mount *mount)
+void plan_mask_map(struct plan *plan, const struct settings *settings, const struct mount *mount)
 {
     static const char *const options[][2] = {{"mask", "mask-except"},
                                              {"deny-path", "deny-path-except"}};
-    struct collector collector = {{collect_if_closed, collect, keep_link}, plan};
     for (size_t i = 0; i < 2 && plan->ceiling->count && is_users_map(plan, mount); i++)
         EACH_VALUE (value, settings_find(settings, options[i][0])) {
             if (value->layer != LAYER_ORGANISATION)
@@ -297,8 +296,20 @@ int plan_mask_map(struct plan *plan, const struct settings *settings, const stru
             struct strings globs = alternatives(plan->arena, value->text);
             for (size_t j = 0; j < globs.count; j++)
                 if (!strchr("/~", globs.items[j][0]))
-                    mask_upwards(&collector, pattern, globs.items[j], mount->source);
+                    mask_upwards(plan, pattern, globs.items[j], mount->source);
         }
+}
+
+int plan_search(struct plan *plan, size_t first)
+{
+    struct collector collector = {{collect_if_closed, collect, keep_link}, plan};
+    for (size_t i = first; i < plan->pattern_count; i++) {
+        const struct pattern *pattern = plan->patterns[i];
+        bool chosen = pattern->kind >= HUTCH_MASK && pattern->requester.rank >= RANK_USER;
+        collector.walker.entering = chosen ? collect_if_closed : NULL;
+        if (!pattern->watched)
+            walk_pattern(&collector.walker, pattern);
+    }
     return collector.walker.lost ? FAILED : 0;
 }
 

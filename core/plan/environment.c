@@ -48,9 +48,12 @@ int plan_set_variable(struct plan *plan, struct requester requester, const char 
                       const char *value, uint32_t flags)
 {
     struct variable *variable = variable_named(plan, name);
-    if (flags & (HUTCH_PREPEND | HUTCH_APPEND)) {
-        strings_add(plan->arena, flags & HUTCH_APPEND ? &variable->appended : &variable->prepended,
-                    value);
+    struct strings *part = flags & HUTCH_APPEND    ? &variable->appended
+                           : flags & HUTCH_PREPEND ? &variable->prepended
+                           : flags & HUTCH_LAST    ? &variable->last
+                                                   : NULL;
+    if (part) {
+        strings_add(plan->arena, part, value);
         return 0;
     }
     struct requester old = variable->requester;
@@ -83,6 +86,9 @@ const char *const *plan_environ(const struct plan *plan)
     for (size_t i = 0; i < plan->variable_count; i++) {
         const struct variable *variable = plan->variables[i];
         const char *value = variable->value;
+        if (value && variable->last.count && variable->requester.rank < RANK_USER)
+            value = arena_printf(plan->arena, "%s:%s", value,
+                                 text_join(plan->arena, variable->last.items, ":"));
         for (size_t j = 0; j < variable->prepended.count; j++)
             value = arena_printf(plan->arena, "%s%s%s", variable->prepended.items[j],
                                  value ? ":" : "", value ? value : "");

@@ -91,7 +91,7 @@ struct pattern {
 struct variable {
     const char *name, *value; /* NULL keeps it out */
     struct requester requester;
-    struct strings prepended, appended;
+    struct strings prepended, appended, last;
 };
 
 struct port {
@@ -235,6 +235,8 @@ struct cover *plan_cover(struct plan *plan, struct requester requester, const ch
                          uint32_t kind);
 /* Records one path that a pattern matched, and returns the cover that holds there. */
 struct cover *plan_note_cover(struct plan *plan, const struct pattern *pattern, const char *path);
+/* Records all that the patterns match, from the one of that number on. */
+int plan_search(struct plan *plan, size_t first);
 /* Everywhere that a cover must stand inside. */
 struct strings plan_cover_places(struct arena *arena, const struct plan *plan,
                                  const struct cover *cover);

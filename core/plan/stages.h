@@ -10,8 +10,8 @@ const char *plan_split_map(struct plan *plan, const char *text, const char **tar
 int plan_command(struct plan *plan);
 int plan_masks(struct plan *plan, const struct settings *settings);
 
-/* Extends the enforced masks to a mount, if a user mapped it. */
-int plan_mask_map(struct plan *plan, const struct settings *settings, const struct mount *mount);
+/* Extends the enforced masks to a mount, if a user mapped it. It only adds patterns. */
+void plan_mask_map(struct plan *plan, const struct settings *settings, const struct mount *mount);
 int plan_network(struct plan *plan, const struct settings *settings);
 /* The files in /etc that name hosts and users. */
 void plan_names(struct plan *plan);

@@ -8,14 +8,6 @@
 #include "helpers/path.h"
 #include "plan/stages.h"
 
-static int tell(struct plugin *plugin, const char *option, const char *value)
-{
-    if (!plugin->hooks.granted)
-        return 0;
-    return plugin_returned(plugin, "granted",
-                           plugin->hooks.granted(&plugin->handle, option, value));
-}
-
 /* Landlock's rules are fixed, and leave only the sandbox's own writable folders open to more. */
 static int check_place(const struct plan *plan, const char *path, uint32_t flags)
 {
@@ -62,19 +54,6 @@ static bool has_own_files(const struct keeper *keeper, const char *path)
     return false;
 }
 
-static int cover_and_tell(struct keeper *keeper, const char *option, const struct mount *mount)
-{
-    struct plan *plan = keeper->loader->plan;
-    for (size_t i = 0, count = plan->protected.count; i < count; i++)
-        plan_protect(plan, plan->protected.items[i]);
-    if (plan_mask_map(plan, keeper->loader->settings, mount) < 0)
-        return FAILED;
-    EACH_PLUGIN (plugin, keeper->loader)
-        if (plugin->active && tell(plugin, option, mount->source) < 0)
-            return FAILED;
-    return 0;
-}
-
 static int plan_map(struct keeper *keeper, struct grant *grant)
 {
     const char *option = grant->option, *given = grant->value;
@@ -104,7 +83,10 @@ static int plan_map(struct keeper *keeper, struct grant *grant)
     grant->map = plan_mount_at(plan, plan_resolve(plan->arena, plan, path, true));
     /* It must know of the map by the time that stands, even if hutch has been stopped by then. */
     keeper_arm(keeper);
-    return cover_and_tell(keeper, option, grant->map);
+    for (size_t i = 0, count = plan->protected.count; i < count; i++)
+        plan_protect(plan, plan->protected.items[i]);
+    plan_mask_map(plan, keeper->loader->settings, grant->map);
+    return 0;
 }
 
 static void unplan_map(struct loader *loader, const struct grant *grant)
@@ -138,20 +120,37 @@ static int begin(struct keeper *keeper, struct grant *grant)
         return ceiling_refuse(ceiling, "hutch allow", verdict, "--%s", option);
     if (!setting->option.plugin)
         return plan_map(keeper, grant);
-    struct plugin *owner = catalog_find(&loader->catalog, setting->option.plugin);
-    if (plugin_load(owner) < 0)
+    grant->owner = catalog_find(&loader->catalog, setting->option.plugin);
+    if (plugin_load(grant->owner) < 0)
         return FAILED;
-    if (!owner->hooks.granted)
-        return fail("the plugin \"%s\" has no hook for that", owner->name);
-    return tell(owner, option, value);
+    return grant->owner->hooks.granted
+               ? 0
+               : fail("the plugin \"%s\" has no hook for that", grant->owner->name);
 }
 
-int grant_begin(struct keeper *keeper, struct grant *grant)
+static int tell_plugins(const struct loader *loader, struct grant *grant)
+{
+    for (; grant->told < loader->catalog.count; grant->told++) {
+        struct plugin *plugin = loader->catalog.all[grant->told];
+        if (!plugin->hooks.granted || !(grant->map ? plugin->active : plugin == grant->owner))
+            continue;
+        int32_t result = plugin->hooks.granted(&plugin->handle, grant->option,
+                                               grant->map ? grant->map->source : grant->value);
+        if (result == -EINPROGRESS && !loader->failed)
+            return result;
+        if (plugin_returned(plugin, "granted", result) < 0)
+            return FAILED;
+    }
+    return 0;
+}
+
+int grant_prepare(struct keeper *keeper, struct grant *grant)
 {
     struct loader *loader = keeper->loader;
     bool failed = loader->failed;
     pthread_mutex_lock(&loader->lock);
-    int result = begin(keeper, grant);
+    int result = !grant->begun && begin(keeper, grant) < 0 ? FAILED : tell_plugins(loader, grant);
+    grant->begun = true;
     pthread_mutex_unlock(&loader->lock);
     loader->failed = failed;
     return result;

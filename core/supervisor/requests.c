@@ -12,6 +12,8 @@
 #include "jail/live.h"
 #include "supervisor/summary.h"
 
+enum { ASK_AGAIN_MS = 5 };
+
 static const char *wish_of(const struct client *client)
 {
     return text_after(client->request, "allow ");
@@ -38,6 +40,7 @@ static void end_grant(struct requests *requests, bool given)
     STAILQ_REMOVE_HEAD(&requests->waiting, link);
     loop_close(requests->control.loop, &requests->mounted);
     grant_end(requests->job->keeper, requests->network->events, &requests->grant, given);
+    requests->grant = (struct grant){0};
     char *why = "";
     lseek(requests->words, 0, SEEK_SET);
     file_read_fd(&client->arena, requests->words, OUTLET_MAX, &why, NULL);
@@ -66,21 +69,35 @@ static int send_visitor(struct requests *requests)
           write(done, "", 1) < 0);
 }
 
+static void advance(struct requests *requests)
+{
+    report_divert(tell_client, &requests->words);
+    int result = grant_prepare(requests->job->keeper, &requests->grant);
+    if (result == 0 && requests->grant.map)
+        result = send_visitor(requests);
+    messages_start(requests->messages);
+    if (result == -EINPROGRESS)
+        loop_after(requests->control.loop, &requests->again, ASK_AGAIN_MS);
+    else if (result < 0 || !requests->grant.map)
+        end_grant(requests, result == 0);
+}
+
 static void take_up_next(struct requests *requests)
 {
     struct arena *arena = requests->network->plan->arena;
-    while (requests->mounted.fd < 0 && !STAILQ_EMPTY(&requests->waiting)) {
+    while (!requests->grant.option && !STAILQ_EMPTY(&requests->waiting)) {
         char *value = arena_strdup(arena, wish_of(STAILQ_FIRST(&requests->waiting)) + 2);
         const char *option = strsep(&value, "=");
         requests->grant = (struct grant){option, value};
         requests->words = memfd_create("words", MFD_CLOEXEC);
-        report_divert(tell_client, &requests->words);
-        bool begun = grant_begin(requests->job->keeper, &requests->grant) == 0 &&
-                     (!requests->grant.map || send_visitor(requests) == 0);
-        messages_start(requests->messages);
-        if (!begun || !requests->grant.map)
-            end_grant(requests, begun);
+        advance(requests);
     }
+}
+
+static void ask_again(struct timer *timer)
+{
+    advance(OWNER(timer, struct requests, again));
+    take_up_next(OWNER(timer, struct requests, again));
 }
 
 static void visitor_spoke(struct watcher *watcher, uint32_t events)
@@ -128,6 +145,7 @@ void requests_open(struct requests *requests)
     struct loader *loader = requests->messages->loader;
     STAILQ_INIT(&requests->waiting);
     requests->mounted = (struct watcher){-1, visitor_spoke};
+    requests->again.expired = ask_again;
     requests->control = (struct control){loader->loop, loader->plan->places, answer};
     if (control_open(&requests->control) < 0 && loader_shows(loader, HUTCH_NOTE))
         report(errno, "`hutch allow` cannot reach this run: make a socket in %s",
@@ -139,10 +157,11 @@ void requests_close(struct requests *requests)
     if (!requests->control.loop)
         return;
     control_close(&requests->control);
-    if (requests->mounted.fd >= 0) {
+    loop_cancel(requests->control.loop, &requests->again);
+    if (requests->mounted.fd >= 0)
         process_end_child(requests->visitor);
+    if (requests->grant.option)
         end_grant(requests, false);
-    }
     for (struct client *client; (client = STAILQ_FIRST(&requests->waiting));) {
         STAILQ_REMOVE_HEAD(&requests->waiting, link);
         conclude(requests, client, "it has ended");

@@ -16,6 +16,7 @@ struct requests {
     STAILQ_HEAD(, client) waiting; /* for an option; the first one's is being granted */
     struct grant grant;
     int words; /* a file, with what went wrong first */
+    struct timer again;
     pid_t visitor;
     struct watcher mounted;
 };

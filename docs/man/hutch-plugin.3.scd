@@ -106,7 +106,8 @@ Each may be NULL. In the order of a run:
 	Writes the sandbox's user and group maps, in place of hutch.
 
 *granted*
-	*hutch allow* gave the running sandbox more.
+	*hutch allow* gives the running sandbox more. A hook that returns
+	*-EINPROGRESS* is called again soon, and the grant waits for it.
 
 *connection*, *unlisted*, *appeared*, *event*
 	While the command runs: a client reached the plugin's host or socket, a

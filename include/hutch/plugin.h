@@ -47,18 +47,19 @@ typedef struct hutch {
 
 /* Flags. Each call lists those that it takes; zero always grants the least. */
 enum {
-    HUTCH_WRITE = 1 << 0,      /* writable inside */
-    HUTCH_DEVICE = 1 << 1,     /* device nodes work, for reading and writing */
-    HUTCH_OPTIONAL = 1 << 2,   /* if it is absent or forbidden, return that error and go on */
-    HUTCH_CREATE = 1 << 3,     /* make the source, a folder of mode 0700, just before launch */
-    HUTCH_EXECUTABLE = 1 << 4, /* the file can be run */
-    HUTCH_FORCE = 1 << 5,      /* wins over the user's options and over unforced plugins */
-    HUTCH_PREPEND = 1 << 6,    /* goes at the front of a colon-separated list */
-    HUTCH_PRIVATE = 1 << 7,    /* the host may have a private or loopback address */
-    HUTCH_EXACT = 1 << 8,      /* not its subdomains */
-    HUTCH_DEFAULT = 1 << 9,    /* nobody asked for it by name: --no-network drops it */
-    HUTCH_APPEND = 1 << 10,    /* goes at the end of a space-separated list */
-    HUTCH_OWN_LIMITS = 1 << 11 /* the wrapper applies --memory and --cpus, so hutch does not */
+    HUTCH_WRITE = 1 << 0,       /* writable inside */
+    HUTCH_DEVICE = 1 << 1,      /* device nodes work, for reading and writing */
+    HUTCH_OPTIONAL = 1 << 2,    /* if it is absent or forbidden, return that error and go on */
+    HUTCH_CREATE = 1 << 3,      /* make the source, a folder of mode 0700, just before launch */
+    HUTCH_EXECUTABLE = 1 << 4,  /* the file can be run */
+    HUTCH_FORCE = 1 << 5,       /* wins over the user's options and over unforced plugins */
+    HUTCH_PREPEND = 1 << 6,     /* goes at the front of a colon-separated list */
+    HUTCH_PRIVATE = 1 << 7,     /* the host may have a private or loopback address */
+    HUTCH_EXACT = 1 << 8,       /* not its subdomains */
+    HUTCH_DEFAULT = 1 << 9,     /* nobody asked for it by name: --no-network drops it */
+    HUTCH_APPEND = 1 << 10,     /* goes at the end of a space-separated list */
+    HUTCH_OWN_LIMITS = 1 << 11, /* the wrapper applies --memory and --cpus, so hutch does not */
+    HUTCH_LAST = 1 << 12        /* goes at the end of a colon-separated list that no user gave */
 };
 
 /* Where an option's value came from. */
@@ -159,8 +160,8 @@ struct hutch_host {
      * In run, SHADOW is as PIN. */
     int32_t (*guard)(hutch *h, const char *path, uint32_t kind);
     /* [plan, prepare; binding] Sets a variable inside, or with NULL keeps it out. Values are never
-     * printed. In prepare it only changes one that this plugin planned. FORCE, PREPEND, APPEND.
-     */
+     * printed. In prepare it only changes one that this plugin planned. FORCE, PREPEND, APPEND,
+     * LAST. */
     int32_t (*setenv)(hutch *h, const char *name, const char *value, uint32_t flags);
     /* [plan; binding] Opens a group of system calls: "nested" or "ptrace". */
     int32_t (*syscalls)(hutch *h, const char *group);
@@ -241,9 +242,10 @@ struct hutch_host {
      * second call with the same task and data moves the time. */
     int32_t (*after)(hutch *h, uint32_t milliseconds, hutch_task task, void *data);
     /* Calls `job` on a thread, and then `done`, which may be NULL, on the loop. A job may call only
-     * `run`, `which`, `steered` and `report`, and what it runs has no terminal once the command has
-     * started. Work from plan and prepare is done, in prepare, before the launch; without a launch
-     * it is dropped. Work from run is done before finish. From then on it is done in the call. */
+     * `run`, `which`, `access`, `steered` and `report`, and what it runs has no terminal once the
+     * command has started. Work from plan and prepare is done, in prepare, before the launch;
+     * without a launch it is dropped. Work from run is done before finish. From then on it is done
+     * in the call. */
     int32_t (*work)(hutch *h, hutch_task job, hutch_task done, void *data);
 
     /* ---- Since hutch 1.0: connections ---- */
@@ -324,7 +326,8 @@ struct hutch_plugin {
     int32_t (*doctor)(hutch *h, const char **finding);
     /* `hutch allow --OPTION VALUE` gives a running sandbox more: one of this plugin's options that
      * are "live", though the plugin may not be active; or, just before it is mounted, the real path
-     * of a "map" or an "rw-map". A failure refuses only that. */
+     * of a "map" or an "rw-map". A failure refuses only that. With -EINPROGRESS the grant waits, as
+     * for `work`, and the hook is called again soon, until it answers or the command ends. */
     int32_t (*granted)(hutch *h, const char *option, const char *value);
 };
 

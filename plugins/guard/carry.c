@@ -45,8 +45,8 @@ static int replace(const struct scope *scope, const struct change *change, int f
     version_read(arena, displaced, &old);
     bool known = expected ? tree_equal(displaced, expected) : version_equal(&old, &change->now);
     if (old.mode && !known && save(scope, change, folder, draft, &(struct held_row){0}) < 0)
-        tell(scope, HUTCH_WARNING, "guard: the last version of %s is now %s",
-             shown(scope, change->path), displaced);
+        hutch_say(scope->h, HUTCH_WARNING, "guard: the last version of %s is now %s",
+                  shown(scope, change->path), displaced);
     else
         unlinkat(folder, draft, 0);
     return result == -ENOENT && !version->mode ? 0 : result;

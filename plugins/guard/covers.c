@@ -12,7 +12,7 @@ static bool pin(const struct scope *scope, const char *path, unsigned depth)
     struct strings names = {0};
     if (depth >= DEPTH_MAX || !has_exception_below(scope, path) ||
         folder_list(arena, path, &names) < 0) {
-        hutch_guard(scope->h, path, HUTCH_PIN);
+        wish(scope, (struct wish){path, .kind = HUTCH_PIN});
         return true;
     }
     for (size_t i = 0; i < names.count; i++) {
@@ -55,7 +55,7 @@ static bool leave_to_review(const struct scope *scope, const char *path)
     struct arena *arena = hutch_arena(scope->h);
     if (!is_within(path, &scope->reviewed))
         return false;
-    hutch_share(scope->h, "guard-held", path_join(arena, glob_quote(arena, path), "**"));
+    wish(scope, (struct wish){path_join(arena, glob_quote(arena, path), "**"), "guard-held"});
     return true;
 }
 
@@ -85,7 +85,7 @@ void covers_plan(struct scope *scope, const struct finds *finds, struct covers *
             place->flags = (place->flags | PLACE_COVERED) & ~PLACE_WATCH;
             strings_add(finds->arena, &covered, place->path);
         } else if (place->flags & PLACE_WATCH) {
-            hutch_guard(scope->h, place->path, HUTCH_WATCH);
+            wish(scope, (struct wish){place->path, .kind = HUTCH_WATCH});
         }
     }
 }

@@ -16,6 +16,15 @@
 /* A short run is spared the wait for the disk. */
 enum { SYNC_AFTER_MS = 500 };
 
+/* A folder that `hutch allow --rw-map` is about to add. */
+struct grant {
+    const char *folder; /* or NULL */
+    struct finds finds;
+    struct wishes wishes;
+    struct strings events;
+    bool ready;
+};
+
 struct guard {
     struct scope scope;
     struct known known;
@@ -23,6 +32,8 @@ struct guard {
     struct strings tops;
     struct covers covers;
     struct records records;
+    struct records first; /* as at launch, for the job that syncs them */
+    struct grant grant;
     struct live live;
     struct anchors anchors;
     struct strings postponed; /* the events about killed runs */
@@ -111,7 +122,8 @@ static void name_changes(struct guard *guard, struct record *record, enum occasi
     scope.roots = scope.joined = (struct strings){0};
     strings_add(hutch_arena(scope.h), &scope.joined, record->root);
     scope.since = record->since;
-    scope.postponed = occasion == AFTER_A_KILL ? &guard->postponed : NULL;
+    if (occasion == AFTER_A_KILL)
+        scope.postponed = scope.coming ? &guard->grant.events : &guard->postponed;
     struct unseens unseen;
     struct changes changes =
         examine(&scope, &(struct records){record, 1}, &guard->known, occasion, &unseen);
@@ -183,16 +195,16 @@ static int32_t sync_records(__attribute__((unused)) hutch *h, void *data)
     return 0;
 }
 
-static void emit_postponed(struct guard *guard)
+static void emit_postponed(hutch *h, struct strings *events)
 {
-    for (size_t i = 0; i < guard->postponed.count; i++)
-        hutch_emit(guard->scope.h, "guard", guard->postponed.items[i]);
-    guard->postponed = (struct strings){0};
+    for (size_t i = 0; i < events->count; i++)
+        hutch_emit(h, "guard", events->items[i]);
+    *events = (struct strings){0};
 }
 
 static int32_t start_sync(hutch *h, void *data)
 {
-    emit_postponed(h->data);
+    emit_postponed(h, &((struct guard *)h->data)->postponed);
     return hutch_work(h, sync_records, NULL, data);
 }
 
@@ -200,6 +212,7 @@ static int32_t prepare(hutch *h)
 {
     struct guard *guard = h->data;
     struct scope *scope = &guard->scope;
+    scope_read_masks(scope);
     open_records(guard);
 
     struct held held = held_of(scope);
@@ -212,7 +225,8 @@ static int32_t prepare(hutch *h)
     take_baseline(guard, &absent);
     prepare_private(guard, &rows, &absent);
     records_unlock(&guard->records);
-    return hutch_after(h, SYNC_AFTER_MS, start_sync, &guard->records);
+    guard->first = guard->records;
+    return hutch_after(h, SYNC_AFTER_MS, start_sync, &guard->first);
 }
 
 static int32_t appeared(hutch *h, const char *path)
@@ -220,36 +234,59 @@ static int32_t appeared(hutch *h, const char *path)
     return live_appeared(&((struct guard *)h->data)->live, path);
 }
 
-/* A folder that `hutch allow --rw-map` is about to add. Its covers and its record must be there
- * before the mount, so this waits on the loop. */
-static int32_t granted(hutch *h, const char *option, const char *value)
+static int32_t record_grant(hutch *h, void *data)
 {
-    struct guard *guard = h->data;
-    if (guard)
-        live_forget_view(&guard->live);
-    if (!guard || !text_equal(option, "rw-map") || !path_is_folder(value))
-        return 0;
-    live_pause(&guard->live);
+    struct guard *guard = data;
+    struct grant *grant = &guard->grant;
     struct arena *arena = hutch_arena(h);
     struct scope *scope = &guard->scope;
     struct strings tops = {0};
-    strings_add(arena, &tops, arena_strdup(arena, value));
-    strings_add(arena, &scope->roots, tops.items[0]);
-    scope->coming = tops.items[0];
+    const char *top = arena_strdup(arena, grant->folder);
+    strings_add(arena, &tops, top);
+    strings_add(arena, &scope->roots, top);
+    scope->coming = top;
+    scope->wishes = &grant->wishes;
     open_records(guard);
 
-    struct finds finds = {scope, arena, LAUNCHING};
-    find_in_folders(&finds, &tops);
-    find_top(&finds, tops.items[0], PLACE_COVER);
-    find_known(&finds, &guard->known, NULL);
-    covers_plan(scope, &finds, &guard->covers);
-    live_watch(&guard->live, &finds);
-    baseline_take(&finds, &tops, &guard->records);
+    grant->finds = (struct finds){scope, arena, LAUNCHING};
+    find_in_folders(&grant->finds, &tops);
+    find_top(&grant->finds, top, PLACE_COVER);
+    find_known(&grant->finds, &guard->known, NULL);
+    covers_plan(scope, &grant->finds, &guard->covers);
+    baseline_take(&grant->finds, &tops, &guard->records);
     records_save(scope, &guard->records);
     records_unlock(&guard->records);
     scope->coming = NULL;
-    live_resume(&guard->live);
+    scope->wishes = NULL;
     return 0;
+}
+
+static int32_t cover_grant(hutch *h, void *data)
+{
+    struct guard *guard = data;
+    struct grant *grant = &guard->grant;
+    for (size_t i = 0; i < grant->wishes.count; i++)
+        wish(&guard->scope, grant->wishes.all[i]);
+    live_watch(&guard->live, &grant->finds);
+    emit_postponed(h, &grant->events);
+    grant->ready = true;
+    return 0;
+}
+
+/* A folder's covers and its record must be there before the mount. */
+static int32_t granted(hutch *h, const char *option, const char *value)
+{
+    struct guard *guard = h->data;
+    if (!guard || !text_equal(option, "rw-map"))
+        return 0;
+    struct grant *grant = &guard->grant;
+    if (grant->ready) {
+        *grant = (struct grant){0};
+    } else if (!grant->folder && path_is_folder(value)) {
+        grant->folder = value;
+        live_add_errand(&guard->live, record_grant, cover_grant);
+    }
+    return grant->folder ? -EINPROGRESS : 0;
 }
 
 /* The lock is given up for the search and the question. If a run has joined meanwhile, both are out
@@ -259,7 +296,8 @@ static int32_t finish(hutch *h)
     struct guard *guard = h->data;
     const struct scope *scope = &guard->scope;
     struct records *records = &guard->records;
-    emit_postponed(guard);
+    emit_postponed(h, &guard->postponed);
+    scope_read_masks(&guard->scope);
     live_finish(&guard->live);
     if (records->count == 0)
         return 0;

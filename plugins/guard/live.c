@@ -9,8 +9,8 @@ void live_init(struct live *live, const struct scope *scope, const struct record
 {
     *live = (struct live){scope, {records, known, .inotify = -1}};
     live->followed = (struct watch){FOLLOWED, .live = live};
+    live->errand = (struct watch){ERRAND, .live = live};
     STAILQ_INIT(&live->due);
-    pthread_mutex_init(&live->lock, NULL);
 }
 
 static void add_watch(struct live *live, const char *path, struct watch watch)
@@ -86,14 +86,12 @@ static bool has_changed(const struct scope *scope, const char *path)
     return files_status(scope, path, &status) && is_fresh(time_of(status.st_ctim), scope->since);
 }
 
-static void look(struct live *live, const struct view *view)
+static void look(struct live *live)
 {
     const struct watch *watch = live->turn.watch;
     struct scope *scope = &live->urgent.scope;
     *scope = *live->scope;
     scope->postponed = &live->turn.events;
-    scope->warnings = &live->turn.warnings;
-    scope->view = view;
     if (watch->role == PLACE)
         urgent_check_place(&live->urgent, watch->path, watch->kind);
     else if (watch->role == FOLLOWED)
@@ -106,12 +104,12 @@ static void look(struct live *live, const struct view *view)
         urgent_check_top(&live->urgent, watch->path);
 }
 
-static int32_t job(__attribute__((unused)) hutch *h, void *data)
+static int32_t job(hutch *h, void *data)
 {
     struct live *live = data;
-    pthread_mutex_lock(&live->lock);
-    look(live, &live->view);
-    pthread_mutex_unlock(&live->lock);
+    if (live->turn.watch->role == ERRAND)
+        return live->errand_job(h, h->data);
+    look(live);
     return 0;
 }
 
@@ -134,8 +132,6 @@ static int32_t report_turn(const struct live *live)
     hutch *h = live->scope->h;
     for (size_t i = 0; i < live->turn.events.count; i++)
         hutch_emit(h, "guard", live->turn.events.items[i]);
-    for (size_t i = 0; i < live->turn.warnings.count; i++)
-        hutch_report(h, HUTCH_WARNING, live->turn.warnings.items[i]);
     if (!live->urgent.recurring)
         return 0;
     return hutch_fail(h,
@@ -150,12 +146,7 @@ static int32_t start_job(hutch *h, void *data)
 {
     struct live *live = data;
     live->busy = begin_turn(live);
-    if (!live->busy)
-        return 0;
-    if (!live->view_is_current)
-        view_take(h, &live->view);
-    live->view_is_current = true;
-    return hutch_work(h, job, job_done, live);
+    return live->busy ? hutch_work(h, job, job_done, live) : 0;
 }
 
 /* By way of a timer, so that hutch's last look, after the command, starts no thread. */
@@ -190,7 +181,8 @@ static int32_t job_done(hutch *h, void *data)
         hutch_after(h, 1U << turn->watch->tries++, make_due, turn->watch);
     if (live->urgent.inotify >= 0)
         hutch_watch_fd(h, live->urgent.inotify, followed_changed, &live->followed);
-    int32_t result = report_turn(live);
+    int32_t result =
+        turn->watch->role == ERRAND ? live->errand_done(h, h->data) : report_turn(live);
     return result < 0 ? result : start_job(h, live);
 }
 
@@ -203,25 +195,18 @@ int32_t live_appeared(struct live *live, const char *path)
     return make_due(live->scope->h, watch);
 }
 
-void live_forget_view(struct live *live)
+void live_add_errand(struct live *live, hutch_task task, hutch_task done)
 {
-    live->view_is_current = false;
-}
-
-void live_pause(struct live *live)
-{
-    pthread_mutex_lock(&live->lock);
-}
-
-void live_resume(struct live *live)
-{
-    pthread_mutex_unlock(&live->lock);
+    live->errand_job = task;
+    live->errand_done = done;
+    make_due(live->scope->h, &live->errand);
 }
 
 void live_finish(struct live *live)
 {
     while (begin_turn(live)) {
-        look(live, NULL);
+        if (live->turn.watch->role != ERRAND)
+            look(live);
         report_turn(live);
     }
 }

@@ -2,13 +2,12 @@
  * the plugin's arena, the scope, the records and what is known to itself. */
 #pragma once
 
-#include <pthread.h>
 #include <sys/queue.h>
 
 #include "urgent.h"
 
 struct watch {
-    enum { PLACE, TOP, INDEX, WORKTREES, FOLLOWED } role;
+    enum { PLACE, TOP, INDEX, WORKTREES, FOLLOWED, ERRAND } role;
     const char *path; /* the place, the work tree, or the list of worktrees */
     enum kind kind;
     const char *name; /* what the host watches */
@@ -22,7 +21,7 @@ struct watch {
 struct turn {
     struct watch *watch;
     struct arena arena;
-    struct strings events, warnings;
+    struct strings events;
     struct strings hidden; /* the git folders of worktrees */
     bool unfinished;       /* git is still making one */
 };
@@ -35,10 +34,8 @@ struct live {
     STAILQ_HEAD(, watch) due;
     bool busy; /* a job runs, or is about to */
     struct turn turn;
-    /* A job calls no host function while it has this, as a grant waits for it with hutch's own. */
-    pthread_mutex_t lock;
-    struct view view;
-    bool view_is_current;
+    struct watch errand;
+    hutch_task errand_job, errand_done;
 };
 
 void live_init(struct live *live, const struct scope *scope, const struct records *records,
@@ -48,10 +45,7 @@ void live_watch(struct live *live, const struct finds *finds);
 void live_plan(struct live *live, const struct finds *finds);
 /* For the `appeared` hook. */
 int32_t live_appeared(struct live *live, const char *path);
-/* A map is about to be added. */
-void live_forget_view(struct live *live);
-/* Between these two no job runs, so the loop may use what is otherwise the job's. */
-void live_pause(struct live *live);
-void live_resume(struct live *live);
+/* Gives another job its turn among these, one at a time. Both tasks get the plugin's data. */
+void live_add_errand(struct live *live, hutch_task task, hutch_task done);
 /* Looks at what was still due when the command ended. */
 void live_finish(struct live *live);

@@ -5,7 +5,7 @@ plugin = {
                              'keys.c', 'known.c', 'live.c', 'map.c', 'names.c', 'plumbing.c',
                              'private.c', 'question.c', 'record.c', 'refs.c', 'report.c',
                              'repositories.c', 'scope.c', 'search.c', 'shadows.c', 'spare.c',
-                             'urgent.c', 'view.c', '../common/held.c', '../common/tree.c'),
+                             'urgent.c', '../common/held.c', '../common/tree.c'),
   'data': 'inside',
   'units': {'guard_merge': merging},
   'fuzzers': {'guard_merge': merging},

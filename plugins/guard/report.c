@@ -108,7 +108,7 @@ static void say(const struct scope *scope, const struct line *line)
         bool cut = line->level != HUTCH_WARNING && names->count > NAMES_A_LINE;
         if (cut)
             buffer_printf(&list, " and %zu more", names->count - NAMES_A_LINE);
-        tell(scope, line->level, "guard: %s%s%s", line->before, list.bytes, line->after);
+        hutch_say(scope->h, line->level, "guard: %s%s%s", line->before, list.bytes, line->after);
         if (cut)
             return;
     }

@@ -24,7 +24,7 @@ static void find_named_paths(struct finds *finds, const struct git_config *confi
     for (size_t i = 0; i < config->count; i++) {
         const char *key = config->items[i].key, *value = config->items[i].value;
         if (text_after(value ? value : "", "~/"))
-            value = path_join(finds->arena, hutch_fact(finds->scope->h, "home"), value + 2);
+            value = path_join(finds->arena, finds->scope->home, value + 2);
         if (value && *value && text_equal(key, "core.hookspath"))
             find_path(finds, top, value, KIND_PRIVATE, (flags & PLACE_COVER) | PLACE_ABSENT);
         else if (value && text_equal(key, "core.fsmonitor") && strchr(value, '/'))
@@ -35,7 +35,7 @@ static void find_named_paths(struct finds *finds, const struct git_config *confi
 /* The files that a repository's settings include, and the hooks that they name. */
 static void find_settings(struct finds *finds, const struct git_repository *git, unsigned flags)
 {
-    struct git_loader loader = {finds->arena, hutch_fact(finds->scope->h, "home"), git, true};
+    struct git_loader loader = {finds->arena, finds->scope->home, git, true};
     const char *config = path_join(finds->arena, git->common, "config");
     const char *own = path_join(finds->arena, git->folder, "config.worktree");
     git_load(&loader, config);
@@ -298,7 +298,7 @@ static void find_in_workspace(struct finds *finds)
 static void find_shared_settings(struct finds *finds, const struct git_repository *git)
 {
     const char *project = finds->scope->project;
-    struct git_loader loader = {finds->arena, hutch_fact(finds->scope->h, "home"), git, true};
+    struct git_loader loader = {finds->arena, finds->scope->home, git, true};
     git_load(&loader, "/etc/gitconfig");
     git_load_user(&loader);
     for (size_t i = 0; i < loader.files.count; i++) {

@@ -11,7 +11,7 @@ static void read_exceptions(struct scope *scope)
     for (const char *const *glob = hutch_option(scope->h, "guard-except"); *glob; glob++) {
         if (!**glob)
             continue;
-        const char *home = glob_quote(arena, hutch_fact(scope->h, "home"));
+        const char *home = glob_quote(arena, scope->home);
         const char *full = path_expand(arena, *glob, home, glob_quote(arena, scope->project));
         strings_add(arena, &scope->exceptions, path_join(arena, full, "**"));
     }
@@ -48,6 +48,7 @@ void scope_read(hutch *h, struct scope *scope)
 {
     *scope = (struct scope){h,
                             hutch_fact(h, "project"),
+                            hutch_fact(h, "home"),
                             hutch_fact(h, "state"),
                             hutch_arena(h),
                             held_open(h, "guard"),
@@ -59,6 +60,14 @@ void scope_read(hutch *h, struct scope *scope)
     names_load(h, scope->strict, &scope->names);
     read_exceptions(scope);
     read_roots(scope);
+}
+
+void scope_read_masks(struct scope *scope)
+{
+    scope->masked = (struct strings){0};
+    for (uint32_t kind = HUTCH_MASK; kind <= HUTCH_DENY; kind++)
+        for (const char *const *mask = hutch_guarded(scope->h, kind); *mask; mask++)
+            strings_add(hutch_arena(scope->h), &scope->masked, *mask);
 }
 
 struct held held_of(const struct scope *scope)
@@ -83,29 +92,13 @@ bool is_exposed_as(const struct scope *scope, const char *path, bool link)
         return true;
     /* A link counts by where it lies, not by where it leads. */
     auto_arena struct arena scratch = {0};
-    path = link ? path_parent(&scratch, path) : path;
-    return scope->view ? view_is_writable(scope->view, path)
-                       : hutch_access(scope->h, path) == HUTCH_WRITABLE;
+    return hutch_access(scope->h, link ? path_parent(&scratch, path) : path) == HUTCH_WRITABLE;
 }
 
 bool is_exposed(const struct scope *scope, const char *path)
 {
     struct stat status;
     return is_exposed_as(scope, path, lstat(path, &status) == 0 && S_ISLNK(status.st_mode));
-}
-
-static bool is_within_any(const char *path, const char *const *folders)
-{
-    while (*folders && !path_within(path, *folders))
-        folders++;
-    return *folders != NULL;
-}
-
-bool is_masked(const struct scope *scope, const char *path)
-{
-    const struct view *view = scope->view;
-    return is_within_any(path, view ? view->masked : hutch_guarded(scope->h, HUTCH_MASK)) ||
-           is_within_any(path, view ? view->denied : hutch_guarded(scope->h, HUTCH_DENY));
 }
 
 bool is_excepted(const struct scope *scope, const char *path)
@@ -133,16 +126,14 @@ const char *shown(const struct scope *scope, const char *path)
     return relative && *relative ? relative : path;
 }
 
-void tell(const struct scope *scope, uint32_t level, const char *format, ...)
+void wish(const struct scope *scope, struct wish call)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = arena_vprintf(hutch_arena(scope->h), format, arguments);
-    va_end(arguments);
-    if (scope->warnings)
-        strings_add(hutch_arena(scope->h), scope->warnings, text);
+    if (scope->wishes)
+        *ARENA_PUSH(hutch_arena(scope->h), scope->wishes->all, scope->wishes->count) = call;
+    else if (call.topic)
+        hutch_share(scope->h, call.topic, call.text);
     else
-        hutch_report(scope->h, level, text);
+        hutch_guard(scope->h, call.text, call.kind);
 }
 
 void emit(const struct scope *scope, const char *path, const char *action, const char *key)

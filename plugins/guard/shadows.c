@@ -16,7 +16,7 @@ bool shadow_plan(const struct scope *scope, const char *path, struct shadow *sha
     if (file_read(arena, path, 0, GIT_CONFIG_MAX, &text, &size) < 0 ||
         git_config_parse(arena, text, size, &(struct git_config){0}, NULL) < 0)
         return false;
-    hutch_guard(scope->h, path, HUTCH_SHADOW);
+    wish(scope, (struct wish){path, .kind = HUTCH_SHADOW});
     *shadow = (struct shadow){path, text};
     return true;
 }

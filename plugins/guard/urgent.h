@@ -1,5 +1,5 @@
 /* Runs the stages while the command runs, on what cannot wait: the files that git reads at any
- * moment, and the strict places. It calls the host only through the scope, so a job can run it. */
+ * moment, and the strict places. A job can run it. */
 #pragma once
 
 #include "known.h"

@@ -4,8 +4,6 @@
 #include "helpers/open.h"
 #include "matches.h"
 
-#define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
-
 /* Then the user has mapped the tool's own place, or a layer lies over it. */
 static bool can_install_as_usual(hutch *h, const struct toolchain *toolchain,
                                  const struct json *entry)
@@ -30,7 +28,8 @@ void installs_plan(hutch *h, const struct toolchain *toolchain, const struct npm
     const char *below = path_within(folder, hutch_path(h, "~/.cache"));
     if (!below || !caches_in_use(h) || (!toolchain->packed && hutch_overruled(h, "env", "PATH")))
         return;
-    strings_add(arena, &installs->programs, path_join(arena, folder, "bin"));
+    /* Last, so that one run cannot replace the next one's commands. */
+    hutch_setenv(h, "PATH", path_join(arena, folder, "bin"), HUTCH_LAST);
     if (can_install_as_usual(h, toolchain, entry))
         return;
     if (json_get(toolchain->entry, "ask-npm"))
@@ -41,42 +40,6 @@ void installs_plan(hutch *h, const struct toolchain *toolchain, const struct npm
         installs->python_base = hutch_path(h, base);
         installs->python_folder = below;
     }
-}
-
-/* Under WSL, PATH has dozens of Windows folders, and each is slow to look at. */
-static bool may_show(hutch *h, const char *entry)
-{
-    if (!text_after(entry, "/mnt/"))
-        return true;
-    for (const char *const *list = LIST("readable", "copied", "writable"); *list; list++)
-        for (const char *const *shown = hutch_facts(h, *list); *shown; shown++)
-            if (path_within(entry, *shown))
-                return true;
-    return false;
-}
-
-/* No call adds to the end of PATH, so this takes the place of the core's choice of its entries. Two
- * plugins that both set it would stop the launch. */
-void installs_extend_path(hutch *h, const struct installs *installs)
-{
-    if (installs->programs.count == 0)
-        return;
-    const char *planned = text_after(strstr(hutch_fact(h, "plan"), "{\"name\":\"PATH\","),
-                                     "{\"name\":\"PATH\",\"by\":");
-    if (planned && !text_after(planned, "\"core\""))
-        return;
-    struct arena *arena = hutch_arena(h);
-    struct strings all = text_split(arena, getenv("PATH"), ":"), kept = {0};
-    for (const char *const *entry = strings_list(&all); *entry; entry++)
-        if (!list_has(kept.items, *entry) &&
-            (**entry != '/' || (may_show(h, *entry) && path_exists(*entry) &&
-                                hutch_access(h, *entry) != HUTCH_HIDDEN)))
-            strings_add(arena, &kept, *entry);
-    hutch_setenv(h, "PATH",
-                 hutch_format(h, "%s:%s",
-                              kept.count ? text_join(arena, kept.items, ":") : USUAL_PATH,
-                              text_join(arena, installs->programs.items, ":")),
-                 0);
 }
 
 /* The sandbox shapes the cache, so no link in it is followed. */

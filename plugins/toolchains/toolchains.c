@@ -186,13 +186,6 @@ static int32_t plan(hutch *h)
     return 0;
 }
 
-static int32_t planned(hutch *h)
-{
-    const struct state *state = h->data;
-    installs_extend_path(h, &state->installs);
-    return 0;
-}
-
 static int32_t prepare(hutch *h)
 {
     struct state *state = h->data;
@@ -203,4 +196,4 @@ static int32_t prepare(hutch *h)
     return layers_prepare(h, &state->layers);
 }
 
-HUTCH_PLUGIN(.plan = plan, .planned = planned, .prepare = prepare)
+HUTCH_PLUGIN(.plan = plan, .prepare = prepare)

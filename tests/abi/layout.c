@@ -80,6 +80,7 @@ SLOT(hutch_plugin, map_ids, 12);
 SLOT(hutch_plugin, doctor, 13);
 SLOT(hutch_plugin, granted, 14);
 VALUE(HUTCH_APPEND, 1024);
+VALUE(HUTCH_LAST, 4096);
 VALUE(HUTCH_OWN_LIMITS, 2048);
 #endif
 

@@ -107,8 +107,7 @@ def slow_to_open(path):
     """Whoever opens the file waits until the block ends. Gives a descriptor that tells of that."""
     fan_cloexec, fan_class_content, fan_mark_add, fan_open_perm, at_fdcwd = 1, 4, 1, 0x10000, -100
     fd = libc.fanotify_init(fan_cloexec | fan_class_content, os.O_RDONLY)
-    if fd < 0:
-        pytest.skip("fanotify cannot make an open wait here")
+    assert fd >= 0, "the kernel must have fanotify's permission events"
     try:
         checked(libc.fanotify_mark(fd, fan_mark_add, ctypes.c_uint64(fan_open_perm), at_fdcwd,
                                    bytes(path)))
@@ -131,6 +130,19 @@ def test_hutch_answers_while_the_guard_waits_for_the_disk(box):
     wait_for(lambda: not (other / "mine.rc").exists())
     assert [line.split()[3] for line in session.end().stderr.splitlines() if "withheld" in line] \
         == ["mine.rc,", ".mine/settings,", f"{other}/mine.rc,"]
+
+
+def test_hutch_answers_while_the_guard_reads_a_granted_folder(box):
+    rc = box.write("~/other/mine.rc", "mine")
+    session = box.session()
+    with slow_to_open(rc) as waiting:
+        grant = box.start("hutch", "allow", "--rw-map", rc.parent)
+        assert select.select([waiting], [], [], 30)[0]
+        assert box.hutch("runs").out and grant.poll() is None
+        assert session.run(f"test -e {rc}").returncode == 1
+    assert grant.wait(30) == 0
+    assert session.run(f"cat {rc}; {{ echo planted > {rc}; }} 2>&- || echo ' kept'").out \
+        == "mine kept"
 
 
 def test_what_the_host_writes_where_the_sandbox_cannot_stays(box):

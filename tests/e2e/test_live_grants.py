@@ -1,5 +1,6 @@
 """`hutch runs` and `hutch allow`."""
 import json
+import socket
 
 import pytest
 
@@ -167,6 +168,14 @@ def test_ports_open_without_a_restart(box, internet):
     assert wait_for(lambda: answer_on_host(box, 3000)) == "inside"
     box.hutch("allow", "--publish", "4000:8001").refused("8001", "in use")
     box.hutch("allow", "--publish", "many").refused("give a port")
+    session.end()
+
+
+def test_a_taken_port_is_refused_though_its_server_is_published_on_another(box):
+    session = box.session("--publish-port=3000")
+    with socket.create_server(("127.0.0.1", 3001)):
+        box.hutch("allow", "--publish", "3000:3001").refused("in use")
+    box.hutch("allow", "--publish", "3000:3001", "--publish", "3000").out
     session.end()
 
 
