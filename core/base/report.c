@@ -10,14 +10,15 @@
 
 /* The one global: messages come from every layer and thread. */
 static struct {
-    report_sink *take;
+    report_sink *_Atomic take;
     void *context;
 } sink;
 
 void report_divert(report_sink *take, void *context)
 {
+    if (take)
+        sink.context = context;
     sink.take = take;
-    sink.context = context;
 }
 
 void report_text(const char *text, bool vital)
@@ -25,8 +26,9 @@ void report_text(const char *text, bool vital)
     auto_buffer struct buffer line = {0};
     buffer_add_text(&line, "hutch: ");
     buffer_add_printable(&line, text);
-    if (sink.take) {
-        sink.take(sink.context, line.bytes, vital);
+    report_sink *take = sink.take;
+    if (take) {
+        take(sink.context, line.bytes, vital);
         return;
     }
     buffer_add_text(&line, report_line_end());

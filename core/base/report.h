@@ -16,7 +16,8 @@ PRINTF(2) void report(int error, const char *format, ...);
 /* Only a line that is not `vital` may be dropped when nobody reads. */
 void report_text(const char *text, bool vital);
 
-/* Gives lines, without their ends, to a function in place of stderr; or with NULL, stops that. */
+/* Gives lines, without their ends, to a function in place of stderr; or with NULL, stops that.
+ * While other threads report, it may only be started or stopped. */
 typedef void report_sink(void *context, const char *line, bool vital);
 void report_divert(report_sink *take, void *context);
 /* What ends a line on stderr as it is set now. */

@@ -1,5 +1,6 @@
 #include "supervisor/messages.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "helpers/cleanup.h"
@@ -31,6 +32,11 @@ static void notify(struct messages *messages, const char *line)
 static void take(void *context, const char *line, bool vital)
 {
     struct messages *messages = context;
+    if (gettid() == getpid() && messages->client) {
+        if (vital && lseek(*messages->client, 0, SEEK_END) == 0)
+            dprintf(*messages->client, "%s", text_after(line, "hutch: "));
+        return;
+    }
     bool waiting = isatty(STDERR_FILENO) && terminal_is_busy(messages->terminal);
     auto_buffer struct buffer whole = {0};
     buffer_printf(&whole, "%s%s", line, report_line_end());

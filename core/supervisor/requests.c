@@ -1,7 +1,6 @@
 #include "supervisor/requests.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -25,13 +24,6 @@ static void conclude(const struct requests *requests, struct client *client, con
         summary_add(requests->network->summary, "the user allowed %s", wish_of(client));
     buffer_printf(&client->reply, "{\"error\":%s}", quoted(&client->arena, why));
     control_reply(client);
-}
-
-/* What goes wrong first is told to the client, whichever process finds it. */
-static void tell_client(void *file, const char *line, bool vital)
-{
-    if (vital && lseek(*(int *)file, 0, SEEK_END) == 0)
-        dprintf(*(int *)file, "%s", text_after(line, "hutch: "));
 }
 
 static void end_grant(struct requests *requests, bool given)
@@ -71,11 +63,11 @@ static int send_visitor(struct requests *requests)
 
 static void advance(struct requests *requests)
 {
-    report_divert(tell_client, &requests->words);
+    requests->messages->client = &requests->words;
     int result = grant_prepare(requests->job->keeper, &requests->grant);
     if (result == 0 && requests->grant.map)
         result = send_visitor(requests);
-    messages_start(requests->messages);
+    requests->messages->client = NULL;
     if (result == -EINPROGRESS)
         loop_after(requests->control.loop, &requests->again, ASK_AGAIN_MS);
     else if (result < 0 || !requests->grant.map)
