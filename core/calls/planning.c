@@ -120,7 +120,8 @@ static int32_t host_guard(hutch *h, const char *path, uint32_t kind)
                           is_absolute(path) && kind <= HUTCH_DENY))
         return -EINVAL;
     struct cover *cover = plan_cover(plan_of(h), requester_of(h), path, kind);
-    if (loader_of(h)->phase != PHASE_RUN || loader_of(h)->supervisor->job.status >= 0)
+    if (loader_of(h)->phase != PHASE_RUN || loader_of(h)->failed ||
+        loader_of(h)->supervisor->job.status >= 0)
         return 0;
     keeper_arm(&loader_of(h)->supervisor->keeper);
     const struct jail *jail = loader_of(h)->supervisor->jail;

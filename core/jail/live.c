@@ -1,14 +1,26 @@
 #include "jail/live.h"
 
+#include <limits.h>
 #include <sched.h>
+#include <stdio.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/process.h"
 #include "helpers/cleanup.h"
 #include "helpers/open.h"
 #include "helpers/path.h"
 #include "jail/cover.h"
 #include "jail/tree.h"
+
+/* What a visitor says of a bind. It is a copy of the supervisor, so the requester's pointers hold.
+ */
+struct news {
+    enum { FOUND, READY, SHOWN, NOT_SHOWN } type;
+    struct pattern pattern;
+    char path[PATH_MAX];
+};
 
 static int join(int namespace, int type)
 {
@@ -60,7 +72,26 @@ static int covered_copy(const struct jail *jail, struct plan *plan, const struct
     return copy < 0 ? fail_with(errno, "map %s", mount->source) : copy;
 }
 
-int live_bind(const struct jail *jail, struct plan *plan, const struct mount *mount)
+static void tell(int channel, const struct news *news)
+{
+    if (send(channel, news, sizeof *news, MSG_NOSIGNAL) < 0)
+        _exit(1);
+}
+
+/* Plugins must learn what is masked there. */
+static void tell_masks(const struct plan *plan, const struct mount *mount, int channel)
+{
+    for (struct cover *const *at = plan->covers; at && *at; at++) {
+        if ((*at)->kind < HUTCH_MASK || !path_within((*at)->path, mount->source))
+            continue;
+        struct news news = {FOUND, {.kind = (*at)->kind, .requester = (*at)->requester}};
+        snprintf(news.path, sizeof news.path, "%s", (*at)->path);
+        tell(channel, &news);
+    }
+}
+
+/* It waits for the word, since the supervisor must know the moment from which the bind shows. */
+static int visit(const struct jail *jail, struct plan *plan, const struct mount *mount, int channel)
 {
     if (join(jail->user_namespace, CLONE_NEWUSER) < 0)
         return FAILED;
@@ -70,12 +101,55 @@ int live_bind(const struct jail *jail, struct plan *plan, const struct mount *mo
         return fail_with(errno, "map %s", mount->source);
     if (plan_search(plan, 0) < 0 || join(jail->mount_namespace, CLONE_NEWNS) < 0)
         return FAILED;
-
     auto_close int copy = covered_copy(jail, plan, mount, tree);
     if (copy < 0)
         return FAILED;
+    tell_masks(plan, mount, channel);
+    tell(channel, &(struct news){READY});
+    if (recv(channel, &(char){0}, 1, 0) <= 0)
+        return FAILED;
+
     auto_close int place = make_place(plan->arena, jail->root, mount->target, mount->folder);
-    if (place < 0 || tree_attach(copy, place) < 0)
-        return fail_with(errno, "make %s inside", mount->target);
-    return cover_again(plan, jail->root, jail->root, jail->parents, plan->covers, 0);
+    if (place < 0 || tree_attach(copy, place) < 0) {
+        report(errno, "make %s inside", mount->target);
+        tell(channel, &(struct news){NOT_SHOWN});
+    } else if (cover_again(plan, jail->root, jail->root, jail->parents, plan->covers, 0) == 0) {
+        tell(channel, &(struct news){SHOWN});
+    }
+    return 0;
+}
+
+int live_bind_start(const struct jail *jail, struct plan *plan, const struct mount *mount, int kept,
+                    pid_t *visitor)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+        return fail_with(errno, "join the sandbox");
+    auto_close int ours = pair[0], theirs = pair[1];
+    if ((*visitor = fork()) != 0)
+        return *visitor < 0 ? fail_with(errno, "join the sandbox") : take_fd(&ours);
+    int needed[] = {theirs,     kept,         jail->user_namespace, jail->mount_namespace,
+                    jail->root, jail->parents};
+    process_keep_only(needed, COUNT(needed));
+    _exit(visit(jail, plan, mount, theirs) < 0);
+}
+
+int live_bind_hear(struct plan *plan, int channel)
+{
+    struct news news;
+    if (recv(channel, &news, sizeof news, 0) != sizeof news)
+        return FAILED;
+    if (news.type == FOUND)
+        plan_note_cover(plan, &news.pattern, news.path);
+    return news.type == FOUND ? -EINPROGRESS : 0;
+}
+
+int live_bind_show(int channel)
+{
+    struct news news;
+    if (send(channel, "", 1, MSG_NOSIGNAL) < 0)
+        return FAILED;
+    if (recv(channel, &news, sizeof news, 0) != sizeof news)
+        return -EPIPE;
+    return news.type == SHOWN ? 0 : FAILED;
 }

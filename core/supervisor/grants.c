@@ -81,8 +81,6 @@ static int plan_map(struct keeper *keeper, struct grant *grant)
     if (plan_bind(plan, user, given, path, flags) < 0)
         return FAILED;
     grant->map = plan_mount_at(plan, plan_resolve(plan->arena, plan, path, true));
-    /* It must know of the map by the time that stands, even if hutch has been stopped by then. */
-    keeper_arm(keeper);
     for (size_t i = 0, count = plan->protected.count; i < count; i++)
         plan_protect(plan, plan->protected.items[i]);
     plan_mask_map(plan, keeper->loader->settings, grant->map);

@@ -1,6 +1,6 @@
 #include "supervisor/requests.h"
 
-#include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -30,7 +30,7 @@ static void end_grant(struct requests *requests, bool given)
 {
     struct client *client = STAILQ_FIRST(&requests->waiting);
     STAILQ_REMOVE_HEAD(&requests->waiting, link);
-    loop_close(requests->control.loop, &requests->mounted);
+    loop_close(requests->control.loop, &requests->visit);
     grant_end(requests->job->keeper, requests->network->events, &requests->grant, given);
     requests->grant = (struct grant){0};
     char *why = "";
@@ -40,25 +40,15 @@ static void end_grant(struct requests *requests, bool given)
     conclude(requests, client, given ? NULL : *why ? why : "that was cut short");
 }
 
-/* The search for masked files may be long, so the loop goes on. A byte says that the map stands. */
+/* The search for masked files may be long, so the loop goes on. */
 static int send_visitor(struct requests *requests)
 {
-    const struct jail *jail = requests->job->jail;
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return fail_with(errno, "join the sandbox");
-    auto_close int done = ends[1];
-    requests->mounted.fd = ends[0];
-    if (loop_watch(requests->control.loop, &requests->mounted, EPOLLIN) < 0 ||
-        (requests->visitor = fork()) < 0)
-        return fail_with(errno, "join the sandbox");
-    if (requests->visitor > 0)
-        return 0;
-    int kept[] = {done,       requests->words, jail->user_namespace, jail->mount_namespace,
-                  jail->root, jail->parents};
-    process_keep_only(kept, COUNT(kept));
-    _exit(live_bind(jail, requests->network->plan, requests->grant.map) < 0 ||
-          write(done, "", 1) < 0);
+    requests->visit.fd = live_bind_start(requests->job->jail, requests->network->plan,
+                                         requests->grant.map, requests->words, &requests->visitor);
+    if (requests->visit.fd < 0)
+        return FAILED;
+    int result = loop_watch(requests->control.loop, &requests->visit, EPOLLIN);
+    return result < 0 ? fail_with(-result, "join the sandbox") : 0;
 }
 
 static void advance(struct requests *requests)
@@ -94,8 +84,18 @@ static void ask_again(struct timer *timer)
 
 static void visitor_spoke(struct watcher *watcher, uint32_t events)
 {
-    struct requests *requests = OWNER(watcher, struct requests, mounted);
-    end_grant(requests, events & EPOLLIN);
+    (void)events;
+    struct requests *requests = OWNER(watcher, struct requests, visit);
+    int result = live_bind_hear(requests->network->plan, watcher->fd);
+    if (result == -EINPROGRESS)
+        return;
+    /* A user who has interrupted `hutch allow` no longer wants it. */
+    bool wanted = poll(&(struct pollfd){STAILQ_FIRST(&requests->waiting)->fd}, 1, 0) == 0;
+    result = result == 0 && wanted ? live_bind_show(watcher->fd) : FAILED;
+    if (result < 0 && result != FAILED)
+        requests->messages->loader->failed |=
+            fail("%s was mapped only in part, so the sandbox ends", requests->grant.value) < 0;
+    end_grant(requests, result != FAILED);
     take_up_next(requests);
 }
 
@@ -136,7 +136,7 @@ void requests_open(struct requests *requests)
 {
     struct loader *loader = requests->messages->loader;
     STAILQ_INIT(&requests->waiting);
-    requests->mounted = (struct watcher){-1, visitor_spoke};
+    requests->visit = (struct watcher){-1, visitor_spoke};
     requests->again.expired = ask_again;
     requests->control = (struct control){loader->loop, loader->plan->places, answer};
     if (control_open(&requests->control) < 0 && loader_shows(loader, HUTCH_NOTE))
@@ -150,7 +150,7 @@ void requests_close(struct requests *requests)
         return;
     control_close(&requests->control);
     loop_cancel(requests->control.loop, &requests->again);
-    if (requests->mounted.fd >= 0)
+    if (requests->visit.fd >= 0)
         process_end_child(requests->visitor);
     if (requests->grant.option)
         end_grant(requests, false);

@@ -18,7 +18,7 @@ struct requests {
     int words; /* a file, with what went wrong first */
     struct timer again;
     pid_t visitor;
-    struct watcher mounted;
+    struct watcher visit;
 };
 
 /* The members above `control` are the caller's to set. A run without a socket only cannot be

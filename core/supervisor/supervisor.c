@@ -83,7 +83,7 @@ static int hear_init(struct supervisor *supervisor)
         jail->parents = fds[1];
         return start_command(supervisor, fds[2]);
     case MESSAGE_STOPPED:
-        job_command_stopped(&supervisor->job, message.value);
+        supervisor->stopped_by = message.value;
         return 0;
     case MESSAGE_EXITED:
         supervisor->job.status = message.value;
@@ -124,6 +124,16 @@ static int start(struct supervisor *supervisor)
     supervisor->init = (struct watcher){jail->control, init_spoke};
     int result = loop_watch(loader->loop, &supervisor->init, EPOLLIN);
     return result < 0 ? fail_with(-result, "listen to init") : 0;
+}
+
+/* hutch follows its command into a stop, but not in the middle of a grant, when a plugin may hold a
+ * lock that other runs need. */
+static void follow_stop(struct supervisor *supervisor)
+{
+    if (!supervisor->stopped_by || supervisor->requests.grant.option)
+        return;
+    job_command_stopped(&supervisor->job, supervisor->stopped_by);
+    supervisor->stopped_by = 0;
 }
 
 static void linger(struct supervisor *supervisor)
@@ -211,8 +221,10 @@ int supervise(struct loader *loader, struct jail *jail)
         .messages = {loader, &self->streams.terminal, {STDERR_FILENO}},
     };
     loader->failed |= start(self) < 0;
-    while (self->job.status < 0 && !loader->failed)
+    while (self->job.status < 0 && !loader->failed) {
+        follow_stop(self);
         loop_turn(loader->loop, -1);
+    }
     end(self);
 
     int status = self->job.timed_out ? EXIT_TIMEOUT : self->job.status;

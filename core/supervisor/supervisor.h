@@ -16,6 +16,7 @@ struct supervisor {
 
     struct watcher init;
     struct messages messages;
+    int stopped_by;     /* the command's signal, until hutch has followed; or 0 */
     const char *cgroup; /* made for this run, or NULL */
 };
 

@@ -33,7 +33,7 @@ static void add(struct comparison *comparison, struct change change)
         change.covered = true;
         change.bare =
             !place->identity || place->identity != version_at(scope, place->path).identity;
-    } else if (change.before.mode && is_within(change.path, &scope->masked)) {
+    } else if (change.before.mode && is_masked(scope, change.path)) {
         change.covered = change.bare = true;
     }
     if (change.kind >= KIND_CHECKED && !change.now.bytes)

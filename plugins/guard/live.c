@@ -4,7 +4,7 @@
 
 enum { WORKTREE_TRIES = 12 };
 
-void live_init(struct live *live, const struct scope *scope, const struct records *records,
+void live_init(struct live *live, struct scope *scope, const struct records *records,
                struct known *known)
 {
     *live = (struct live){scope, {records, known, .inotify = -1}};
@@ -124,6 +124,7 @@ static bool begin_turn(struct live *live)
         return false;
     STAILQ_REMOVE_HEAD(&live->due, next);
     watch->due = false;
+    scope_read_masks(live->scope);
     return true;
 }
 

@@ -27,7 +27,7 @@ struct turn {
 };
 
 struct live {
-    const struct scope *scope;
+    struct scope *scope;
     struct urgent urgent;
     struct map watches; /* by name */
     struct watch followed;
@@ -38,7 +38,7 @@ struct live {
     hutch_task errand_job, errand_done;
 };
 
-void live_init(struct live *live, const struct scope *scope, const struct records *records,
+void live_init(struct live *live, struct scope *scope, const struct records *records,
                struct known *known);
 /* Watches the places and repositories that were found; live_plan adds the project's own names. */
 void live_watch(struct live *live, const struct finds *finds);

@@ -64,10 +64,8 @@ void scope_read(hutch *h, struct scope *scope)
 
 void scope_read_masks(struct scope *scope)
 {
-    scope->masked = (struct strings){0};
-    for (uint32_t kind = HUTCH_MASK; kind <= HUTCH_DENY; kind++)
-        for (const char *const *mask = hutch_guarded(scope->h, kind); *mask; mask++)
-            strings_add(hutch_arena(scope->h), &scope->masked, *mask);
+    scope->masked = hutch_guarded(scope->h, HUTCH_MASK);
+    scope->denied = hutch_guarded(scope->h, HUTCH_DENY);
 }
 
 struct held held_of(const struct scope *scope)
@@ -99,6 +97,16 @@ bool is_exposed(const struct scope *scope, const char *path)
 {
     struct stat status;
     return is_exposed_as(scope, path, lstat(path, &status) == 0 && S_ISLNK(status.st_mode));
+}
+
+bool is_masked(const struct scope *scope, const char *path)
+{
+    const char *const *lists[] = {scope->masked, scope->denied};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        for (const char *const *mask = lists[i]; *mask; mask++)
+            if (path_within(path, *mask))
+                return true;
+    return false;
 }
 
 bool is_excepted(const struct scope *scope, const char *path)

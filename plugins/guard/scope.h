@@ -34,19 +34,21 @@ struct scope {
     const char *coming;        /* a root that is about to be mounted, or NULL */
     struct strings *postponed; /* takes the events' fields while none may be sent; or NULL */
     struct wishes *wishes;     /* takes the calls that add to the plan, in a job; or NULL */
-    struct strings masked;     /* or denied */
-    uint64_t since;            /* when the oldest of those runs began; 0 before the launch */
+    const char *const *masked, *const *denied;
+    uint64_t since; /* when the oldest of those runs began; 0 before the launch */
 };
 
 void scope_read(hutch *h, struct scope *scope);
 struct held held_of(const struct scope *scope);
-/* Once the plan is whole. */
+/* On the loop, before a check: a live grant may have added some. */
 void scope_read_masks(struct scope *scope);
 bool is_within(const char *path, const struct strings *folders);
 /* Whether writes of a sandbox there reach the host at once, covers aside. */
 bool is_exposed(const struct scope *scope, const char *path);
 /* The same, for a caller that knows whether the path is a link. */
 bool is_exposed_as(const struct scope *scope, const char *path, bool link);
+/* Whether a mask or a denial holds there. */
+bool is_masked(const struct scope *scope, const char *path);
 bool is_excepted(const struct scope *scope, const char *path);
 /* Whether an exception names something in this folder, by way of the folder's own name. */
 bool has_exception_below(const struct scope *scope, const char *folder);

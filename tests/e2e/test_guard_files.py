@@ -16,6 +16,16 @@ def plant(*names):
     return "; ".join(PLANT.format(name) for name in names)
 
 
+def test_the_hosts_edit_stays_in_a_granted_file_that_the_organisation_masks(box):
+    box.organisation({"enforce": {"mask": ".mcp.json"}})
+    file = box.write("~/lib/.mcp.json", '{"old": 1}')
+    session = box.session()
+    box.hutch("allow", "--rw-map", "~/lib").out
+    assert session.run(f"cat {file}").out == ""
+    box.write(file, '{"new": 1}')
+    assert "withheld" not in session.end().stderr and box.read(file) == '{"new": 1}'
+
+
 def test_every_bundled_preset_counts_whatever_the_command(box):
     manifest = next(machine.PREFIX.rglob("plugins/agents.json"))
     names = json.loads(manifest.read_text())["shares"]["guard-checked"]

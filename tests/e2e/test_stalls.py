@@ -124,6 +124,32 @@ def test_a_grant_that_is_killed_leaves_the_run_as_it_was(box, slow_grant):
     assert session.run("cat ~/one/file ~/one/key").out == "one/file"
 
 
+def test_a_map_never_shows_while_hutch_is_stopped_or_once_its_client_has_gone(box, slow_grant):
+    session, client, visitor = slow_grant
+    session.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: "(stopped)" in status_of(session.process.pid))
+    os.kill(visitor, signal.SIGCONT)
+    wait_for(lambda: "unix" in Path(f"/proc/{visitor}/stack").read_text())
+    assert session.run("test -e ~/one/file").returncode == 1
+    client.kill()
+    client.wait()
+    session.process.send_signal(signal.SIGCONT)
+    box.hutch("allow", "--map", "~/two").out
+    assert session.run("cat ~/*/file").out == "two/file"
+
+
+def test_hutch_follows_a_stop_only_after_the_grant(box, slow_grant):
+    session, client, visitor = slow_grant
+    shell = children(children(session.process.pid)[0])[0]
+    session.process.send_signal(signal.SIGTSTP)
+    wait_for(lambda: "(stopped)" in status_of(shell))
+    assert box.hutch("runs").out and "(stopped)" in status_of(shell)
+    os.kill(visitor, signal.SIGCONT)
+    assert client.wait(60) == 0
+    # Without a shell's job control, the kernel discards hutch's own stop.
+    assert session.run("cat ~/one/file").out == "one/file"
+
+
 def test_the_run_ends_without_waiting_for_a_grant(slow_grant):
     session, client, visitor = slow_grant
     session.end()
