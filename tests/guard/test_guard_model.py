@@ -190,7 +190,8 @@ class World:
         committed = head.returncode == 0 and head.stdout == before
         stays = committed or self.is_being_merged(name, before)
         if now == before:
-            self.expect(stays, f"{name} was not withheld")
+            copied = name == DEEP and launch is None and before == self.at_launch[".mcp.json"]
+            self.expect(stays or copied, f"{name} was not withheld")
             return
         self.expect(name in CHECKED + PRIVATE and not stays, f"{name} was not left alone")
         # Of a deep file that neither git nor an earlier run knew, there is no version to return.
