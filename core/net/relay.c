@@ -11,7 +11,7 @@
 
 enum { PIPE_SIZE = 256 * 1024, TURNS_MAX = 16 };
 /* A stream of this many bytes, with none coming back, is a download or an upload. */
-enum { BULK = 4 << 20, GATHER_MS = 2 };
+enum { BULK = 4 << 20, GATHER_SIZE = 1 << 20, GATHER_MS = 4 };
 /* Enough for covers and the plugins beside the sockets of all name lookups. */
 enum { RESERVED_FILES = 2048 };
 
@@ -103,9 +103,9 @@ static void stop_gathering(struct timer *timer)
 static void gather(struct relay_end *from)
 {
     if (!from->gathering.deadline)
-        wake_at(from, PIPE_SIZE);
+        wake_at(from, GATHER_SIZE);
     loop_after(from->relay->loop, &from->gathering, GATHER_MS);
-    from->outgoing.unanswered = BULK - PIPE_SIZE;
+    from->outgoing.unanswered = BULK - GATHER_SIZE;
 }
 
 static void pump(struct relay *relay, struct relay_end *from, struct relay_end *to)
