@@ -214,6 +214,14 @@ print(stream.read(1).decode())"""
     assert box.hutch("--allow-host=example.test", *python(script)).out == "16\n!"
 
 
+def test_a_connection_that_lasts_is_probed_for_a_vanished_server(box, internet):
+    server = internet.tcp("example.test", 80, lambda peer: peer.recv(1))
+    session = box.session("--allow-host=example.test")
+    session.run("bash -c 'cat </dev/tcp/example.test/80' >/dev/null 2>&1 &")
+    wait_for(lambda: "keepalive" in box.run("ss", "-tno", "dst", f"{server.address}:80").out)
+    session.end()
+
+
 def test_what_is_sent_just_before_the_end_arrives(box, internet):
     received = []
     internet.tcp("example.test", 80, lambda peer: received.append(peer.makefile("rb").read()))
