@@ -5,18 +5,10 @@ static bool is_forwarded_host(const char *host)
     return list_has(LIST("localhost", "127.0.0.1"), host);
 }
 
-static bool has_rules(hutch *h, const struct origin *origin)
-{
-    struct rules all = {0}, own = {0};
-    for (const char *const *text = hutch_option(h, "allow-http"); *text; text++)
-        rules_add(hutch_arena(h), &all, *text, false);
-    rules_select(hutch_arena(h), &all, origin, &own);
-    return own.count > 0;
-}
-
 /* On the same number inside, the forward gets the connections. On another it leaves a secret
  * working, but is a way round the rules. */
-static int32_t check_named(hutch *h, const struct origins *origins, const struct json *forward)
+static int32_t check_named(hutch *h, const struct sites *sites, const struct origins *origins,
+                           const struct json *forward)
 {
     unsigned long inside = strtoul(dotted_text(forward, "inside"), NULL, 10);
     unsigned long host = strtoul(dotted_text(forward, "host"), NULL, 10);
@@ -24,7 +16,8 @@ static int32_t check_named(hutch *h, const struct origins *origins, const struct
         const struct origin *origin = &origins->items[i];
         if (!is_forwarded_host(origin->host))
             continue;
-        bool ruled = has_rules(h, origin);
+        struct site site = site_at(hutch_arena(h), sites, origin);
+        bool ruled = site.allowed.count || site.enforced.count;
         if (origin->port == inside || (ruled && origin->port == host))
             return hutch_fail(h,
                               "the forward of port %lu would bypass --%s for %s:%u; drop it, and "
@@ -51,7 +44,7 @@ static void check_sealed(hutch *h, const struct json *plan, const char *port)
     }
 }
 
-int32_t forwards_check(hutch *h, const struct origins *origins)
+int32_t forwards_check(hutch *h, const struct sites *sites, const struct origins *origins)
 {
     if (!*hutch_facts(h, "forwarded") || hutch_enabled(h, "lockdown"))
         return 0;
@@ -59,7 +52,7 @@ int32_t forwards_check(hutch *h, const struct origins *origins)
     JSON_EACH (port, json_get(plan, "ports")) {
         if (!text_equal(dotted_text(port, "kind"), "forward"))
             continue;
-        if (check_named(h, origins, port) < 0)
+        if (check_named(h, sites, origins, port) < 0)
             return -ECANCELED;
         check_sealed(h, plan, dotted_text(port, "inside"));
     }

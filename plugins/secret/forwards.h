@@ -5,4 +5,4 @@
 
 /* [planned] Fails if a forward goes round a host of --secret or --allow-http, and warns if it goes
  * round one of a sealed login. */
-int32_t forwards_check(hutch *h, const struct origins *origins);
+int32_t forwards_check(hutch *h, const struct sites *sites, const struct origins *origins);

@@ -98,7 +98,7 @@ static int32_t planned(hutch *h)
     int32_t result = hutch_enabled(h, "seal") ? plan_seal(h, state) : 0;
     if (result < 0 || (!sites->sealed && state->origins.count == 0))
         return result;
-    if (forwards_check(h, &state->origins) < 0)
+    if (forwards_check(h, sites, &state->origins) < 0)
         return -ECANCELED;
     result = begin_authority(h, state);
     dotted_set(arena, state->settings, "contact", hutch_fact(h, "contact"));
