@@ -58,12 +58,12 @@ static int make_below(hutch *h, const char *cache, const char *path)
 
 /* Python has one user base, so a .pth file in the new one adds the host's. It reads that file in
  * the locale's encoding, so the path is in hex. */
-static void add_site(hutch *h, const struct installs *installs, const char *site)
+static void add_site(hutch *h, const struct installs *installs, const char *cache, const char *site)
 {
     const char *path =
         hutch_format(h, "%s/%s", installs->python_folder, path_within(site, installs->python_base));
     const char *name = hutch_format(h, "host-%016jx.pth", (uintmax_t)text_hash(site));
-    auto_close int folder = make_below(h, caches_in_use(h), path);
+    auto_close int folder = make_below(h, cache, path);
     auto_close int file =
         folder < 0 ? -1 : openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0 && folder >= 0 && errno == EEXIST)
@@ -88,6 +88,7 @@ void installs_prepare(hutch *h, const struct installs *installs)
     if (!installs->python_base)
         return;
     struct strings sites = matches_below(h, installs->python_base, "lib/python3*/site-packages");
-    for (size_t i = 0; i < sites.count && caches_in_use(h); i++)
-        add_site(h, installs, sites.items[i]);
+    const char *cache = sites.count ? caches_in_use(h) : NULL;
+    for (size_t i = 0; cache && i < sites.count; i++)
+        add_site(h, installs, cache, sites.items[i]);
 }
