@@ -1,15 +1,13 @@
 """Read-only mounts and immediate moves: --guard-strict, and a user's version 1 preset."""
-import contextlib
-import ctypes
 import os
 import select
 
 import pytest
 
 from harness.box import wait_for
+from harness.disks import slow_to_open
 from harness.git import make_repository, setting
 from harness.guard import PLANT, held, saved
-from harness.machine import checked, libc
 from harness.reviews import review
 
 
@@ -100,20 +98,6 @@ def test_no_version_is_lost(box):
         wait_for(lambda: not box.path("mine.rc").exists())
     session.end()
     assert saved(box, "mine.rc") == ["one\n", "two\n"]
-
-
-@contextlib.contextmanager
-def slow_to_open(path):
-    """Whoever opens the file waits until the block ends. Gives a descriptor that tells of that."""
-    fan_cloexec, fan_class_content, fan_mark_add, fan_open_perm, at_fdcwd = 1, 4, 1, 0x10000, -100
-    fd = libc.fanotify_init(fan_cloexec | fan_class_content, os.O_RDONLY)
-    assert fd >= 0, "the kernel must have fanotify's permission events"
-    try:
-        checked(libc.fanotify_mark(fd, fan_mark_add, ctypes.c_uint64(fan_open_perm), at_fdcwd,
-                                   bytes(path)))
-        yield fd
-    finally:
-        os.close(fd)
 
 
 def test_hutch_answers_while_the_guard_waits_for_the_disk(box):

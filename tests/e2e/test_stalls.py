@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness.box import wait_for
+from harness.processes import field
 from harness.sdk import USER_PLUGINS, install_plugin, manifest
 from harness.terminal import Terminal
 
@@ -22,13 +23,6 @@ for number in range(%d):
 
 def children(pid):
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
-def status_of(pid):
-    try:
-        return Path(f"/proc/{pid}/status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return ""
 
 
 def test_an_unread_status_pipe_keeps_no_command_running_and_loses_no_ending(box):
@@ -99,7 +93,7 @@ def slow_grant(box):
     session = box.session("--slow", "--mask=~/one/key")
     client = box.start("hutch", "allow", "--map", "~/one")
     stopped = wait_for(lambda: [pid for pid in children(session.process.pid)
-                                if "(stopped)" in status_of(pid)])
+                                if "(stopped)" in field(pid, "State")])
     return session, client, stopped[0]
 
 
@@ -127,7 +121,7 @@ def test_a_grant_that_is_killed_leaves_the_run_as_it_was(box, slow_grant):
 def test_a_map_never_shows_while_hutch_is_stopped_or_once_its_client_has_gone(box, slow_grant):
     session, client, visitor = slow_grant
     session.process.send_signal(signal.SIGSTOP)
-    wait_for(lambda: "(stopped)" in status_of(session.process.pid))
+    wait_for(lambda: "(stopped)" in field(session.process.pid, "State"))
     os.kill(visitor, signal.SIGCONT)
     wait_for(lambda: "unix" in Path(f"/proc/{visitor}/stack").read_text())
     assert session.run("test -e ~/one/file").returncode == 1
@@ -142,8 +136,8 @@ def test_hutch_follows_a_stop_only_after_the_grant(box, slow_grant):
     session, client, visitor = slow_grant
     shell = children(children(session.process.pid)[0])[0]
     session.process.send_signal(signal.SIGTSTP)
-    wait_for(lambda: "(stopped)" in status_of(shell))
-    assert box.hutch("runs").out and "(stopped)" in status_of(shell)
+    wait_for(lambda: "(stopped)" in field(shell, "State"))
+    assert box.hutch("runs").out and "(stopped)" in field(shell, "State")
     os.kill(visitor, signal.SIGCONT)
     assert client.wait(60) == 0
     # Without a shell's job control, the kernel discards hutch's own stop.
@@ -153,7 +147,7 @@ def test_hutch_follows_a_stop_only_after_the_grant(box, slow_grant):
 def test_the_run_ends_without_waiting_for_a_grant(slow_grant):
     session, client, visitor = slow_grant
     session.end()
-    assert client.wait(60) == 125 and not status_of(visitor)
+    assert client.wait(60) == 125 and not field(visitor, "State")
 
 
 def test_timeout_holds_while_another_users_terminal_is_stopped(box):

@@ -1,5 +1,4 @@
 """npm's registry and settings are learnt without waiting for npm."""
-import ctypes
 import os
 import select
 import shutil
@@ -8,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from harness.box import wait_for
-from harness.machine import libc
+from harness.disks import slow_to_open
 from harness.mirrors import npm_files, serving
 from harness.toolchains import hosts, install, on_path, program
 
@@ -108,12 +107,7 @@ def test_a_slow_disk_under_npms_answer_holds_nothing_up(box, internet):
     os.mkfifo(box.path("/tmp/answer"))
     install(box, "npm", "cat /tmp/answer")
     session = box.session()
-    # With FAN_CLASS_CONTENT, FAN_OPEN_PERM and FAN_EVENT_ON_CHILD, each open there waits for us.
-    folder = bytes(box.path("~/.local/state/hutch/toolchains"))
-    disk = libc.fanotify_init(0x4, os.O_RDONLY)
-    if libc.fanotify_mark(disk, 1, ctypes.c_uint64(0x08010000), -1, folder) < 0:
-        pytest.skip("this kernel has no permission events")
-    with open(disk, "rb"):
+    with slow_to_open(box.path("~/.local/state/hutch/toolchains")) as disk:
         box.path("/tmp/answer").write_text("registry=https://wrapped.test/\n")
         assert select.select([disk], [], [], 60)[0]
         assert session.run("curl -sS https://wrapped.test/").out == "hello from wrapped.test"
