@@ -82,9 +82,10 @@ def test_a_missing_command_gives_127(box, vm):
 
 
 def test_the_terminal_has_sizes_keys_and_job_control(box, vm):
+    # dash starts a foreground command by vfork, and cannot stop if Ctrl-Z comes before the exec.
     box.write("agent", """echo up$((1+1)); read line; echo got $line $(stty size)
         trap 'echo now $(stty size)' WINCH; trap 'echo interrupted; leave=1' INT; echo waiting
-        while [ -z "$leave" ]; do sleep .2; done; read line; echo last $line; exit 5""")
+        while [ -z "$leave" ]; do sleep .2 & wait; done; read line; echo last $line; exit 5""")
     terminal = Terminal(box, "bash", "--norc", size=(30, 100))
     terminal.type(f"set -b; hutch {' '.join(vm)} sh agent &\r")
     terminal.expect("up2\r\n", BOOT)
