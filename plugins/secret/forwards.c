@@ -16,8 +16,7 @@ static int32_t check_named(hutch *h, const struct sites *sites, const struct ori
         const struct origin *origin = &origins->items[i];
         if (!is_forwarded_host(origin->host))
             continue;
-        struct site site = site_at(hutch_arena(h), sites, origin);
-        bool ruled = site.allowed.count || site.enforced.count;
+        bool ruled = site_at(hutch_arena(h), sites, origin).allowed.count > 0;
         if (origin->port == inside || (ruled && origin->port == host))
             return hutch_fail(h,
                               "the forward of port %lu would bypass --%s for %s:%u; drop it, and "
