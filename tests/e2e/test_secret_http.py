@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import machine
+from harness.processes import peak_kib
 from harness.secrecy import run_with_events
 
 VALUE = "tok-" + "MadeUpForTests-" * 2
@@ -191,8 +192,8 @@ def test_gigabytes_stream_both_ways_in_constant_memory(box, internet):
     assert session.run(f"truncate -s {size} big; {CURL} -f -H Expect: -T big {URL}").out == ""
     digest = hashlib.md5(block * 256).hexdigest()
     assert session.run(f"{CURL} {URL} | (sleep 1; md5sum)").out.split()[0] == digest
-    peaks = [int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-             for pid in machine.processes() if "libssl" in Path(f"/proc/{pid}/maps").read_text()]
+    peaks = [peak_kib(pid) for pid in machine.processes()
+             if "libssl" in Path(f"/proc/{pid}/maps").read_text()]
     assert len(peaks) >= 2 and max(peaks) < 128 * 1024
 
 

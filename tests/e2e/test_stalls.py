@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness.box import wait_for
-from harness.processes import field
+from harness.processes import children, field
 from harness.sdk import USER_PLUGINS, install_plugin, manifest
 from harness.terminal import Terminal
 
@@ -19,10 +19,6 @@ import contextlib, socket
 for number in range(%d):
     with contextlib.suppress(OSError):
         socket.gethostbyname(f"{number:060}.{number:060}.test")'"""
-
-
-def children(pid):
-    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 def test_an_unread_status_pipe_keeps_no_command_running_and_loses_no_ending(box):
@@ -185,8 +181,8 @@ def test_a_signal_that_init_no_longer_reads_does_not_lose_the_status(box):
     init = children(supervisor)[0]
     shell = children(init)[0]
 
-    def is_in(pid, states):
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[1][0] in states
+    def is_in(pid, state):
+        return field(pid, "State")[0] == state
 
     # Init reads one order before it reaps, so the second signal stays unread.
     os.kill(init, signal.SIGSTOP)
@@ -196,8 +192,7 @@ def test_a_signal_that_init_no_longer_reads_does_not_lose_the_status(box):
     wait_for(lambda: is_in(shell, "Z"))
     for number in (signal.SIGUSR1, signal.SIGUSR2):
         os.kill(supervisor, number)
-    wait_for(lambda: re.search(r"ShdPnd:\s+0+$", box.read(f"/proc/{supervisor}/status"), re.M)
-             and is_in(supervisor, "S"))
+    wait_for(lambda: int(field(supervisor, "ShdPnd")[0], 16) == 0 and is_in(supervisor, "S"))
     os.kill(supervisor, signal.SIGSTOP)
     wait_for(lambda: is_in(supervisor, "T"))
     os.kill(init, signal.SIGCONT)

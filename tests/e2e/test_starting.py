@@ -8,6 +8,7 @@ import pytest
 from harness import machine
 from harness.box import wait_for
 from harness.probes import compile_c, python
+from harness.processes import children
 
 
 @pytest.mark.parametrize("script, status", [("exit 7", 7), ("kill -9 $$", 137), ("true", 0)])
@@ -221,9 +222,9 @@ def test_the_hosts_mounts_do_not_come_along(box):
 def test_a_mount_that_the_host_makes_during_planning_is_seen(box, place):
     folder = box.mkdir("late").parent / place
     run = box.start("hutch", "--env-from-file", "/dev/fd/0", "cat", folder / "file")
-    child = wait_for(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text).split()[0]
+    child = wait_for(lambda: children(run.pid))[0]
     wait_for(lambda: not os.path.samefile(f"/proc/{child}/ns/ipc", f"/proc/{run.pid}/ns/ipc"))
-    wait_for(lambda: os.listdir(f"/proc/{child}/task") == [child])
+    wait_for(lambda: os.listdir(f"/proc/{child}/task") == [str(child)])
     machine.mount("tmpfs", folder, "tmpfs")
     (folder / "file").write_text("on the new mount\n")
     assert run.communicate("NAME=value\n", timeout=60) == ("on the new mount\n", "")
@@ -231,7 +232,7 @@ def test_a_mount_that_the_host_makes_during_planning_is_seen(box, place):
 
 def test_a_mount_that_the_host_makes_before_the_draft_is_seen(box):
     run = box.start("hutch", "--config", "/dev/fd/0", "cat", "/opt/file")
-    child = wait_for(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text).split()[0]
+    child = wait_for(lambda: children(run.pid))[0]
     wait_for(lambda: any(not os.path.samefile(task / "ns/mnt", f"/proc/{run.pid}/ns/mnt")
                          for task in Path(f"/proc/{child}/task").iterdir()))
     machine.mount("tmpfs", "/opt", "tmpfs")
